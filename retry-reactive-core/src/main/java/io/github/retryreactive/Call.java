@@ -1,0 +1,332 @@
+package io.github.retryreactive;
+
+import io.github.retryreactive.spi.AttemptScope;
+import io.github.retryreactive.spi.Decision;
+import io.github.retryreactive.spi.FailureReader;
+import io.github.retryreactive.spi.RetryCall;
+import java.time.Duration;
+import java.util.concurrent.TimeoutException;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The rules, applied to one subscription. {@link #decide} is the whole decision, top to bottom.
+ *
+ * <p>Every call allocates one of these, and most succeed at once, so it is small and reads the clock only on demand.
+ */
+final class Call implements RetryCall, CallContext {
+    private final Settings settings;
+    private final LongSupplier clock;
+    private final FailureReader reader;
+    private final @Nullable Timeouts timeouts;
+    private @Nullable History history;
+    private @Nullable HeldPermit permit;
+    private int attempt;
+    private long startedAt;
+
+    /** The clock's reading during the current method, once {@link #clockRead}. */
+    private long now;
+
+    private boolean clockRead;
+    private boolean attemptDelivered;
+    private boolean successEarned;
+    private boolean waiting;
+
+    Call(Settings settings, LongSupplier clock, FailureReader reader) {
+        this.settings = settings;
+        this.clock = clock;
+        this.reader = reader;
+        this.timeouts = Timeouts.of(settings);
+    }
+
+    @Override
+    public Decision.@Nullable Stop start(@Nullable AttemptScope enclosing) {
+        startedAt = nanoTime();
+        Scope outer = enclosing instanceof Scope scope ? scope : null;
+        try {
+            if (settings.gate != null) {
+                permit = outer == null ? null : outer.lendPermitOf(settings.gate);
+                if (permit == null && !acquire(settings.gate)) {
+                    return stop(StopReason.REJECTED, Failure.plain(new CallRejectedException(settings.name)));
+                }
+            }
+            // After the gate, so that calls which never reach the service buy no retries.
+            if (settings.budget != null) {
+                successEarned = outer != null && outer.hasEarnedFor(settings.budget);
+                if (!successEarned) {
+                    settings.budget.onCall(this);
+                }
+            }
+        } catch (Throwable error) {
+            return abort(error);
+        }
+        attempt = 1;
+        return null;
+    }
+
+    @Override
+    public Decision onFailure(Throwable error) {
+        clockRead = false;
+        return failed(error, false);
+    }
+
+    @Override
+    public Decision onTimeout() {
+        clockRead = false;
+        if (timeouts != null && !waiting && timeouts.isOnlyTheAttemptOver(startedAt, nanoTime())) {
+            return failed(timeouts.attemptTimedOut(attempt), true);
+        }
+        Failure last = history == null ? null : history.lastFailure;
+        TimeoutException timeout = Timeouts.callTimedOut(settings, last);
+        if (permit != null) {
+            permit.onFailure(this, timeout);
+        }
+        return stop(StopReason.TIME_EXHAUSTED, Failure.plain(timeout));
+    }
+
+    private Decision failed(Throwable error, boolean timedOut) {
+        History past = history != null ? history : new History(settings, startedAt);
+        history = past;
+        past.lastFailure = Failure.plain(error);
+        try {
+            Failure failure = Failure.read(error, reader, attempt > 1);
+            past.lastFailure = failure;
+            boolean lasted = !timedOut && Nanos.between(past.attemptStartedAt, nanoTime()) >= settings.resetAfter;
+            if (lasted || (attemptDelivered && settings.afterItem == AfterItem.RESET)) {
+                past = countAfresh(failure);
+            }
+            return decide(failure, past);
+        } catch (Throwable thrown) {
+            return abort(thrown);
+        }
+    }
+
+    private Decision decide(Failure failure, History past) {
+        RetryRule rule = settings.ruleFor(failure);
+        tellGate(failure, rule);
+        if (rule == null || failure.wasRetriedBelow()) {
+            return stop(StopReason.NOT_RETRYABLE, failure);
+        }
+        RetryBudget budget = rule.serviceFault ? settings.budget : null;
+        boolean budgetWilling = budget == null || budget.onFailure(this);
+
+        if (!rule.noEffect && !failure.isSafeToRepeat(settings.idempotency)) {
+            return stop(StopReason.NOT_IDEMPOTENT, failure);
+        }
+        if (!failure.isReplayable()) {
+            return stop(StopReason.BODY_NOT_REPLAYABLE, failure);
+        }
+        RetryHint hint = settings.hintIn(failure);
+        if (hint != null && hint.kind == RetryHint.Kind.DO_NOT_RETRY) {
+            return stop(StopReason.SERVER_REFUSED, failure);
+        }
+        if (attemptDelivered && settings.afterItem == AfterItem.STOP) {
+            return stop(StopReason.ITEM_DELIVERED, failure);
+        }
+        if (attempt >= settings.maxAttempts || !past.tryUse(rule)) {
+            return stop(StopReason.ATTEMPTS_EXHAUSTED, failure);
+        }
+        if (hint != null && Nanos.of(hint.wait) > settings.maxRetryAfter) {
+            return stop(StopReason.RETRY_AFTER_TOO_LONG, failure);
+        }
+        long timeLeft = timeLeft();
+        long delay = Math.min(past.nextDelay(rule, hint, timeLeft), Nanos.LONGEST_WAIT);
+        if (delay >= timeLeft) {
+            return stop(StopReason.TIME_EXHAUSTED, failure);
+        }
+        if (settings.gate != null && settings.gate.staysShutFor(this, Duration.ofNanos(delay))) {
+            return stop(StopReason.REJECTED, failure);
+        }
+        // Last, so that a call which stops for another reason pays nothing.
+        if (budget != null && !(budgetWilling && budget.tryRetry(this))) {
+            return stop(StopReason.BUDGET_EXHAUSTED, failure);
+        }
+        waiting = true;
+        RetryEvent event =
+                new RetryEvent(RetryEvent.Type.RETRY, settings.name, attempt, elapsed(), failure, delay, null);
+        publish(event);
+        return new Decision.Retry(delay, event);
+    }
+
+    @Override
+    public Decision.@Nullable Stop resume(boolean failureDiscarded) {
+        clockRead = false;
+        if (history == null || history.lastFailure == null) {
+            throw new IllegalStateException("No retry was decided");
+        }
+        Failure last = history.lastFailure;
+        // A timer can run late, and beforeRetry can take any time.
+        if (timeLeft() == 0) {
+            return stop(StopReason.TIME_EXHAUSTED, last);
+        }
+        try {
+            if (settings.gate != null && !acquire(settings.gate)) {
+                return stop(
+                        StopReason.REJECTED,
+                        failureDiscarded ? Failure.plain(new CallRejectedException(settings.name)) : last);
+            }
+        } catch (Throwable error) {
+            return abort(error);
+        }
+        history.attemptStartedAt = nanoTime();
+        attempt += attempt < Integer.MAX_VALUE ? 1 : 0;
+        attemptDelivered = false;
+        waiting = false;
+        return null;
+    }
+
+    @Override
+    public void onFirstItem() {
+        clockRead = false;
+        attemptDelivered = true;
+        if (permit != null) {
+            permit.onSuccess(this);
+        }
+        earnSuccess();
+    }
+
+    @Override
+    public void onSuccess() {
+        onFirstItem();
+        publish(RetryEvent.Type.SUCCESS, null, null);
+    }
+
+    @Override
+    public void onCancel() {
+        clockRead = false;
+        if (permit != null) {
+            permit.onCancel(this);
+        }
+        if (settings.seesCancellation) {
+            publish(RetryEvent.Type.CANCEL, null, null);
+        }
+    }
+
+    @Override
+    public Decision.Stop abort(Throwable error) {
+        clockRead = false;
+        if (permit != null) {
+            permit.onIgnored(this);
+        }
+        Failure last = history == null ? null : history.lastFailure;
+        Failure failure = last == null || last.isUnwantedValue() ? Failure.plain(error) : last;
+        Throwable stopped = wrapped(StopReason.CALLBACK_FAILED, failure);
+        if (failure.error != error) {
+            stopped.addSuppressed(error);
+        }
+        publish(RetryEvent.Type.STOP, failure, StopReason.CALLBACK_FAILED);
+        return new Decision.Stop(StopReason.CALLBACK_FAILED, stopped);
+    }
+
+    private Decision.Stop stop(StopReason reason, Failure failure) {
+        boolean gaveUp = reason != StopReason.NOT_RETRYABLE && !failure.isUnwantedValue();
+        if (gaveUp) {
+            reader.onGiveUp(failure.error);
+        }
+        publish(RetryEvent.Type.STOP, failure, reason);
+        return new Decision.Stop(reason, gaveUp && settings.wrapFinalError ? wrapped(reason, failure) : failure.error);
+    }
+
+    private Throwable wrapped(StopReason reason, Failure failure) {
+        return new RetriesStoppedException(settings.name, reason, attempt, failure.error);
+    }
+
+    /** The healthy attempt becomes the first of a new call. */
+    private History countAfresh(Failure failure) {
+        attempt = 1;
+        startedAt = nanoTime();
+        History fresh = new History(settings, startedAt);
+        fresh.lastFailure = failure;
+        history = fresh;
+        if (settings.budget != null) {
+            earnSuccess();
+            successEarned = false;
+            settings.budget.onCall(this);
+        }
+        return fresh;
+    }
+
+    private void earnSuccess() {
+        if (settings.budget != null && !successEarned) {
+            successEarned = true;
+            try {
+                settings.budget.onSuccess(this);
+            } catch (Throwable error) {
+                Log.ignored("A retry budget", error);
+            }
+        }
+    }
+
+    private boolean acquire(Gate gate) {
+        permit = gate.tryAcquire(this).map(HeldPermit::new).orElse(null);
+        return permit != null;
+    }
+
+    private void tellGate(Failure failure, @Nullable RetryRule rule) {
+        if (permit == null) {
+            return;
+        }
+        if (failure.isAborted() || (rule != null && !rule.serviceFault)) {
+            permit.onIgnored(this);
+        } else if (failure.isTimeout() || (rule != null && !failure.isUnwantedValue())) {
+            permit.onFailure(this, failure.error);
+        } else {
+            permit.onSuccess(this);
+        }
+    }
+
+    private long elapsed() {
+        return Nanos.between(startedAt, nanoTime());
+    }
+
+    /** Until the nearest limit on starting a retry. */
+    private long timeLeft() {
+        long left = Nanos.left(settings.maxElapsed, elapsed());
+        return timeouts == null ? left : Math.min(left, timeouts.totalLeft(startedAt, nanoTime()));
+    }
+
+    private void publish(RetryEvent.Type type, @Nullable Failure failure, @Nullable StopReason reason) {
+        if (settings.listeners.length > 0) {
+            publish(new RetryEvent(type, settings.name, attempt, elapsed(), failure, 0, reason));
+        }
+    }
+
+    private void publish(RetryEvent event) {
+        for (RetryListener listener : settings.listeners) {
+            try {
+                listener.onEvent(event);
+            } catch (Throwable error) {
+                Log.ignored("A retry listener", error);
+            }
+        }
+    }
+
+    @Override
+    public boolean hasTimeouts() {
+        return timeouts != null;
+    }
+
+    @Override
+    public long startTimeout() {
+        return timeouts == null ? NO_TIMEOUT : timeouts.start(startedAt, clock.getAsLong(), !waiting);
+    }
+
+    @Override
+    public AttemptScope currentAttempt() {
+        return new Scope(attempt, settings, permit);
+    }
+
+    @Override
+    public long nanoTime() {
+        if (!clockRead) {
+            now = clock.getAsLong();
+            clockRead = true;
+        }
+        return now;
+    }
+
+    @Override
+    public double random() {
+        return Nanos.checkedDraw(settings.random.getAsDouble());
+    }
+}

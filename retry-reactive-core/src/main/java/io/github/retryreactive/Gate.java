@@ -1,0 +1,39 @@
+package io.github.retryreactive;
+
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * Holds back attempts, first ones too, from a service that is down for minutes. A {@link RetryBudget} only limits
+ * retries.
+ *
+ * <p>A gate has state: make one per dependency and keep it. A refused first attempt fails at once with a {@link
+ * CallRejectedException}; a refused retry stops the call as {@link StopReason#REJECTED}.
+ *
+ * <p>Your own gate must be thread-safe and must not block.
+ */
+public interface Gate {
+
+    /** Returns a permit for one attempt, or empty to refuse it. */
+    Optional<Permit> tryAcquire(CallContext call);
+
+    /**
+     * Returns whether the gate is sure to refuse an attempt after this wait. If so the call stops now, without waiting
+     * or spending its budget.
+     */
+    default boolean staysShutFor(CallContext call, Duration wait) {
+        return false;
+    }
+
+    /** Leave to make one attempt. Exactly one of its methods is called, once, on any thread. */
+    interface Permit {
+        /** The service answered: with a value, a first item, or an error that is neither retryable nor a timeout. */
+        void onSuccess(CallContext call);
+
+        /** The attempt ended in a retryable failure or a timeout. */
+        void onFailure(CallContext call, Throwable failure);
+
+        /** The attempt says nothing about the service: it was cancelled, or its failure was not the service's fault. */
+        void onIgnored(CallContext call);
+    }
+}

@@ -1,0 +1,78 @@
+package io.github.retryreactive;
+
+import java.time.Duration;
+import java.util.OptionalDouble;
+
+/**
+ * Limits retries across calls, so that a failing service gets little more than its normal load.
+ *
+ * <p>A budget has state: make one per dependency and keep it. Policies, and both adapters, may share one. It is per
+ * process by design: if every process holds its ratio, so does the fleet, with no coordinator to fail.
+ *
+ * <p>Your own budget must be thread-safe and must not block.
+ */
+public interface RetryBudget {
+
+    /**
+     * Returns a budget that starts full at {@code burst} retries. Each call earns {@code ratio} of a retry, up to full,
+     * and each retry spends one.
+     *
+     * @param ratio from 0 to 1000; at 0.1, ten calls earn exactly one retry
+     * @param burst 1 or more
+     */
+    static RetryBudget ratio(double ratio, int burst) {
+        return new RatioBudget(ratio, burst);
+    }
+
+    /**
+     * Returns a budget that keeps the retries in a sliding window within {@code ratio * calls + minPerSecond * window},
+     * as Finagle's does. It scales with traffic, and a quiet client recovers.
+     *
+     * @param ratio from 0 to 1000
+     * @param minPerSecond zero or more
+     * @param window a millisecond or more
+     */
+    static RetryBudget window(double ratio, double minPerSecond, Duration window) {
+        return new WindowBudget(ratio, minPerSecond, window);
+    }
+
+    /**
+     * Returns gRPC's retry throttle. It starts full; every retryable failure takes one token, whether or not it is
+     * retried; a success adds {@code tokenRatio}; and nothing is retried at or below half. It counts successes, so
+     * {@code retryWhen} cannot use it.
+     *
+     * @param maxTokens from 1 to 1000
+     * @param tokenRatio from 0.001 to 1000; decimals after the third are ignored
+     */
+    static RetryBudget tokenBucket(int maxTokens, double tokenRatio) {
+        return new TokenBucketBudget(maxTokens, tokenRatio);
+    }
+
+    /** Takes the price of one retry, in one atomic step, and returns whether it could. */
+    boolean tryRetry(CallContext call);
+
+    /** Hears that a call has started, or counts afresh. */
+    default void onCall(CallContext call) {}
+
+    /**
+     * Hears of a retryable failure, whether or not it will be retried.
+     *
+     * @return false to refuse a retry of this failure, in which case {@link #tryRetry} is not asked
+     */
+    default boolean onFailure(CallContext call) {
+        return true;
+    }
+
+    /** Hears that a call has succeeded or delivered its first item, at most once for each {@link #onCall}. */
+    default void onSuccess(CallContext call) {}
+
+    /** Returns whether this budget depends on {@link #onSuccess}. If so, {@code retryWhen} refuses it. */
+    default boolean needsSuccesses() {
+        return false;
+    }
+
+    /** Returns how many retries the budget could pay for, as of the last call that it saw; empty if it cannot tell. */
+    default OptionalDouble balance() {
+        return OptionalDouble.empty();
+    }
+}

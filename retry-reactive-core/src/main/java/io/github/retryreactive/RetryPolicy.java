@@ -1,0 +1,346 @@
+package io.github.retryreactive;
+
+import io.github.retryreactive.spi.CallFactory;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.DoubleSupplier;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Says which failures to retry, when, and how often.
+ *
+ * <p>A policy is immutable and thread-safe, but its budget and gate have state. Make one per dependency and share it
+ * among all calls: a policy built per call has a fresh budget each time, which limits nothing.
+ */
+public final class RetryPolicy {
+    private final Builder recipe;
+    private final Settings settings;
+
+    private RetryPolicy(Builder recipe) {
+        this.recipe = recipe;
+        this.settings = new Settings(recipe);
+    }
+
+    /** Starts from the defaults: 4 attempts at transient failures, full jitter from 200 ms to 5 s, and no budget. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /**
+     * Starts a policy for calls that a person waits for: 3 attempts within 3 s, full jitter from 200 ms to 1 s, and a
+     * fresh {@code window(0.1, 1, 10 s)} budget.
+     */
+    public static Builder interactive() {
+        return builder()
+                .maxAttempts(3)
+                .backoff(Backoff.fullJitter(Duration.ofMillis(200), Duration.ofSeconds(1)))
+                .maxElapsed(Duration.ofSeconds(3))
+                .budget(presetBudget());
+    }
+
+    /**
+     * Starts a policy for jobs: 6 attempts within 15 minutes, full jitter from 1 s to 30 s, server hints of up to 10
+     * minutes, and a fresh {@code window(0.1, 1, 10 s)} budget.
+     */
+    public static Builder background() {
+        return builder()
+                .maxAttempts(6)
+                .backoff(patientBackoff())
+                .maxElapsed(Duration.ofMinutes(15))
+                .maxRetryAfter(Duration.ofMinutes(10))
+                .budget(presetBudget());
+    }
+
+    /**
+     * Starts a policy for streams that must stay connected: unlimited attempts, full jitter from 1 s to 30 s, {@link
+     * AfterItem#CONTINUE}, counting afresh after a healthy minute, and any server hint. It retries every error but an
+     * HTTP 4xx that will not pass.
+     */
+    public static Builder reconnecting() {
+        return builder()
+                .unlimitedAttempts()
+                .backoff(patientBackoff())
+                .afterItem(AfterItem.CONTINUE)
+                .resetAfter(Duration.ofMinutes(1))
+                .maxRetryAfter(Duration.ofNanos(Nanos.LONGEST_WAIT))
+                .retryOnly(RetryRule.allButLastingClientErrors());
+    }
+
+    private static Backoff patientBackoff() {
+        return Backoff.fullJitter(Duration.ofSeconds(1), Duration.ofSeconds(30));
+    }
+
+    private static RetryBudget presetBudget() {
+        return RetryBudget.window(0.1, 1, Duration.ofSeconds(10));
+    }
+
+    /** Returns a builder with this policy's settings. What it builds shares this policy's budget, gate and listeners. */
+    public Builder toBuilder() {
+        return new Builder(recipe);
+    }
+
+    /** Returns the name that events, logs and metrics carry. */
+    public String name() {
+        return settings.name;
+    }
+
+    /** Returns the budget, if there is one. */
+    public Optional<RetryBudget> budget() {
+        return Optional.ofNullable(settings.budget);
+    }
+
+    /** Returns the gate, if there is one. */
+    public Optional<Gate> gate() {
+        return Optional.ofNullable(settings.gate);
+    }
+
+    /** Returns the way in for adapters. Applications do not need it. */
+    public CallFactory calls() {
+        return settings;
+    }
+
+    @Override
+    public String toString() {
+        return "RetryPolicy[" + settings.name + "]";
+    }
+
+    /** Collects a policy's settings. Not thread-safe. */
+    public static final class Builder {
+        String name = "default";
+        long maxAttempts = 4;
+        Backoff backoff = Backoff.fullJitter(Duration.ofMillis(200), Duration.ofSeconds(5));
+
+        @Nullable
+        Duration maxElapsed;
+
+        @Nullable
+        Duration attemptTimeout;
+
+        @Nullable
+        Duration totalTimeout;
+
+        @Nullable
+        RetryBudget budget;
+
+        @Nullable
+        Gate gate;
+
+        final List<RetryRule> addedRules = new ArrayList<>();
+        final List<RetryRule> baseRules = new ArrayList<>();
+        final List<RetryRule> vetoes = new ArrayList<>();
+        Idempotency idempotency = Idempotency.BY_METHOD;
+        Duration maxRetryAfter = Duration.ofSeconds(60);
+        RetryAfterMode retryAfterMode = RetryAfterMode.ADD;
+        final List<Function<? super Throwable, Optional<RetryHint>>> hintReaders = new ArrayList<>();
+
+        @Nullable
+        AfterItem afterItem;
+
+        @Nullable
+        Duration resetAfter;
+
+        boolean wrapFinalError;
+        DoubleSupplier random = () -> ThreadLocalRandom.current().nextDouble();
+        final List<RetryListener> listeners = new ArrayList<>();
+
+        private Builder() {
+            baseRules.add(RetryRule.transientFailures());
+        }
+
+        private Builder(Builder other) {
+            name = other.name;
+            maxAttempts = other.maxAttempts;
+            backoff = other.backoff;
+            maxElapsed = other.maxElapsed;
+            attemptTimeout = other.attemptTimeout;
+            totalTimeout = other.totalTimeout;
+            budget = other.budget;
+            gate = other.gate;
+            addedRules.addAll(other.addedRules);
+            baseRules.addAll(other.baseRules);
+            vetoes.addAll(other.vetoes);
+            idempotency = other.idempotency;
+            maxRetryAfter = other.maxRetryAfter;
+            retryAfterMode = other.retryAfterMode;
+            hintReaders.addAll(other.hintReaders);
+            afterItem = other.afterItem;
+            resetAfter = other.resetAfter;
+            wrapFinalError = other.wrapFinalError;
+            random = other.random;
+            listeners.addAll(other.listeners);
+        }
+
+        /** Sets the name that events, logs and metrics carry. Default: {@code "default"}. */
+        public Builder name(String name) {
+            this.name = Require.nonNull(name, "name");
+            return this;
+        }
+
+        /** Sets the most attempts in a call, counting the first: 1 means no retries. Default: 4. */
+        public Builder maxAttempts(int maxAttempts) {
+            this.maxAttempts = maxAttempts;
+            return this;
+        }
+
+        /** Removes the limit on attempts. */
+        public Builder unlimitedAttempts() {
+            this.maxAttempts = Long.MAX_VALUE;
+            return this;
+        }
+
+        /** Sets the waits between attempts. Default: full jitter from 200 ms to 5 s. */
+        public Builder backoff(Backoff backoff) {
+            this.backoff = Require.nonNull(backoff, "backoff");
+            return this;
+        }
+
+        /**
+         * Sets the deadline for retrying: no retry starts at or after it. The call gives up at once rather than wait past
+         * it, and a running attempt is left alone. Default: none.
+         */
+        public Builder maxElapsed(Duration maxElapsed) {
+            this.maxElapsed = Require.nonNull(maxElapsed, "maxElapsed");
+            return this;
+        }
+
+        /**
+         * Cancels an attempt that has no value or first item after this long, counted from when the subscriber has asked
+         * for one. The {@code TimeoutException} is a failure like any other. Not for {@code retryWhen}. Default: none.
+         */
+        public Builder attemptTimeout(Duration attemptTimeout) {
+            this.attemptTimeout = Require.nonNull(attemptTimeout, "attemptTimeout");
+            return this;
+        }
+
+        /**
+         * Acts as {@link #maxElapsed}, and also cancels an attempt that has no value or first item by then, with a {@code
+         * TimeoutException} whose cause is the last failure. Not for {@code retryWhen}. Default: none.
+         */
+        public Builder totalTimeout(Duration totalTimeout) {
+            this.totalTimeout = Require.nonNull(totalTimeout, "totalTimeout");
+            return this;
+        }
+
+        /** Sets the budget that retries are paid from. Default: none. */
+        public Builder budget(RetryBudget budget) {
+            this.budget = Require.nonNull(budget, "budget");
+            return this;
+        }
+
+        /** Removes the budget, such as a preset's. */
+        public Builder noBudget() {
+            this.budget = null;
+            return this;
+        }
+
+        /** Sets the gate that is asked before every attempt, the first too. Not for {@code retryWhen}. Default: none. */
+        public Builder gate(Gate gate) {
+            this.gate = Require.nonNull(gate, "gate");
+            return this;
+        }
+
+        /** Adds a rule for what to retry. The first rule that matches applies, and added rules come first, in order. */
+        public Builder alsoRetry(RetryRule rule) {
+            addedRules.add(Require.nonNull(rule, "alsoRetry"));
+            return this;
+        }
+
+        /** Replaces the default rule, {@link RetryRule#transientFailures()}. Rules from {@link #alsoRetry} stay. */
+        public Builder retryOnly(RetryRule... rules) {
+            baseRules.clear();
+            for (RetryRule rule : rules) {
+                baseRules.add(Require.nonNull(rule, "retryOnly"));
+            }
+            return this;
+        }
+
+        /** Adds a rule for what not to retry, whatever other rules say. */
+        public Builder neverRetry(RetryRule rule) {
+            vetoes.add(Require.nonNull(rule, "neverRetry"));
+            return this;
+        }
+
+        /** Sets which calls are safe to repeat. Default: {@link Idempotency#BY_METHOD}. */
+        public Builder idempotency(Idempotency idempotency) {
+            this.idempotency = Require.nonNull(idempotency, "idempotency");
+            return this;
+        }
+
+        /** Sets the longest server hint to wait for. A longer one stops the call: it is never shortened. Default: 60 s. */
+        public Builder maxRetryAfter(Duration maxRetryAfter) {
+            this.maxRetryAfter = Require.nonNull(maxRetryAfter, "maxRetryAfter");
+            return this;
+        }
+
+        /** Sets how a server's hint combines with the backoff. Default: {@link RetryAfterMode#ADD}. */
+        public Builder retryAfterMode(RetryAfterMode retryAfterMode) {
+            this.retryAfterMode = Require.nonNull(retryAfterMode, "retryAfterMode");
+            return this;
+        }
+
+        /**
+         * Adds a way to read a server's hint from errors that are not HTTP. It is asked about each retryable error that
+         * has no hint in HTTP headers, and the first hint found applies.
+         */
+        public Builder hintFrom(Function<? super Throwable, Optional<RetryHint>> reader) {
+            hintReaders.add(Require.nonNull(reader, "hintFrom"));
+            return this;
+        }
+
+        /**
+         * Sets what happens when a stream fails after it has delivered items. Unset, transformers stop; {@code
+         * retryWhen} cannot tell, and resubscribes.
+         */
+        public Builder afterItem(AfterItem afterItem) {
+            this.afterItem = Require.nonNull(afterItem, "afterItem");
+            return this;
+        }
+
+        /**
+         * Counts afresh when an attempt fails after lasting this long, unless the policy's own timeout ended it. That
+         * restarts attempts, backoff and elapsed time, and earns the budget's credit as a new call does. Default: never.
+         */
+        public Builder resetAfter(Duration resetAfter) {
+            this.resetAfter = Require.nonNull(resetAfter, "resetAfter");
+            return this;
+        }
+
+        /**
+         * Ends a call that stops for any reason but {@link StopReason#NOT_RETRYABLE} with a {@link
+         * RetriesStoppedException}, which tells the reason and which no outer policy retries. By default the caller gets
+         * the last failure itself.
+         */
+        public Builder wrapFinalError() {
+            this.wrapFinalError = true;
+            return this;
+        }
+
+        /**
+         * Sets the source of jitter, which must be thread-safe and give values in [0, 1). {@code new
+         * Random(7)::nextDouble} makes tests repeatable. Default: {@link ThreadLocalRandom}.
+         */
+        public Builder random(DoubleSupplier random) {
+            this.random = Require.nonNull(random, "random");
+            return this;
+        }
+
+        /** Adds a listener. */
+        public Builder listener(RetryListener listener) {
+            listeners.add(Require.nonNull(listener, "listener"));
+            return this;
+        }
+
+        /**
+         * Returns the policy.
+         *
+         * @throws IllegalArgumentException naming a setting that is impossible, and its value
+         */
+        public RetryPolicy build() {
+            return new RetryPolicy(new Builder(this));
+        }
+    }
+}

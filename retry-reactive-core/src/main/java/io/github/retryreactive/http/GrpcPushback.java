@@ -1,0 +1,30 @@
+package io.github.retryreactive.http;
+
+import io.github.retryreactive.RetryHint;
+import java.time.Duration;
+import java.util.regex.Pattern;
+
+/** gRPC's {@code grpc-retry-pushback-ms} trailer, from gRFC A6. */
+public final class GrpcPushback {
+    private static final Pattern INTEGER = Pattern.compile("[+-]?[0-9]+");
+
+    private GrpcPushback() {}
+
+    /**
+     * Returns {@link RetryHint#exactly} that many milliseconds, or {@link RetryHint#doNotRetry()} if the value is negative
+     * or is not a 32-bit integer. Never throws.
+     */
+    public static RetryHint parse(String value) {
+        String text = RetryAfter.trimmedOrEmpty(value);
+        // Integer.parseInt alone would accept digits of other scripts.
+        if (!INTEGER.matcher(text).matches()) {
+            return RetryHint.doNotRetry();
+        }
+        try {
+            int millis = Integer.parseInt(text);
+            return millis < 0 ? RetryHint.doNotRetry() : RetryHint.exactly(Duration.ofMillis(millis));
+        } catch (NumberFormatException tooLarge) {
+            return RetryHint.doNotRetry();
+        }
+    }
+}
