@@ -13,10 +13,21 @@
   <name>retry-reactive-core</name>
   <description>Retry policies, backoffs, budgets and gates, with no dependencies.</description>
 
+  <properties>
+    <!-- Lincheck attaches an agent, which also turns class sharing off with a warning. -->
+    <test.jvm.args>-XX:+EnableDynamicAgentLoading -Xshare:off</test.jvm.args>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.jetbrains.lincheck</groupId>
+      <artifactId>lincheck</artifactId>
+      <version>3.7</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
