@@ -14,6 +14,22 @@ import java.util.Optional;
  */
 public interface Gate {
 
+    /**
+     * Returns a new circuit breaker, which opens when half of the last 20 attempts failed. {@link
+     * CircuitBreakerGate#builder()} has the settings.
+     */
+    static CircuitBreakerGate circuitBreaker() {
+        return CircuitBreakerGate.builder().build();
+    }
+
+    /**
+     * Returns a new throttle, which refuses a growing share of attempts once fewer than half succeed. {@link
+     * AdaptiveThrottleGate#builder()} has the settings.
+     */
+    static AdaptiveThrottleGate adaptiveThrottle() {
+        return AdaptiveThrottleGate.builder().build();
+    }
+
     /** Returns a permit for one attempt, or empty to refuse it. */
     Optional<Permit> tryAcquire(CallContext call);
 

@@ -1,0 +1,292 @@
+package io.github.retryreactive;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.BiConsumer;
+import java.util.function.UnaryOperator;
+
+/**
+ * A gate that stops all attempts while a service is down, finds out with one probe at a time whether it is back, and
+ * then lets traffic return in steps.
+ *
+ * <p>It has no timer: it takes time and randomness from the calls that pass, and changes state only when one does. It
+ * is thread-safe and never blocks.
+ */
+public final class CircuitBreakerGate implements Gate {
+
+    /** What a breaker does with attempts. */
+    public enum State {
+        /** Lets every attempt through. */
+        CLOSED,
+        /** Refuses every attempt until its open time is over. */
+        OPEN,
+        /** Lets one attempt through at a time, as a probe. */
+        HALF_OPEN,
+        /** A probe succeeded: lets a growing share of attempts through. */
+        RECOVERING
+    }
+
+    /** A clock reading that is less far behind is from a thread that lost a race, rather than from a jump. */
+    private static final long CLOCK_JUMP = 1_000_000_000;
+
+    private final int windowSize;
+    private final int failuresToOpen;
+    private final Backoff openTime;
+    private final long probeTimeout;
+    private final int recoverySteps;
+    private final long recoveryStepTime;
+    private final List<BiConsumer<State, State>> listeners;
+    private final AtomicReference<Circuit> circuit = new AtomicReference<>(Circuit.NEW);
+
+    private CircuitBreakerGate(Builder builder) {
+        Require.that(
+                builder.windowSize >= 1 && builder.windowSize <= 10_000,
+                "windowSize",
+                "from 1 to 10000",
+                builder.windowSize);
+        Require.that(
+                builder.failureRatio > 0 && builder.failureRatio <= 1,
+                "failureRatio",
+                "above 0 and at most 1",
+                builder.failureRatio);
+        Require.that(builder.recoverySteps >= 1, "recoverySteps", "at least 1", builder.recoverySteps);
+        windowSize = builder.windowSize;
+        // The factor absorbs rounding, by which 0.07 * 100 exceeds 7.
+        failuresToOpen = (int) Math.ceil(builder.failureRatio * windowSize * (1 - 1e-12));
+        openTime = builder.openTime;
+        probeTimeout = Nanos.of(Require.positive(builder.probeTimeout, "probeTimeout"));
+        recoverySteps = builder.recoverySteps;
+        recoveryStepTime = Nanos.of(Require.positive(builder.recoveryStepTime, "recoveryStepTime"));
+        listeners = new ArrayList<>(builder.listeners);
+    }
+
+    /** Returns a builder with the settings of {@link Gate#circuitBreaker()}. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** Returns the state as of the latest call. An idle breaker stays {@code OPEN} although its time is over. */
+    public State state() {
+        return Objects.requireNonNull(circuit.get()).state;
+    }
+
+    @Override
+    public Optional<Permit> tryAcquire(CallContext call) {
+        while (true) {
+            Circuit seen = currentFor(call);
+            if (seen.state == State.CLOSED || seen.state == State.RECOVERING) {
+                return seen.state == State.CLOSED || call.random() * recoverySteps < recoveryStep(seen, call)
+                        ? Optional.of(new Pass(seen.period))
+                        : Optional.empty();
+            }
+            if (!isProbeDue(seen, call)) {
+                return Optional.empty();
+            }
+            Probe probe = new Probe(seen.period);
+            if (replace(seen, seen.probing(probe, call.nanoTime()))) {
+                return Optional.of(probe);
+            }
+        }
+    }
+
+    @Override
+    public boolean staysShutFor(CallContext call, Duration wait) {
+        Circuit seen = currentFor(call);
+        return seen.state == State.OPEN && Nanos.of(wait) < seen.openFor - seen.ageAt(call.nanoTime());
+    }
+
+    private boolean isProbeDue(Circuit seen, CallContext call) {
+        long age = seen.ageAt(call.nanoTime());
+        return seen.state == State.OPEN ? age >= seen.openFor : seen.probe == null || age >= probeTimeout;
+    }
+
+    /** Counts from 1. The last step is all traffic, which is the closed state. */
+    private long recoveryStep(Circuit seen, CallContext call) {
+        return Nanos.plus(seen.ageAt(call.nanoTime()) / recoveryStepTime, 1);
+    }
+
+    /** Applies what time alone has changed. */
+    private Circuit currentFor(CallContext call) {
+        while (true) {
+            Circuit seen = Objects.requireNonNull(circuit.get());
+            if (seen.state == State.CLOSED) {
+                return seen;
+            } else if (call.nanoTime() - seen.since < -CLOCK_JUMP) {
+                replace(seen, seen.movedTo(call.nanoTime()));
+            } else if (seen.state == State.RECOVERING && recoveryStep(seen, call) >= recoverySteps) {
+                replace(seen, seen.closed());
+            } else {
+                return seen;
+            }
+        }
+    }
+
+    /** Applies an attempt's outcome, unless the period that it started in is over. */
+    private void settle(long period, CallContext call, UnaryOperator<Circuit> outcome) {
+        while (true) {
+            Circuit seen = currentFor(call);
+            if (seen.period != period || replace(seen, outcome.apply(seen))) {
+                return;
+            }
+        }
+    }
+
+    private boolean replace(Circuit seen, Circuit next) {
+        // Calls to a healthy service change nothing, and so do not contend.
+        if (next != seen && !circuit.compareAndSet(seen, next)) {
+            return false;
+        }
+        if (next.state != seen.state) {
+            for (BiConsumer<State, State> listener : listeners) {
+                try {
+                    listener.accept(seen.state, next.state);
+                } catch (Throwable error) {
+                    Log.ignored("A circuit breaker's listener", error);
+                }
+            }
+        }
+        return true;
+    }
+
+    @Override
+    public String toString() {
+        return "circuitBreaker(" + failuresToOpen + " of " + windowSize + ", " + state() + ")";
+    }
+
+    /** An ordinary attempt, whose outcome joins the window. */
+    private final class Pass implements Permit {
+        private final long period;
+
+        Pass(long period) {
+            this.period = period;
+        }
+
+        @Override
+        public void onSuccess(CallContext call) {
+            settle(period, call, seen -> seen.plusOutcome(false, windowSize));
+        }
+
+        @Override
+        public void onFailure(CallContext call, Throwable failure) {
+            settle(period, call, seen -> {
+                Circuit next = seen.plusOutcome(true, windowSize);
+                return next.failures() < failuresToOpen ? next : next.opened(openTime, call);
+            });
+        }
+
+        @Override
+        public void onIgnored(CallContext call) {}
+    }
+
+    /** The attempt that decides whether the service is back. */
+    private final class Probe implements Permit {
+        private final long period;
+
+        Probe(long period) {
+            this.period = period;
+        }
+
+        /** Counts even if replaced, or a service that answers slower than the probe timeout could never come back. */
+        @Override
+        public void onSuccess(CallContext call) {
+            settle(period, call, seen -> {
+                Circuit next = seen.recovering(call.nanoTime());
+                return recoverySteps == 1 ? next.closed() : next;
+            });
+        }
+
+        @Override
+        public void onFailure(CallContext call, Throwable failure) {
+            settle(period, call, seen -> seen.probe == this ? seen.opened(openTime, call) : seen);
+        }
+
+        @Override
+        public void onIgnored(CallContext call) {
+            settle(period, call, seen -> seen.probe == this ? seen.probing(null, call.nanoTime()) : seen);
+        }
+    }
+
+    /** Collects a breaker's settings. Not thread-safe. */
+    public static final class Builder {
+        private int windowSize = 20;
+        private double failureRatio = 0.5;
+        private Backoff openTime = Backoff.equalJitter(Duration.ofSeconds(1), Duration.ofSeconds(30));
+        private Duration probeTimeout = Duration.ofSeconds(30);
+        private int recoverySteps = 5;
+        private Duration recoveryStepTime = Duration.ofSeconds(1);
+        private final List<BiConsumer<State, State>> listeners = new ArrayList<>();
+
+        private Builder() {}
+
+        /** Sets how many of the latest attempts are judged: from 1 to 10,000. The default is 20. */
+        public Builder windowSize(int attempts) {
+            windowSize = attempts;
+            return this;
+        }
+
+        /**
+         * Sets the share of the window that must be failures for the breaker to open: above 0 and at most 1. The default
+         * is 0.5. A window that is not full yet counts as filled with successes.
+         */
+        public Builder failureRatio(double ratio) {
+            failureRatio = ratio;
+            return this;
+        }
+
+        /**
+         * Sets how long the breaker stays open. The backoff advances each time the breaker opens, and starts afresh once
+         * it has closed. The default is equal jitter from 1 to 30 seconds, so that a fleet does not probe in step.
+         */
+        public Builder openTime(Backoff backoff) {
+            openTime = Require.nonNull(backoff, "openTime");
+            return this;
+        }
+
+        /**
+         * Sets how long a probe may stay silent before another is let through. The silent one is not cancelled. The
+         * default is 30 seconds.
+         */
+        public Builder probeTimeout(Duration timeout) {
+            probeTimeout = Require.nonNull(timeout, "probeTimeout");
+            return this;
+        }
+
+        /**
+         * Sets in how many equal steps traffic returns after a probe succeeds. The default is 5: steps of 20%. With 1,
+         * the breaker closes at once.
+         */
+        public Builder recoverySteps(int steps) {
+            recoverySteps = steps;
+            return this;
+        }
+
+        /** Sets how long each step of the recovery lasts. The default is a second. */
+        public Builder recoveryStepTime(Duration time) {
+            recoveryStepTime = Require.nonNull(time, "recoveryStepTime");
+            return this;
+        }
+
+        /**
+         * Adds a listener, which gets the old state and the new one, once for each change. It runs on the thread of the
+         * call that made the change and must not block; if it throws, that is logged. Changes made by different threads
+         * can arrive out of order, so read {@link CircuitBreakerGate#state()} for a gauge.
+         */
+        public Builder onStateChange(BiConsumer<State, State> listener) {
+            listeners.add(Require.nonNull(listener, "onStateChange"));
+            return this;
+        }
+
+        /**
+         * Returns a new, closed breaker.
+         *
+         * @throws IllegalArgumentException if a setting is impossible
+         */
+        public CircuitBreakerGate build() {
+            return new CircuitBreakerGate(this);
+        }
+    }
+}
