@@ -1,14 +1,13 @@
 package io.github.retryreactive;
 
 import java.util.IdentityHashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What a call remembers between attempts. Made at the first failure, which most calls never have. */
 final class History {
     private final Settings settings;
     private final BackoffSequence backoff;
-    private @Nullable Map<RetryRule, RuleUse> ruleUses;
+    private @Nullable IdentityHashMap<RetryRule, RuleUse> ruleUses;
 
     @Nullable
     Failure lastFailure;

@@ -90,8 +90,17 @@ public abstract class Attempt<T, H> extends Step<T> {
         if (isWanted()) {
             startTimeout();
         }
-        if (isOpen()) {
-            subscribe();
+        try {
+            if (isOpen()) {
+                subscribe();
+            }
+        } catch (Throwable error) {
+            // Thrown on a timer's thread, it would reach nobody and the call would hang.
+            if (!close()) {
+                throw error;
+            }
+            cancelWork();
+            onFailed(error);
         }
     }
 
