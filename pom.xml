@@ -24,10 +24,12 @@
     <module>retry-reactive-core</module>
     <module>retry-reactor</module>
     <module>retry-rxjava</module>
+    <module>lab</module>
   </modules>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
+    <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.reporting.outputEncoding>UTF-8</project.reporting.outputEncoding>
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
@@ -211,7 +213,6 @@
           <plugin>
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
-              <failOnWarning>true</failOnWarning>
               <showWarnings>true</showWarnings>
               <compilerArgs>
                 <arg>-Xlint:all,-processing,-classfile,-path</arg>

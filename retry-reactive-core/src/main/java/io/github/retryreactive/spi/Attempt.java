@@ -26,11 +26,6 @@ public abstract class Attempt<T, H> extends Step<T> {
     /** Passes demand on, from any thread. Does nothing unless overridden, for sources without back-pressure. */
     protected void request(H subscription, long count) {}
 
-    /** Returns the loop that this attempt belongs to. */
-    protected final RetryLoop<T> loop() {
-        return loop;
-    }
-
     /** Passes on {@code onSubscribe}. */
     public final void subscribed(H subscription) {
         upstream = subscription;
@@ -50,15 +45,15 @@ public abstract class Attempt<T, H> extends Step<T> {
         }
     }
 
-    /** Passes on {@code onComplete}. */
-    public final void completed() {
+    /** Receives {@code onComplete}: the name is the hosts' own, so this implements their subscriber's method. */
+    public final void onComplete() {
         if (close()) {
             onCompleted();
         }
     }
 
-    /** Passes on {@code onError}. */
-    public final void failed(Throwable error) {
+    /** Receives {@code onError}, in the same way. */
+    public final void onError(Throwable error) {
         if (close()) {
             onFailed(error);
         }

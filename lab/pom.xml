@@ -1,0 +1,26 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.github.retryreactive</groupId>
+    <artifactId>retry-reactive-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>retry-lab</artifactId>
+  <packaging>pom</packaging>
+  <name>retry-lab</name>
+  <description>Examples, tools and tests that span the adapters. Not published.</description>
+
+  <modules>
+    <module>conformance</module>
+    <module>examples/weather</module>
+  </modules>
+
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
+</project>

@@ -1,0 +1,70 @@
+package io.github.retryreactive.reactor.internal;
+
+import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.spi.FailureReader;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
+
+/** What an operator needs beside its policy. Immutable. */
+public final class Options {
+    /** Waits on {@code Schedulers.parallel()}, has no hook, and reads WebClient's errors if WebClient is present. */
+    public static final Options DEFAULT = new Options(null, null, defaultReader(), false);
+
+    private final @Nullable Scheduler scheduler;
+    final @Nullable Function<? super RetryEvent, ? extends Publisher<?>> beforeRetry;
+    final FailureReader reader;
+    final boolean joinsEnclosingCall;
+
+    private Options(
+            @Nullable Scheduler scheduler,
+            @Nullable Function<? super RetryEvent, ? extends Publisher<?>> beforeRetry,
+            FailureReader reader,
+            boolean joinsEnclosingCall) {
+        this.scheduler = scheduler;
+        this.beforeRetry = beforeRetry;
+        this.reader = reader;
+        this.joinsEnclosingCall = joinsEnclosingCall;
+    }
+
+    private static FailureReader defaultReader() {
+        try {
+            Class.forName(
+                    "org.springframework.web.reactive.function.client.WebClientException",
+                    false,
+                    Options.class.getClassLoader());
+            return new WebClientErrors();
+        } catch (ClassNotFoundException | LinkageError absent) {
+            return FailureReader.NONE;
+        }
+    }
+
+    /** Sets the scheduler. */
+    public Options withScheduler(Scheduler value) {
+        return new Options(Objects.requireNonNull(value, "scheduler"), beforeRetry, reader, joinsEnclosingCall);
+    }
+
+    /** Adds a hook after those already there. */
+    public Options withBeforeRetry(Function<? super RetryEvent, ? extends Publisher<?>> hook) {
+        Objects.requireNonNull(hook, "beforeRetry");
+        Function<? super RetryEvent, ? extends Publisher<?>> earlier = beforeRetry;
+        Function<RetryEvent, Publisher<?>> all = event -> earlier == null
+                ? hook.apply(event)
+                : Flux.from(earlier.apply(event)).thenMany(Flux.defer(() -> Flux.from(hook.apply(event))));
+        return new Options(scheduler, all, reader, joinsEnclosingCall);
+    }
+
+    /** For one request of an HTTP client: it has its own reader, and shares a budget and gate with an operator above. */
+    public Options forRequest(FailureReader requestReader) {
+        return new Options(scheduler, beforeRetry, requestReader, true);
+    }
+
+    /** Returns the scheduler for a subscription that starts now; tests replace the default at any time. */
+    public Scheduler scheduler() {
+        return scheduler != null ? scheduler : Schedulers.parallel();
+    }
+}

@@ -1,0 +1,122 @@
+package io.github.retryreactive.reactor.internal;
+
+import io.github.retryreactive.spi.Attempt;
+import io.github.retryreactive.spi.CallFactory;
+import io.github.retryreactive.spi.StreamAttempt;
+import io.github.retryreactive.spi.ValueJudge;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscription;
+import reactor.core.CorePublisher;
+import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Mono;
+import reactor.util.context.Context;
+
+/** The transformer's loop, which subscribes to the source itself. */
+final class SourceLoop<T> extends ReactorLoop<T> {
+    private final CorePublisher<? extends T> source;
+    private final @Nullable ValueJudge<T> judge;
+
+    SourceLoop(
+            CorePublisher<? extends T> source,
+            CoreSubscriber<? super T> downstream,
+            CallFactory calls,
+            Options options,
+            @Nullable ValueJudge<T> judge) {
+        super(downstream, calls, options);
+        this.source = source;
+        this.judge = judge;
+    }
+
+    @Override
+    protected Attempt<T, ?> newAttempt() {
+        return source instanceof Mono ? new MonoAttempt() : new FluxAttempt();
+    }
+
+    @Override
+    protected @Nullable ValueJudge<T> judge() {
+        return judge;
+    }
+
+    private final class MonoAttempt extends Attempt<T, Subscription> implements CoreSubscriber<T> {
+        /** Made on demand, since most sources never ask. */
+        private @Nullable Context context;
+
+        MonoAttempt() {
+            super(SourceLoop.this);
+        }
+
+        @Override
+        public void onNext(T value) {
+            succeeded(value);
+        }
+
+        @Override
+        protected void subscribe() {
+            source.subscribe(this);
+        }
+
+        @Override
+        public void onSubscribe(Subscription subscription) {
+            subscribed(subscription);
+        }
+
+        @Override
+        protected void request(Subscription subscription, long count) {
+            subscription.request(count);
+        }
+
+        @Override
+        protected void cancel(Subscription subscription) {
+            subscription.cancel();
+        }
+
+        @Override
+        public Context currentContext() {
+            if (context == null) {
+                context = attemptContext();
+            }
+            return context;
+        }
+    }
+
+    private final class FluxAttempt extends StreamAttempt<T, Subscription> implements CoreSubscriber<T> {
+        private final CoreSubscriber<? super T> subscriber = downstream;
+        private final Context context = attemptContext();
+
+        FluxAttempt() {
+            super(SourceLoop.this);
+        }
+
+        @Override
+        public void onSubscribe(Subscription subscription) {
+            subscribed(subscription);
+        }
+
+        @Override
+        public void onNext(T item) {
+            if (admit(item)) {
+                subscriber.onNext(item);
+            }
+        }
+
+        @Override
+        public Context currentContext() {
+            return context;
+        }
+
+        @Override
+        protected void subscribe() {
+            source.subscribe(this);
+        }
+
+        @Override
+        protected void cancel(Subscription subscription) {
+            subscription.cancel();
+        }
+
+        @Override
+        protected void request(Subscription subscription, long count) {
+            subscription.request(count);
+        }
+    }
+}

@@ -1,0 +1,66 @@
+package io.github.retryreactive.rxjava;
+
+import io.github.retryreactive.rxjava.internal.FlowableRetry;
+import io.github.retryreactive.rxjava.internal.Options;
+import io.github.retryreactive.rxjava.internal.SingleRetry;
+import io.github.retryreactive.spi.CallFactory;
+import io.github.retryreactive.spi.ValueJudge;
+import io.reactivex.rxjava3.core.BackpressureStrategy;
+import io.reactivex.rxjava3.core.Completable;
+import io.reactivex.rxjava3.core.CompletableTransformer;
+import io.reactivex.rxjava3.core.Flowable;
+import io.reactivex.rxjava3.core.FlowableTransformer;
+import io.reactivex.rxjava3.core.Maybe;
+import io.reactivex.rxjava3.core.MaybeTransformer;
+import io.reactivex.rxjava3.core.Observable;
+import io.reactivex.rxjava3.core.ObservableTransformer;
+import io.reactivex.rxjava3.core.Single;
+import io.reactivex.rxjava3.core.SingleTransformer;
+
+/**
+ * Retries any of the five types, through {@code compose}. Get one from {@link RxRetry#transformer}.
+ *
+ * @param <T> the type of item
+ */
+public final class RetryTransformer<T>
+        implements FlowableTransformer<T, T>,
+                ObservableTransformer<T, T>,
+                SingleTransformer<T, T>,
+                MaybeTransformer<T, T>,
+                CompletableTransformer {
+    private final CallFactory calls;
+    private final Options options;
+    private final boolean retryOnEmpty;
+
+    RetryTransformer(CallFactory calls, Options options, boolean retryOnEmpty) {
+        this.calls = calls;
+        this.options = options;
+        this.retryOnEmpty = retryOnEmpty;
+    }
+
+    @Override
+    public Flowable<T> apply(Flowable<T> upstream) {
+        return FlowableRetry.of(upstream, calls, options, retryOnEmpty ? ValueJudge.retrying(item -> false, true) : null);
+    }
+
+    /** No strategy is needed, because {@code toObservable} asks for everything. */
+    @Override
+    public Observable<T> apply(Observable<T> upstream) {
+        return apply(upstream.toFlowable(BackpressureStrategy.MISSING)).toObservable();
+    }
+
+    @Override
+    public Single<T> apply(Single<T> upstream) {
+        return SingleRetry.of(upstream, calls, options, null);
+    }
+
+    @Override
+    public Maybe<T> apply(Maybe<T> upstream) {
+        return new ValueRetryTransformer<T>(calls, options, value -> false, retryOnEmpty).apply(upstream);
+    }
+
+    @Override
+    public Completable apply(Completable upstream) {
+        return SingleRetry.of(upstream.toSingleDefault(true), calls, options, null).ignoreElement();
+    }
+}

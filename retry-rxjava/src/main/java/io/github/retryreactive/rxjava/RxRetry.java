@@ -1,0 +1,134 @@
+package io.github.retryreactive.rxjava;
+
+import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.rxjava.internal.Options;
+import io.github.retryreactive.rxjava.internal.RetryCompanion;
+import io.github.retryreactive.spi.CallFactory;
+import io.reactivex.rxjava3.core.CompletableSource;
+import io.reactivex.rxjava3.core.Flowable;
+import io.reactivex.rxjava3.core.Scheduler;
+import io.reactivex.rxjava3.functions.Function;
+import io.reactivex.rxjava3.functions.Predicate;
+import java.util.Objects;
+import org.reactivestreams.Publisher;
+
+/**
+ * Applies a {@link RetryPolicy} to any of RxJava's five types.
+ *
+ * <pre>{@code
+ * call.compose(RxRetry.transformer(POLICY));
+ * call.retryWhen(RxRetry.handler(POLICY));
+ * }</pre>
+ *
+ * <p>The transformer honours every setting and costs less. The handler fits where {@code retryWhen} is already in use,
+ * but sees only failures. Both recognise Retrofit's {@code HttpException}, and hold no state: keep them in a field or
+ * make them per call.
+ *
+ * <p>Unless given a scheduler, they wait on {@code Schedulers.computation()}, looked up at each subscription, so {@code
+ * RxJavaPlugins} can replace it in tests. An instance of this class is the immutable long form, from {@link #of}.
+ */
+public final class RxRetry {
+    private final CallFactory calls;
+    private final Options options;
+    private final boolean retryOnEmpty;
+
+    private RxRetry(CallFactory calls, Options options, boolean retryOnEmpty) {
+        this.calls = calls;
+        this.options = options;
+        this.retryOnEmpty = retryOnEmpty;
+    }
+
+    /** Starts the long form, which takes more options. */
+    public static RxRetry of(RetryPolicy policy) {
+        return new RxRetry(Objects.requireNonNull(policy, "policy").calls(), Options.DEFAULT, false);
+    }
+
+    /** Returns a transformer for {@code compose} on Flowable, Observable, Single, Maybe and Completable. */
+    public static <T> RetryTransformer<T> transformer(RetryPolicy policy) {
+        return of(policy).transformer();
+    }
+
+    /** Returns {@link #transformer(RetryPolicy)}, waiting on the given scheduler. */
+    public static <T> RetryTransformer<T> transformer(RetryPolicy policy, Scheduler scheduler) {
+        return of(policy).scheduler(scheduler).transformer();
+    }
+
+    /**
+     * Returns a handler for {@code retryWhen} on Flowable, Single, Maybe and Completable. It reports retries and stops,
+     * but no successes; and it resubscribes to a Flowable even after items.
+     *
+     * @throws IllegalArgumentException if the policy has a timeout, a gate, a token bucket, or an {@code afterItem} of
+     *     {@code STOP} or {@code RESET}, which only the transformer can honour
+     */
+    public static Function<Flowable<Throwable>, Publisher<?>> handler(RetryPolicy policy) {
+        return of(policy).handler();
+    }
+
+    /** Returns {@link #handler(RetryPolicy)}, waiting on the given scheduler. */
+    public static Function<Flowable<Throwable>, Publisher<?>> handler(RetryPolicy policy, Scheduler scheduler) {
+        return of(policy).scheduler(scheduler).handler();
+    }
+
+    /** Sets the scheduler that waits. A {@code TestScheduler} also tells the time; otherwise {@link System#nanoTime} does. */
+    public RxRetry scheduler(Scheduler scheduler) {
+        return new RxRetry(calls, options.withScheduler(scheduler), retryOnEmpty);
+    }
+
+    /**
+     * Adds work to do between each wait and the next attempt, such as refreshing a token. The attempt waits for it to
+     * complete. If it fails, the call stops as {@link io.github.retryreactive.StopReason#CALLBACK_FAILED}. Several hooks
+     * run in turn.
+     */
+    public RxRetry beforeRetry(Function<? super RetryEvent, ? extends CompletableSource> hook) {
+        return new RxRetry(calls, options.withBeforeRetry(hook), retryOnEmpty);
+    }
+
+    /**
+     * Also retries a Maybe or a stream that completes without an item. If the call stops on that, it completes empty. A
+     * Completable never has an item, so this does not apply to it.
+     */
+    public RxRetry retryOnEmpty() {
+        return new RxRetry(calls, options, true);
+    }
+
+    /** Returns a transformer for {@code compose} on Flowable, Observable, Single, Maybe and Completable. */
+    public <T> RetryTransformer<T> transformer() {
+        return new RetryTransformer<>(calls, options, retryOnEmpty);
+    }
+
+    /**
+     * Returns a transformer for Single and Maybe that also retries values which pass a test, such as a job that is still
+     * pending. These retries cost budget like any other. If the call stops on such a value, the caller gets it.
+     */
+    public <T> ValueRetryTransformer<T> transformerRetryingOn(Predicate<? super T> unwanted) {
+        return new ValueRetryTransformer<>(calls, options, Objects.requireNonNull(unwanted, "unwanted"), retryOnEmpty);
+    }
+
+    /**
+     * Returns a transformer for Flowable and Observable that retries from the last item delivered, so that nothing repeats
+     * or goes missing. Until there is an item, the source itself is retried. An attempt that delivers an item counts
+     * afresh, unless the policy's {@code afterItem} is {@code CONTINUE} or {@code STOP}.
+     *
+     * @param itemsAfter gives the items that follow the one it is given; convert an Observable with {@code toFlowable}
+     */
+    public <T> ResumingTransformer<T> transformerResuming(
+            Function<? super T, ? extends Publisher<? extends T>> itemsAfter) {
+        return new ResumingTransformer<>(
+                new RetryTransformer<>(calls.forResuming(), options, retryOnEmpty),
+                Objects.requireNonNull(itemsAfter, "itemsAfter"));
+    }
+
+    /**
+     * Returns a handler for {@code retryWhen}.
+     *
+     * @throws IllegalArgumentException as {@link #handler(RetryPolicy)} does, and after {@link #retryOnEmpty()}
+     */
+    public Function<Flowable<Throwable>, Publisher<?>> handler() {
+        if (retryOnEmpty) {
+            throw new IllegalArgumentException("retryWhen cannot honour retryOnEmpty: use transformer() instead");
+        }
+        CallFactory checked = calls.forRetryWhen("RxRetry.transformer");
+        return failures -> RetryCompanion.triggers(failures, checked, options);
+    }
+}

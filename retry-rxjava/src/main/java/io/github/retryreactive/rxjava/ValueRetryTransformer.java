@@ -1,0 +1,53 @@
+package io.github.retryreactive.rxjava;
+
+import io.github.retryreactive.rxjava.internal.Options;
+import io.github.retryreactive.rxjava.internal.SingleRetry;
+import io.github.retryreactive.spi.CallFactory;
+import io.github.retryreactive.spi.ValueJudge;
+import io.reactivex.rxjava3.core.Maybe;
+import io.reactivex.rxjava3.core.MaybeTransformer;
+import io.reactivex.rxjava3.core.Single;
+import io.reactivex.rxjava3.core.SingleTransformer;
+import io.reactivex.rxjava3.exceptions.Exceptions;
+import io.reactivex.rxjava3.functions.Predicate;
+import java.util.Optional;
+
+/**
+ * Retries a Single or a Maybe on failures and on unwanted values. Get one from {@link RxRetry#transformerRetryingOn}.
+ *
+ * @param <T> the type of value
+ */
+public final class ValueRetryTransformer<T> implements SingleTransformer<T, T>, MaybeTransformer<T, T> {
+    private final CallFactory calls;
+    private final Options options;
+    private final Predicate<? super T> unwanted;
+    private final boolean retryOnEmpty;
+
+    ValueRetryTransformer(CallFactory calls, Options options, Predicate<? super T> unwanted, boolean retryOnEmpty) {
+        this.calls = calls;
+        this.options = options;
+        this.unwanted = unwanted;
+        this.retryOnEmpty = retryOnEmpty;
+    }
+
+    @Override
+    public Single<T> apply(Single<T> upstream) {
+        return SingleRetry.of(upstream, calls, options, ValueJudge.retrying(this::isUnwanted, false));
+    }
+
+    @Override
+    public Maybe<T> apply(Maybe<T> upstream) {
+        Single<Optional<T>> replies = upstream.map(Optional::of).defaultIfEmpty(Optional.empty());
+        ValueJudge<Optional<T>> judge =
+                ValueJudge.retrying(reply -> reply.map(this::isUnwanted).orElse(retryOnEmpty), false);
+        return SingleRetry.of(replies, calls, options, judge).mapOptional(reply -> reply);
+    }
+
+    private boolean isUnwanted(T value) {
+        try {
+            return unwanted.test(value);
+        } catch (Throwable error) {
+            throw Exceptions.propagate(error);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+package io.github.retryreactive.rxjava.internal;
+
+import io.github.retryreactive.spi.Attempt;
+import io.github.retryreactive.spi.CallFactory;
+import io.github.retryreactive.spi.StreamAttempt;
+import io.github.retryreactive.spi.ValueJudge;
+import io.reactivex.rxjava3.core.Flowable;
+import io.reactivex.rxjava3.core.FlowableSubscriber;
+import io.reactivex.rxjava3.plugins.RxJavaPlugins;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscriber;
+import org.reactivestreams.Subscription;
+
+/**
+ * The loop for streams.
+ *
+ * @param <T> the type of item
+ */
+public final class FlowableRetry<T> extends SubscriberLoop<T> {
+    private final Flowable<T> source;
+    private final @Nullable ValueJudge<T> judge;
+
+    private FlowableRetry(
+            Flowable<T> source,
+            Subscriber<? super T> downstream,
+            CallFactory calls,
+            Options options,
+            @Nullable ValueJudge<T> judge) {
+        super(downstream, calls, options);
+        this.source = source;
+        this.judge = judge;
+    }
+
+    /** Assembles the operator. Of the judge, only its view of emptiness applies. */
+    public static <T> Flowable<T> of(
+            Flowable<T> source, CallFactory calls, Options options, @Nullable ValueJudge<T> judge) {
+        return RxJavaPlugins.onAssembly(new Flowable<T>() {
+            @Override
+            protected void subscribeActual(Subscriber<? super T> downstream) {
+                new FlowableRetry<>(source, downstream, calls, options, judge).start(null);
+            }
+        });
+    }
+
+    @Override
+    public void request(long count) {
+        if (count > 0) {
+            addDemand(count);
+        } else {
+            // As RxJava's own operators do. Flowable turns this into onError for a plain Subscriber before it gets here.
+            RxJavaPlugins.onError(new IllegalArgumentException("A request must be positive, but was " + count));
+        }
+    }
+
+    @Override
+    public void cancel() {
+        cancelCall();
+    }
+
+    @Override
+    protected @Nullable ValueJudge<T> judge() {
+        return judge;
+    }
+
+    @Override
+    protected Attempt<T, ?> newAttempt() {
+        return new FlowableAttempt();
+    }
+
+    private final class FlowableAttempt extends StreamAttempt<T, Subscription> implements FlowableSubscriber<T> {
+        private final Subscriber<? super T> subscriber = downstream;
+
+        FlowableAttempt() {
+            super(FlowableRetry.this);
+        }
+
+        @Override
+        protected void subscribe() {
+            source.subscribe(this);
+        }
+
+        @Override
+        public void onSubscribe(Subscription subscription) {
+            subscribed(subscription);
+        }
+
+        @Override
+        public void onNext(T item) {
+            if (admit(item)) {
+                subscriber.onNext(item);
+            }
+        }
+
+        @Override
+        protected void request(Subscription subscription, long count) {
+            subscription.request(count);
+        }
+
+        @Override
+        protected void cancel(Subscription subscription) {
+            subscription.cancel();
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package io.github.retryreactive.rxjava.internal;
+
+import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.spi.FailureReader;
+import io.reactivex.rxjava3.core.Completable;
+import io.reactivex.rxjava3.core.CompletableSource;
+import io.reactivex.rxjava3.core.Scheduler;
+import io.reactivex.rxjava3.functions.Function;
+import io.reactivex.rxjava3.schedulers.Schedulers;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What an operator needs beside its policy. Immutable. */
+public final class Options {
+    /** Waits on {@code Schedulers.computation()}, has no hook, and reads Retrofit's errors if Retrofit is present. */
+    public static final Options DEFAULT = new Options(null, null, defaultReader());
+
+    private final @Nullable Scheduler scheduler;
+    final @Nullable Function<? super RetryEvent, ? extends CompletableSource> beforeRetry;
+    final FailureReader reader;
+
+    private Options(
+            @Nullable Scheduler scheduler,
+            @Nullable Function<? super RetryEvent, ? extends CompletableSource> beforeRetry,
+            FailureReader reader) {
+        this.scheduler = scheduler;
+        this.beforeRetry = beforeRetry;
+        this.reader = reader;
+    }
+
+    private static FailureReader defaultReader() {
+        try {
+            Class.forName("retrofit2.HttpException", false, Options.class.getClassLoader());
+            return new RetrofitErrors();
+        } catch (ClassNotFoundException | LinkageError absent) {
+            return FailureReader.NONE;
+        }
+    }
+
+    /** Sets the scheduler. */
+    public Options withScheduler(Scheduler value) {
+        return new Options(Objects.requireNonNull(value, "scheduler"), beforeRetry, reader);
+    }
+
+    /** Adds a hook after those already there. */
+    public Options withBeforeRetry(Function<? super RetryEvent, ? extends CompletableSource> hook) {
+        Objects.requireNonNull(hook, "beforeRetry");
+        Function<? super RetryEvent, ? extends CompletableSource> earlier = beforeRetry;
+        Function<RetryEvent, CompletableSource> all = event -> earlier == null
+                ? hook.apply(event)
+                : Completable.wrap(earlier.apply(event)).andThen(Completable.defer(() -> hook.apply(event)));
+        return new Options(scheduler, all, reader);
+    }
+
+    /** For one request of an HTTP client, which has its own reader. */
+    public Options forRequest(FailureReader requestReader) {
+        return new Options(scheduler, beforeRetry, requestReader);
+    }
+
+    /** Returns the scheduler for a subscription that starts now; tests replace the default at any time. */
+    public Scheduler scheduler() {
+        return scheduler != null ? scheduler : Schedulers.computation();
+    }
+}

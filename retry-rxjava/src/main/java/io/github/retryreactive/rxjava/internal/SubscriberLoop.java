@@ -1,0 +1,32 @@
+package io.github.retryreactive.rxjava.internal;
+
+import io.github.retryreactive.spi.CallFactory;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscriber;
+import org.reactivestreams.Subscription;
+
+/** A loop that signals to a Reactive Streams subscriber. */
+abstract class SubscriberLoop<T> extends RxLoop<T> implements Subscription {
+    final Subscriber<? super T> downstream;
+
+    SubscriberLoop(Subscriber<? super T> downstream, CallFactory calls, Options options) {
+        super(calls, options, true);
+        this.downstream = downstream;
+    }
+
+    @Override
+    protected final void emitSubscription() {
+        downstream.onSubscribe(this);
+    }
+
+    /** A stream's items have all been delivered by now. */
+    @Override
+    protected final void emitResult(@Nullable T none) {
+        downstream.onComplete();
+    }
+
+    @Override
+    protected final void emitError(Throwable error) {
+        downstream.onError(error);
+    }
+}
