@@ -1,5 +1,7 @@
 package io.github.retryreactive;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
 import java.util.OptionalDouble;
 import java.util.concurrent.atomic.AtomicReference;
@@ -52,7 +54,7 @@ final class WindowBudget implements RetryBudget {
         long now = call.nanoTime();
         while (true) {
             advanceTo(now);
-            Ledger seen = ledger.get();
+            Ledger seen = requireNonNull(ledger.get());
             Ledger current = now - seen.lastRetryAt >= window ? seen.withRetriesForgotten() : seen;
             if (balanceOf(current) + ROUNDING >= 1) {
                 if (ledger.compareAndSet(seen, current.plusRetry(now))) {
@@ -67,7 +69,7 @@ final class WindowBudget implements RetryBudget {
     @Override
     public OptionalDouble balance() {
         while (true) {
-            Ledger seen = ledger.get();
+            Ledger seen = requireNonNull(ledger.get());
             double balance = balanceOf(seen);
             if (ledger.get() == seen) {
                 return OptionalDouble.of(Math.max(0, balance));
@@ -81,7 +83,7 @@ final class WindowBudget implements RetryBudget {
 
     private void advanceTo(long now) {
         while (true) {
-            Ledger seen = ledger.get();
+            Ledger seen = requireNonNull(ledger.get());
             long age = now - seen.sliceStart;
             // A slightly earlier time is a thread that read the clock before another: it joins the current slice.
             if (age < slice && age > -window) {

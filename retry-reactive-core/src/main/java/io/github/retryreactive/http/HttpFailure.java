@@ -18,8 +18,6 @@ public final class HttpFailure {
     /** The request header that lets a server recognise a repeated request. */
     public static final String IDEMPOTENCY_KEY = "Idempotency-Key";
 
-    private static final Function<String, List<String>> NO_HEADERS = name -> Collections.emptyList();
-
     /** What an adapter may know that the request and the response do not show. */
     public enum Fact {
         /** The request provably never left this process. */
@@ -58,7 +56,8 @@ public final class HttpFailure {
      */
     public static HttpFailure ofRequest(@Nullable String method, @Nullable String idempotencyKey) {
         boolean hasKey = idempotencyKey != null && !idempotencyKey.trim().isEmpty();
-        return new HttpFailure(method, hasKey, 0, new ResponseHeaders(NO_HEADERS), EnumSet.noneOf(Fact.class));
+        return new HttpFailure(
+                method, hasKey, 0, new ResponseHeaders(name -> Collections.emptyList()), EnumSet.noneOf(Fact.class));
     }
 
     /**

@@ -4,6 +4,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** Holds the way to cancel some work, which may be cancelled, or finish, before that way is known. Thread-safe. */
+@SuppressWarnings("UnnecessaryLambda") // The two constants are told apart by identity.
 class Cancellable {
     private static final Runnable CANCELLED = () -> {};
     private static final Runnable FINISHED = () -> {};

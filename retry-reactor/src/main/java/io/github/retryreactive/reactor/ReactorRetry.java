@@ -2,9 +2,9 @@ package io.github.retryreactive.reactor;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
-import io.github.retryreactive.reactor.internal.RetryOperators;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.RetryCompanion;
+import io.github.retryreactive.reactor.internal.RetryOperators;
 import io.github.retryreactive.spi.AttemptScope;
 import io.github.retryreactive.spi.CallFactory;
 import io.github.retryreactive.spi.ValueJudge;
@@ -147,7 +147,8 @@ public final class ReactorRetry {
                 T item = last.get();
                 return item == null ? source : Flux.<T>from(itemsAfter.apply(item));
             });
-            return RetryOperators.flux(rest, resuming, options, emptinessJudge()).doOnNext(last::set);
+            return RetryOperators.flux(rest, resuming, options, emptinessJudge())
+                    .doOnNext(last::set);
         });
     }
 

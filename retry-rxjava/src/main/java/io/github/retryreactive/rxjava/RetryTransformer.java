@@ -40,7 +40,8 @@ public final class RetryTransformer<T>
 
     @Override
     public Flowable<T> apply(Flowable<T> upstream) {
-        return FlowableRetry.of(upstream, calls, options, retryOnEmpty ? ValueJudge.retrying(item -> false, true) : null);
+        return FlowableRetry.of(
+                upstream, calls, options, retryOnEmpty ? ValueJudge.retrying(item -> false, true) : null);
     }
 
     /** No strategy is needed, because {@code toObservable} asks for everything. */
@@ -61,6 +62,7 @@ public final class RetryTransformer<T>
 
     @Override
     public Completable apply(Completable upstream) {
-        return SingleRetry.of(upstream.toSingleDefault(true), calls, options, null).ignoreElement();
+        return SingleRetry.of(upstream.toSingleDefault(true), calls, options, null)
+                .ignoreElement();
     }
 }

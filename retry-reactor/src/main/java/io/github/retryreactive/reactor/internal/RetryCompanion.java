@@ -86,7 +86,8 @@ public final class RetryCompanion extends ReactorLoop<Context> implements CoreSu
     protected Attempt<Context, ?> newAttempt() {
         // Reactor adds a trigger that is a Context to the next attempt's own.
         attempt = new CompanionAttempt<>(
-                this, attempt == null ? null : () -> downstream.onNext(Context.of(AttemptScope.class, currentAttempt())));
+                this,
+                attempt == null ? null : () -> downstream.onNext(Context.of(AttemptScope.class, currentAttempt())));
         return attempt;
     }
 

@@ -14,7 +14,8 @@ public final class RetryOperators {
     private RetryOperators() {}
 
     /** Retries a Mono. */
-    public static <T> Mono<T> mono(Mono<T> upstream, CallFactory calls, Options options, @Nullable ValueJudge<T> judge) {
+    public static <T> Mono<T> mono(
+            Mono<T> upstream, CallFactory calls, Options options, @Nullable ValueJudge<T> judge) {
         return new MonoOperator<T, T>(upstream) {
             @Override
             public void subscribe(CoreSubscriber<? super T> downstream) {
@@ -24,7 +25,8 @@ public final class RetryOperators {
     }
 
     /** Retries a Flux. Of the judge, only its view of emptiness applies. */
-    public static <T> Flux<T> flux(Flux<T> upstream, CallFactory calls, Options options, @Nullable ValueJudge<T> judge) {
+    public static <T> Flux<T> flux(
+            Flux<T> upstream, CallFactory calls, Options options, @Nullable ValueJudge<T> judge) {
         return new FluxOperator<T, T>(upstream) {
             @Override
             public void subscribe(CoreSubscriber<? super T> downstream) {

@@ -47,7 +47,8 @@ public final class FlowableRetry<T> extends SubscriberLoop<T> {
         if (count > 0) {
             addDemand(count);
         } else {
-            // As RxJava's own operators do. Flowable turns this into onError for a plain Subscriber before it gets here.
+            // As RxJava's own operators do. Flowable turns this into onError for a plain Subscriber before it gets
+            // here.
             RxJavaPlugins.onError(new IllegalArgumentException("A request must be positive, but was " + count));
         }
     }

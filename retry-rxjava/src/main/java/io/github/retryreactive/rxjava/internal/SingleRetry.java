@@ -33,7 +33,8 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
     }
 
     /** Assembles the operator. Without a judge, every value is a success. */
-    public static <T> Single<T> of(Single<T> source, CallFactory calls, Options options, @Nullable ValueJudge<T> judge) {
+    public static <T> Single<T> of(
+            Single<T> source, CallFactory calls, Options options, @Nullable ValueJudge<T> judge) {
         return RxJavaPlugins.onAssembly(new Single<T>() {
             @Override
             protected void subscribeActual(SingleObserver<? super T> downstream) {
