@@ -87,7 +87,8 @@ public final class CircuitBreakerGate implements Gate {
                 return Optional.empty();
             }
             Probe probe = new Probe(seen.period);
-            if (replace(seen, seen.probing(probe, call.nanoTime()))) {
+            if (circuit.compareAndSet(seen, seen.probing(probe, call.nanoTime()))) {
+                announce(seen.state, State.HALF_OPEN);
                 return Optional.of(probe);
             }
         }
@@ -109,47 +110,48 @@ public final class CircuitBreakerGate implements Gate {
         return Nanos.plus(seen.ageAt(call.nanoTime()) / recoveryStepTime, 1);
     }
 
-    /** Applies what time alone has changed. */
     private Circuit currentFor(CallContext call) {
-        while (true) {
-            Circuit seen = Objects.requireNonNull(circuit.get());
-            if (seen.state == State.CLOSED) {
-                return seen;
-            } else if (call.nanoTime() - seen.since < -CLOCK_JUMP) {
-                replace(seen, seen.movedTo(call.nanoTime()));
-            } else if (seen.state == State.RECOVERING && recoveryStep(seen, call) >= recoverySteps) {
-                replace(seen, seen.closed());
-            } else {
-                return seen;
-            }
-        }
+        return update(call, UnaryOperator.identity());
     }
 
     /** Applies an attempt's outcome, unless the period that it started in is over. */
     private void settle(long period, CallContext call, UnaryOperator<Circuit> outcome) {
+        update(call, current -> current.period == period ? outcome.apply(current) : current);
+    }
+
+    /** Applies what time has changed, and then the given change, in one step. */
+    private Circuit update(CallContext call, UnaryOperator<Circuit> change) {
         while (true) {
-            Circuit seen = currentFor(call);
-            if (seen.period != period || replace(seen, outcome.apply(seen))) {
-                return;
+            Circuit seen = Objects.requireNonNull(circuit.get());
+            Circuit current = aged(seen, call);
+            Circuit next = change.apply(current);
+            // Calls to a healthy service change nothing, and so do not contend.
+            if (next == seen || circuit.compareAndSet(seen, next)) {
+                announce(seen.state, current.state);
+                announce(current.state, next.state);
+                return next;
             }
         }
     }
 
-    private boolean replace(Circuit seen, Circuit next) {
-        // Calls to a healthy service change nothing, and so do not contend.
-        if (next != seen && !circuit.compareAndSet(seen, next)) {
-            return false;
+    private Circuit aged(Circuit seen, CallContext call) {
+        if (seen.state != State.CLOSED && call.nanoTime() - seen.since < -CLOCK_JUMP) {
+            return seen.movedTo(call.nanoTime());
         }
-        if (next.state != seen.state) {
-            for (BiConsumer<State, State> listener : listeners) {
-                try {
-                    listener.accept(seen.state, next.state);
-                } catch (Throwable error) {
-                    Log.ignored("A circuit breaker's listener", error);
-                }
+        return seen.state == State.RECOVERING && recoveryStep(seen, call) >= recoverySteps ? seen.closed() : seen;
+    }
+
+    private void announce(State from, State to) {
+        if (from == to) {
+            return;
+        }
+        for (BiConsumer<State, State> listener : listeners) {
+            try {
+                listener.accept(from, to);
+            } catch (Throwable error) {
+                Log.ignored("A circuit breaker's listener", error);
             }
         }
-        return true;
     }
 
     @Override
