@@ -4,7 +4,10 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.DoubleSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +44,46 @@ public final class RetryAfter {
         return HttpDate.parse(value, now)
                 .map(date -> Duration.ofSeconds(date.getEpochSecond() - now.getEpochSecond(), -now.getNano()))
                 .map(wait -> wait.isNegative() ? Duration.ZERO : wait);
+    }
+
+    /**
+     * Returns a header value for a server to send, drawn at random so that the clients it turns away do not all come
+     * back at once. The header holds whole seconds: each one from {@code min} to {@code max} is equally likely, and if
+     * there is none in between, {@code min} is rounded up.
+     *
+     * @throws IllegalArgumentException if {@code min} is negative or above {@code max}
+     */
+    public static String spread(Duration min, Duration max) {
+        return spread(min, max, () -> ThreadLocalRandom.current().nextDouble());
+    }
+
+    /**
+     * As {@link #spread(Duration, Duration)}, with your own random source.
+     *
+     * @param random values in [0, 1), such as {@code new Random(7)::nextDouble}
+     */
+    public static String spread(Duration min, Duration max, DoubleSupplier random) {
+        if (Objects.requireNonNull(min, "min must not be null").isNegative()) {
+            throw new IllegalArgumentException("min must be zero or more, but was " + min);
+        }
+        if (Objects.requireNonNull(max, "max must not be null").compareTo(min) < 0) {
+            throw new IllegalArgumentException("max must be at least the min of " + min + ", but was " + max);
+        }
+        double draw = Objects.requireNonNull(random, "random must not be null").getAsDouble();
+        if (!(draw >= 0 && draw < 1)) {
+            throw new IllegalArgumentException("random must give values in [0, 1), but gave " + draw);
+        }
+        long first = wholeSeconds(min, RoundingMode.CEILING);
+        long last = wholeSeconds(max, RoundingMode.FLOOR);
+        return Long.toString(first + (long) (draw * (last - first + 1)));
+    }
+
+    /** At most 68 years, because many clients read the header into an int. */
+    private static long wholeSeconds(Duration time, RoundingMode rounding) {
+        BigDecimal seconds = BigDecimal.valueOf(time.getSeconds()).add(BigDecimal.valueOf(time.getNano(), 9));
+        return seconds.setScale(0, rounding)
+                .min(BigDecimal.valueOf(Integer.MAX_VALUE))
+                .longValue();
     }
 
     static Optional<Duration> parseMillis(String value) {
