@@ -15,6 +15,7 @@
   <description>Examples, tools and tests that span the adapters. Not published.</description>
 
   <modules>
+    <module>benchmarks</module>
     <module>conformance</module>
     <module>examples/weather</module>
   </modules>

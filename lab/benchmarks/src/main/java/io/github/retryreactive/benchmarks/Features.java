@@ -1,0 +1,58 @@
+package io.github.retryreactive.benchmarks;
+
+import io.github.retryreactive.Gate;
+import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.reactor.ReactorRetry;
+import java.time.Duration;
+import java.util.concurrent.atomic.LongAdder;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.infra.Blackhole;
+import reactor.core.publisher.Mono;
+
+/** What each optional feature adds to a Mono that succeeds. */
+public class Features {
+    private static final Mono<Integer> SOURCE = Mono.just(1).hide();
+    private static final LongAdder EVENTS = new LongAdder();
+    private static final RetryPolicy TIMEOUTS = RetryPolicy.interactive()
+            .attemptTimeout(Duration.ofSeconds(5))
+            .totalTimeout(Duration.ofSeconds(10))
+            .build();
+    private static final RetryPolicy LISTENER = RetryPolicy.interactive()
+            .listener(event -> EVENTS.add(event.attempt()))
+            .build();
+    private static final RetryPolicy BREAKER =
+            RetryPolicy.interactive().gate(Gate.circuitBreaker()).build();
+    private static final RetryPolicy THROTTLE =
+            RetryPolicy.interactive().gate(Gate.adaptiveThrottle()).build();
+
+    @Benchmark
+    public void timeouts(Blackhole blackhole) {
+        Sink.drain(SOURCE.transform(ReactorRetry.transformer(TIMEOUTS)), blackhole);
+    }
+
+    @Benchmark
+    public void listener(Blackhole blackhole) {
+        Sink.drain(SOURCE.transform(ReactorRetry.transformer(LISTENER)), blackhole);
+    }
+
+    @Benchmark
+    public void breaker(Blackhole blackhole) {
+        Sink.drain(SOURCE.transform(ReactorRetry.transformer(BREAKER)), blackhole);
+    }
+
+    @Benchmark
+    public void throttle(Blackhole blackhole) {
+        Sink.drain(SOURCE.transform(ReactorRetry.transformer(THROTTLE)), blackhole);
+    }
+
+    @Benchmark
+    public void budget(Blackhole blackhole) {
+        Sink.drain(SOURCE.transform(ReactorRetry.transformer(Contenders.POLICY)), blackhole);
+    }
+
+    /** What a timeout costs with Reactor's own operators. */
+    @Benchmark
+    public void stockTimeout(Blackhole blackhole) {
+        Sink.drain(SOURCE.timeout(Duration.ofSeconds(5)).retryWhen(Contenders.BACKOFF), blackhole);
+    }
+}

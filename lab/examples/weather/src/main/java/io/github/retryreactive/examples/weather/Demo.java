@@ -1,0 +1,114 @@
+package io.github.retryreactive.examples.weather;
+
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+
+import io.github.retryreactive.Backoff;
+import io.github.retryreactive.RetryBudget;
+import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.reactor.ReactorRetry;
+import io.github.retryreactive.rxjava.RxRetry;
+import io.reactivex.rxjava3.core.Single;
+import java.io.PrintStream;
+import java.util.Locale;
+import okhttp3.OkHttpClient;
+import okhttp3.ResponseBody;
+import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.util.retry.Retry;
+import retrofit2.Retrofit;
+import retrofit2.adapter.rxjava3.RxJava3CallAdapterFactory;
+import retrofit2.http.GET;
+
+/** Shows one policy riding out a blip on WebClient and on RxJava, and sparing a server that is down. */
+public final class Demo {
+    private static final int CALLS = 1_000;
+
+    private final WeatherApi api;
+    private final PrintStream out;
+    private final WebClient client;
+
+    interface Forecasts {
+        @GET("/forecast/lima")
+        Single<ResponseBody> lima();
+    }
+
+    Demo(WeatherApi api, PrintStream out) {
+        this.api = api;
+        this.out = out;
+        this.client = WebClient.create(api.url());
+    }
+
+    public static void main(String[] args) {
+        try (WeatherApi api = new WeatherApi()) {
+            new Demo(api, System.out).run();
+        }
+    }
+
+    void run() {
+        out.println("A forecast answers 503, 503, then 429 with Retry-After: 1, and then works.");
+        RetryPolicy policy = policy().listener(this::printWait).build();
+
+        out.println("\n1. WebClient: .retryWhen(ReactorRetry.spec(policy))");
+        out.println("   forecast: "
+                + get("/forecast/oslo").retryWhen(ReactorRetry.spec(policy)).block());
+
+        out.println("\n2. The same policy on RxJava and Retrofit: .compose(RxRetry.transformer(policy))");
+        out.println("   forecast: " + forecastThroughRetrofit(policy));
+
+        out.printf(Locale.ROOT, "%n3. An outage: %,d calls of up to 4 attempts, counted at the server%n", CALLS);
+        callDuringOutage("Reactor's Retry.backoff", "/outage/a", Retry.backoff(3, ofMillis(200)));
+        callDuringOutage("retry-reactive", "/outage/b", ReactorRetry.spec(policy().build()));
+    }
+
+    private static RetryPolicy.Builder policy() {
+        return RetryPolicy.builder()
+                .name("forecast")
+                .maxAttempts(4)
+                .backoff(Backoff.fullJitter(ofMillis(200), ofSeconds(5)))
+                .budget(RetryBudget.ratio(0.1, 10));
+    }
+
+    private Mono<String> get(String path) {
+        return client.get().uri(path).retrieve().bodyToMono(String.class);
+    }
+
+    private String forecastThroughRetrofit(RetryPolicy policy) {
+        OkHttpClient http = new OkHttpClient();
+        try {
+            return new Retrofit.Builder()
+                    .baseUrl(api.url())
+                    .client(http)
+                    .addCallAdapterFactory(RxJava3CallAdapterFactory.create())
+                    .build()
+                    .create(Forecasts.class)
+                    .lima()
+                    .compose(RxRetry.transformer(policy))
+                    .map(ResponseBody::string)
+                    .blockingGet();
+        } finally {
+            // Its idle threads would keep the JVM alive for a minute.
+            http.dispatcher().executorService().shutdown();
+        }
+    }
+
+    private void callDuringOutage(String label, String path, Retry retry) {
+        Flux.range(0, CALLS)
+                .flatMap(call -> get(path).retryWhen(retry).onErrorComplete(), 250)
+                .blockLast();
+        out.printf(Locale.ROOT, "   %-24s %,6d requests%n", label, api.requestsFor(path));
+    }
+
+    private void printWait(RetryEvent event) {
+        if (event.type() == RetryEvent.Type.RETRY) {
+            out.printf(
+                    Locale.ROOT,
+                    "   attempt %d got HTTP %d, waiting %d ms%n",
+                    event.attempt(),
+                    event.status().orElse(0),
+                    event.delay().toMillis());
+        }
+    }
+}

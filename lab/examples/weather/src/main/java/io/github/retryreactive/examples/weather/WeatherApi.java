@@ -1,0 +1,43 @@
+package io.github.retryreactive.examples.weather;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Mono;
+import reactor.netty.DisposableServer;
+import reactor.netty.http.server.HttpServer;
+import reactor.netty.http.server.HttpServerRequest;
+import reactor.netty.http.server.HttpServerResponse;
+
+/** A flaky server on loopback, which counts the requests for each path. */
+final class WeatherApi implements AutoCloseable {
+    private final Map<String, Integer> requests = new ConcurrentHashMap<>();
+    private final DisposableServer server =
+            HttpServer.create().host("127.0.0.1").port(0).handle(this::answer).bindNow();
+
+    String url() {
+        return "http://127.0.0.1:" + server.port();
+    }
+
+    int requestsFor(String path) {
+        return requests.getOrDefault(path, 0);
+    }
+
+    /** A forecast fails three times, once with a hint. Every other path is in an outage. */
+    private Publisher<Void> answer(HttpServerRequest request, HttpServerResponse response) {
+        int count = requests.merge(request.uri(), 1, Integer::sum);
+        if (!request.uri().startsWith("/forecast/")) {
+            return response.status(503).send();
+        }
+        return switch (count) {
+            case 1, 2 -> response.status(503).send();
+            case 3 -> response.status(429).header("Retry-After", "1").send();
+            default -> response.sendString(Mono.just("sunny, 21 degrees"));
+        };
+    }
+
+    @Override
+    public void close() {
+        server.disposeNow();
+    }
+}

@@ -1,0 +1,28 @@
+package io.github.retryreactive.examples.weather;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Long, because the demo really waits. */
+@Tag("long")
+class DemoTest {
+    @Test
+    void bothClientsRideOutTheBlipAndTheBudgetSparesTheServer() {
+        ByteArrayOutputStream printed = new ByteArrayOutputStream();
+        try (WeatherApi api = new WeatherApi()) {
+            new Demo(api, new PrintStream(printed, true, UTF_8)).run();
+
+            assertThat(printed.toString(UTF_8).lines().filter(line -> line.contains("forecast: sunny")))
+                    .hasSize(2);
+            assertThat(api.requestsFor("/forecast/oslo")).isEqualTo(4);
+            assertThat(api.requestsFor("/forecast/lima")).isEqualTo(4);
+            assertThat(api.requestsFor("/outage/a")).isEqualTo(4_000);
+            assertThat(api.requestsFor("/outage/b")).isBetween(1_010, 1_109);
+        }
+    }
+}
