@@ -28,6 +28,13 @@
       <artifactId>spring-webflux</artifactId>
     </dependency>
     <dependency>
+      <!-- WebClient's Netty connector needs it, but spring-webflux declares it optional. -->
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-context</artifactId>
+      <version>${spring.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>io.projectreactor.netty</groupId>
       <artifactId>reactor-netty-http</artifactId>
     </dependency>

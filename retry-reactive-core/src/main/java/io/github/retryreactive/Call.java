@@ -23,11 +23,6 @@ final class Call implements RetryCall, CallContext {
     private @Nullable HeldPermit permit;
     private int attempt;
     private long startedAt;
-
-    /** The clock's reading during the current method, once {@link #clockRead}. */
-    private long now;
-
-    private boolean clockRead;
     private boolean attemptDelivered;
     private boolean successEarned;
     private boolean waiting;
@@ -41,7 +36,7 @@ final class Call implements RetryCall, CallContext {
 
     @Override
     public Decision.@Nullable Stop start(@Nullable AttemptScope enclosing) {
-        startedAt = nanoTime();
+        startedAt = clock.getAsLong();
         Scope outer = enclosing instanceof Scope scope ? scope : null;
         try {
             if (settings.gate != null) {
@@ -66,13 +61,11 @@ final class Call implements RetryCall, CallContext {
 
     @Override
     public Decision onFailure(Throwable error) {
-        clockRead = false;
         return failed(error, false);
     }
 
     @Override
     public Decision onTimeout() {
-        clockRead = false;
         if (timeouts != null && !waiting && timeouts.isOnlyTheAttemptOver(startedAt, nanoTime())) {
             return failed(timeouts.attemptTimedOut(attempt), true);
         }
@@ -91,17 +84,18 @@ final class Call implements RetryCall, CallContext {
         try {
             Failure failure = Failure.read(error, reader, attempt > 1);
             past.lastFailure = failure;
-            boolean lasted = !timedOut && Nanos.between(past.attemptStartedAt, nanoTime()) >= settings.resetAfter;
+            long now = nanoTime();
+            boolean lasted = !timedOut && Nanos.between(past.attemptStartedAt, now) >= settings.resetAfter;
             if (lasted || (attemptDelivered && settings.afterItem == AfterItem.RESET)) {
-                past = countAfresh(failure);
+                past = countAfresh(failure, now);
             }
-            return decide(failure, past);
+            return decide(failure, past, now);
         } catch (Throwable thrown) {
             return abort(thrown);
         }
     }
 
-    private Decision decide(Failure failure, History past) {
+    private Decision decide(Failure failure, History past, long now) {
         RetryRule rule = settings.ruleFor(failure);
         tellGate(failure, rule);
         if (rule == null || failure.wasRetriedBelow()) {
@@ -129,7 +123,7 @@ final class Call implements RetryCall, CallContext {
         if (hint != null && Nanos.of(hint.wait) > settings.maxRetryAfter) {
             return stop(StopReason.RETRY_AFTER_TOO_LONG, failure);
         }
-        long timeLeft = timeLeft();
+        long timeLeft = timeLeft(now);
         long delay = Math.min(past.nextDelay(rule, hint, timeLeft), Nanos.LONGEST_WAIT);
         if (delay >= timeLeft) {
             return stop(StopReason.TIME_EXHAUSTED, failure);
@@ -143,20 +137,20 @@ final class Call implements RetryCall, CallContext {
         }
         waiting = true;
         RetryEvent event =
-                new RetryEvent(RetryEvent.Type.RETRY, settings.name, attempt, elapsed(), failure, delay, null);
+                new RetryEvent(RetryEvent.Type.RETRY, settings.name, attempt, elapsed(now), failure, delay, null);
         publish(event);
         return new Decision.Retry(delay, event);
     }
 
     @Override
     public Decision.@Nullable Stop resume(boolean failureDiscarded) {
-        clockRead = false;
         if (history == null || history.lastFailure == null) {
             throw new IllegalStateException("No retry was decided");
         }
         Failure last = history.lastFailure;
+        long now = nanoTime();
         // A timer can run late, and beforeRetry can take any time.
-        if (timeLeft() == 0) {
+        if (timeLeft(now) == 0) {
             return stop(StopReason.TIME_EXHAUSTED, last);
         }
         try {
@@ -168,7 +162,7 @@ final class Call implements RetryCall, CallContext {
         } catch (Throwable error) {
             return abort(error);
         }
-        history.attemptStartedAt = nanoTime();
+        history.attemptStartedAt = now;
         attempt += attempt < Integer.MAX_VALUE ? 1 : 0;
         attemptDelivered = false;
         waiting = false;
@@ -177,7 +171,6 @@ final class Call implements RetryCall, CallContext {
 
     @Override
     public void onFirstItem() {
-        clockRead = false;
         attemptDelivered = true;
         if (permit != null) {
             permit.onSuccess(this);
@@ -193,7 +186,6 @@ final class Call implements RetryCall, CallContext {
 
     @Override
     public void onCancel() {
-        clockRead = false;
         if (permit != null) {
             permit.onCancel(this);
         }
@@ -204,7 +196,6 @@ final class Call implements RetryCall, CallContext {
 
     @Override
     public Decision.Stop abort(Throwable error) {
-        clockRead = false;
         if (permit != null) {
             permit.onIgnored(this);
         }
@@ -232,9 +223,9 @@ final class Call implements RetryCall, CallContext {
     }
 
     /** The healthy attempt becomes the first of a new call. */
-    private History countAfresh(Failure failure) {
+    private History countAfresh(Failure failure, long now) {
         attempt = 1;
-        startedAt = nanoTime();
+        startedAt = now;
         History fresh = new History(settings, startedAt);
         fresh.lastFailure = failure;
         history = fresh;
@@ -275,19 +266,19 @@ final class Call implements RetryCall, CallContext {
         }
     }
 
-    private long elapsed() {
-        return Nanos.between(startedAt, nanoTime());
+    private long elapsed(long now) {
+        return Nanos.between(startedAt, now);
     }
 
     /** Until the nearest limit on starting a retry. */
-    private long timeLeft() {
-        long left = Nanos.left(settings.maxElapsed, elapsed());
-        return timeouts == null ? left : Math.min(left, timeouts.totalLeft(startedAt, nanoTime()));
+    private long timeLeft(long now) {
+        long left = Nanos.left(settings.maxElapsed, elapsed(now));
+        return timeouts == null ? left : Math.min(left, timeouts.totalLeft(startedAt, now));
     }
 
     private void publish(RetryEvent.Type type, @Nullable Failure failure, @Nullable StopReason reason) {
         if (settings.listeners.length > 0) {
-            publish(new RetryEvent(type, settings.name, attempt, elapsed(), failure, 0, reason));
+            publish(new RetryEvent(type, settings.name, attempt, elapsed(nanoTime()), failure, 0, reason));
         }
     }
 
@@ -318,11 +309,8 @@ final class Call implements RetryCall, CallContext {
 
     @Override
     public long nanoTime() {
-        if (!clockRead) {
-            now = clock.getAsLong();
-            clockRead = true;
-        }
-        return now;
+        // Reading the clock is much of what a successful call costs, so the budget and gate share the first reading.
+        return attempt == 0 ? startedAt : clock.getAsLong();
     }
 
     @Override

@@ -11,7 +11,7 @@ import reactor.core.publisher.Mono;
 
 /** What each optional feature adds to a Mono that succeeds. */
 public class Features {
-    private static final Mono<Integer> SOURCE = Mono.just(1).hide();
+    private static final Mono<Integer> SOURCE = Mono.just(1);
     private static final LongAdder EVENTS = new LongAdder();
     private static final RetryPolicy TIMEOUTS = RetryPolicy.interactive()
             .attemptTimeout(Duration.ofSeconds(5))

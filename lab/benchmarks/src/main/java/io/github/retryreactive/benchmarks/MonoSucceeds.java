@@ -9,7 +9,7 @@ import reactor.core.publisher.Mono;
 
 /** A single value that comes at the first attempt. */
 public class MonoSucceeds {
-    private static final Mono<Integer> SOURCE = Mono.just(1).hide();
+    private static final Mono<Integer> SOURCE = Mono.just(1);
     private static final Uni<Integer> UNI = Uni.createFrom().item(1);
 
     @Benchmark
