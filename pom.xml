@@ -24,6 +24,7 @@
     <module>retry-reactive-core</module>
     <module>retry-reactor</module>
     <module>retry-rxjava</module>
+    <module>extras/retry-micrometer</module>
     <module>lab</module>
   </modules>
 
@@ -41,6 +42,7 @@
     <retrofit.version>3.0.0</retrofit.version>
     <resilience4j.version>2.4.0</resilience4j.version>
     <micrometer.version>1.18.0</micrometer.version>
+    <spring-boot.version>4.2.0</spring-boot.version>
 
     <!-- Tests tagged "long" run with -Plong. -->
     <excludedGroups>long</excludedGroups>
@@ -65,6 +67,16 @@
       <dependency>
         <groupId>io.github.retryreactive</groupId>
         <artifactId>retry-rxjava</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.github.retryreactive</groupId>
+        <artifactId>retry-micrometer</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.github.retryreactive</groupId>
+        <artifactId>retry-spring-boot-starter</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -1,0 +1,74 @@
+package io.github.retryreactive.micrometer;
+
+import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.RetryListener;
+import io.github.retryreactive.StopReason;
+import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.DistributionSummary;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.Timer;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * Counts one policy's events. Every counter starts at zero, because a rate misses the increment that creates a series,
+ * and the first stop for a reason is the one worth an alert.
+ */
+final class CallMeters implements RetryListener {
+    private final Counter successes;
+    private final Counter cancellations;
+    private final Map<StopReason, Counter> stops = new EnumMap<>(StopReason.class);
+    private final DistributionSummary attempts;
+    private final Counter retries;
+    private final Timer waits;
+
+    CallMeters(MeterRegistry registry, Tags tags) {
+        successes = calls(registry, tags, "success", "none");
+        cancellations = calls(registry, tags, "cancelled", "none");
+        for (StopReason reason : StopReason.values()) {
+            stops.put(reason, calls(registry, tags, "stopped", reason.name().toLowerCase(Locale.ROOT)));
+        }
+        attempts = DistributionSummary.builder("retryreactive.call.attempts")
+                .description("Attempts made by each call that ended")
+                .serviceLevelObjectives(1, 2, 3, 5, 10)
+                .tags(tags)
+                .register(registry);
+        retries = Counter.builder("retryreactive.retries")
+                .description("Retries that were scheduled")
+                .tags(tags)
+                .register(registry);
+        waits = Timer.builder("retryreactive.waits")
+                .description("Waits that were scheduled before retries")
+                .tags(tags)
+                .register(registry);
+    }
+
+    private static Counter calls(MeterRegistry registry, Tags tags, String outcome, String reason) {
+        return Counter.builder("retryreactive.calls")
+                .description("Calls that ended")
+                .tags(tags.and("outcome", outcome, "reason", reason))
+                .register(registry);
+    }
+
+    @Override
+    public void onEvent(RetryEvent event) {
+        switch (event.type()) {
+            case RETRY -> {
+                retries.increment();
+                waits.record(event.delay());
+            }
+            case SUCCESS -> ended(event, successes);
+            case CANCEL -> ended(event, cancellations);
+            case STOP ->
+                ended(event, Objects.requireNonNull(stops.get(event.stopReason().orElseThrow())));
+        }
+    }
+
+    private void ended(RetryEvent event, Counter calls) {
+        calls.increment();
+        attempts.record(event.attempt());
+    }
+}

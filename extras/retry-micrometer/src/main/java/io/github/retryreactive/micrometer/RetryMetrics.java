@@ -1,0 +1,52 @@
+package io.github.retryreactive.micrometer;
+
+import io.github.retryreactive.RetryPolicy;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tag;
+import io.micrometer.core.instrument.Tags;
+import java.util.Objects;
+
+/**
+ * Reports a policy's calls, budget and gate to Micrometer. Every meter has a {@code policy} tag with the policy's name.
+ *
+ * <ul>
+ *   <li>{@code retryreactive.calls}: calls that ended, by {@code outcome} and {@code reason}
+ *   <li>{@code retryreactive.call.attempts}: the attempts that each of them made
+ *   <li>{@code retryreactive.retries}: retries that were scheduled
+ *   <li>{@code retryreactive.waits}: the waits before them
+ *   <li>{@code retryreactive.budget.balance}: the retries that the budget could pay for
+ *   <li>{@code retryreactive.gate.state}: 1 for a circuit breaker's current {@code state}, and 0 for the others
+ *   <li>{@code retryreactive.gate.refusal.probability}: the share of attempts that an adaptive throttle refuses
+ * </ul>
+ *
+ * <p>{@code retryWhen} cannot see successes or cancellations, so under it the first two count only calls that stopped.
+ *
+ * <p>All meters are registered at once, and nothing that a call does adds another.
+ */
+public final class RetryMetrics {
+    private RetryMetrics() {}
+
+    /**
+     * Returns a copy of a policy that reports to a registry. Use the copy: calls under the original are not counted,
+     * although the two share their budget and gate.
+     *
+     * <p>Monitor a policy once, and give each its own name. What {@link RetryPolicy#toBuilder()} makes from the copy is
+     * counted with it, even under another name.
+     */
+    public static RetryPolicy monitor(MeterRegistry registry, RetryPolicy policy) {
+        return monitor(registry, policy, Tags.empty());
+    }
+
+    /**
+     * Returns {@link #monitor(MeterRegistry, RetryPolicy)}, with more tags on every meter. Prometheus needs the same tag
+     * keys for every policy.
+     */
+    public static RetryPolicy monitor(MeterRegistry registry, RetryPolicy policy, Iterable<Tag> tags) {
+        Objects.requireNonNull(registry, "registry");
+        Objects.requireNonNull(policy, "policy");
+        Tags all = Tags.of(Objects.requireNonNull(tags, "tags")).and("policy", policy.name());
+        policy.budget().ifPresent(budget -> StateGauges.registerBudget(registry, all, budget));
+        policy.gate().ifPresent(gate -> StateGauges.registerGate(registry, all, gate));
+        return policy.toBuilder().listener(new CallMeters(registry, all)).build();
+    }
+}

@@ -1,0 +1,254 @@
+package io.github.retryreactive.micrometer;
+
+import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.retryreactive.Backoff;
+import io.github.retryreactive.CircuitBreakerGate;
+import io.github.retryreactive.Gate;
+import io.github.retryreactive.RetryBudget;
+import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.RetryListener;
+import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.StopReason;
+import io.github.retryreactive.reactor.ReactorRetry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import reactor.core.publisher.Mono;
+import reactor.test.scheduler.VirtualTimeScheduler;
+
+class RetryMetricsTest {
+    private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    private final VirtualTimeScheduler time = VirtualTimeScheduler.create();
+    private PrometheusEndpoint endpoint;
+
+    @BeforeEach
+    void serve() throws IOException {
+        endpoint = new PrometheusEndpoint(registry);
+    }
+
+    @AfterEach
+    void stop() {
+        endpoint.close();
+    }
+
+    @Test
+    void callsAreCountedByOutcomeAndReasonWithTheirAttemptsAndWaits() throws IOException {
+        RetryPolicy policy = monitor(forecast());
+        call(policy, failing(0));
+        call(policy, failing(1));
+        call(policy, failing(9));
+        call(policy, Mono.error(new IllegalStateException()));
+        Mono.never()
+                .transform(ReactorRetry.transformer(policy, time))
+                .subscribe()
+                .dispose();
+
+        assertThat(endpoint.scrape())
+                .containsEntry(calls("success", "none"), 2.0)
+                .containsEntry(calls("stopped", "attempts_exhausted"), 1.0)
+                .containsEntry(calls("stopped", "not_retryable"), 1.0)
+                .containsEntry(calls("cancelled", "none"), 1.0)
+                .containsEntry(series("retries_total"), 3.0)
+                .containsEntry(series("waits_seconds_count"), 3.0)
+                .containsEntry(series("waits_seconds_sum"), 4.0)
+                .containsEntry(series("waits_seconds_max"), 2.0)
+                .containsEntry(series("call_attempts_count"), 5.0)
+                .containsEntry(series("call_attempts_sum"), 8.0)
+                .containsEntry("retryreactive_call_attempts_bucket{policy=\"forecast\",le=\"1.0\"}", 3.0)
+                .containsEntry("retryreactive_call_attempts_bucket{policy=\"forecast\",le=\"2.0\"}", 4.0);
+    }
+
+    @Test
+    void retryWhenReportsRetriesAndStopsButNoSuccesses() throws IOException {
+        RetryPolicy policy = monitor(forecast());
+        failing(1).retryWhen(ReactorRetry.spec(policy, time)).subscribe();
+        failing(9).retryWhen(ReactorRetry.spec(policy, time)).onErrorComplete().subscribe();
+        time.advanceTimeBy(ofSeconds(3));
+
+        assertThat(endpoint.scrape())
+                .containsEntry(series("retries_total"), 3.0)
+                .containsEntry(calls("stopped", "attempts_exhausted"), 1.0)
+                .containsEntry(calls("success", "none"), 0.0)
+                .containsEntry(calls("cancelled", "none"), 0.0)
+                .containsEntry(series("call_attempts_count"), 1.0);
+    }
+
+    @Test
+    void everySeriesStartsAtZeroAndNoCallAddsOne() throws IOException {
+        RetryPolicy policy = monitor(forecast());
+        Map<String, Double> before = endpoint.scrape();
+        for (int host = 0; host < 100; host++) {
+            call(policy.toBuilder().name("host-" + host).build(), Mono.error(new IOException("host-" + host)));
+        }
+
+        assertThat(before.values()).containsOnly(0.0);
+        assertThat(endpoint.scrape())
+                .containsOnlyKeys(before.keySet())
+                .containsEntry(calls("stopped", "attempts_exhausted"), 100.0);
+    }
+
+    @Test
+    void theBalanceFallsAsTheBudgetIsSpent() throws IOException {
+        RetryPolicy policy = monitor(forecast().budget(RetryBudget.ratio(0, 3)));
+        call(policy, failing(9));
+        assertThat(endpoint.scrape()).containsEntry(series("budget_balance"), 1.0);
+
+        call(policy, failing(9));
+        assertThat(endpoint.scrape())
+                .containsEntry(series("budget_balance"), 0.0)
+                .containsEntry(calls("stopped", "budget_exhausted"), 1.0);
+    }
+
+    @Test
+    void exactlyOneStateOfABreakerIsOne() throws IOException {
+        RetryPolicy policy = monitor(forecast()
+                .gate(CircuitBreakerGate.builder()
+                        .windowSize(1)
+                        .openTime(Backoff.fixed(ofMinutes(1)))
+                        .build()));
+        assertBreakerIs("closed");
+
+        call(policy, failing(9));
+        call(policy, failing(0));
+        assertBreakerIs("open");
+        assertThat(endpoint.scrape())
+                .containsEntry(calls("stopped", "rejected"), 2.0)
+                .containsEntry(series("call_attempts_sum"), 1.0);
+
+        time.advanceTimeBy(ofMinutes(1));
+        call(policy, Mono.delay(ofSeconds(4), time));
+        assertBreakerIs("half_open");
+
+        time.advanceTimeBy(ofSeconds(1));
+        assertBreakerIs("recovering");
+    }
+
+    @Test
+    void aThrottleReportsItsRefusalProbability() throws IOException {
+        RetryPolicy policy = monitor(forecast().gate(Gate.adaptiveThrottle()));
+        assertThat(endpoint.scrape()).containsEntry(series("gate_refusal_probability"), 0.0);
+
+        for (int i = 0; i < 20; i++) {
+            failing(9)
+                    .transform(ReactorRetry.transformer(policy, time))
+                    .onErrorComplete()
+                    .subscribe();
+        }
+        assertThat(endpoint.scrape()).containsEntry(series("gate_refusal_probability"), 0.9);
+    }
+
+    @Test
+    void aBudgetAndAGateThatTellNothingGetNoGauge() throws IOException {
+        monitor(forecast().budget(call -> true).gate(call -> Optional.empty()));
+
+        assertThat(endpoint.scrape().keySet())
+                .contains(series("retries_total"))
+                .noneMatch(series -> series.contains("_budget_") || series.contains("_gate_"));
+    }
+
+    @Test
+    void policiesAreKeptApartByNameAndCarryExtraTags() throws IOException {
+        Tags tags = Tags.of("team", "weather");
+        RetryMetrics.monitor(registry, forecast().build(), tags);
+        call(RetryMetrics.monitor(registry, forecast().name("a \"b\"\nc").build(), tags), failing(1));
+
+        assertThat(endpoint.scrape())
+                .containsEntry("retryreactive_retries_total{policy=\"forecast\",team=\"weather\"}", 0.0)
+                .containsEntry("retryreactive_retries_total{policy=\"a \\\"b\\\"\\nc\",team=\"weather\"}", 1.0);
+    }
+
+    @Test
+    void theManualQueriesOnlySeriesThatAreScraped() throws IOException {
+        RetryPolicy policy = RetryMetrics.monitor(
+                registry, RetryPolicy.interactive().name("forecast").build());
+
+        RetryPolicy breaker = monitor(forecast().name("breaker").gate(Gate.circuitBreaker()));
+        RetryPolicy throttle = monitor(forecast().name("throttle").gate(Gate.adaptiveThrottle()));
+        List.of(policy, breaker, throttle).forEach(each -> call(each, failing(0)));
+        List<String> scraped = endpoint.scrape().keySet().stream()
+                .map(series -> series.substring(0, series.indexOf('{')))
+                .toList();
+        List<String> documented = Pattern.compile("retryreactive_\\w+")
+                .matcher(Files.readString(Path.of("../../docs/observability.md")))
+                .results()
+                .map(MatchResult::group)
+                .toList();
+
+        assertThat(documented).contains("retryreactive_retries_total").isSubsetOf(scraped);
+    }
+
+    @Test
+    void listenersKeepHearingAMonitoredPolicy() {
+        List<RetryEvent> starved = new ArrayList<>();
+        RetryPolicy policy = RetryPolicy.interactive()
+                .name("forecast")
+                .listener(RetryListener.logging())
+                .listener(event -> {
+                    if (event.stopReason().equals(Optional.of(StopReason.BUDGET_EXHAUSTED))) {
+                        starved.add(event);
+                    }
+                })
+                .build();
+
+        call(monitor(policy.toBuilder().budget(call -> false)), failing(1));
+
+        assertThat(starved).extracting(RetryEvent::attempt).containsExactly(1);
+    }
+
+    private void assertBreakerIs(String current) throws IOException {
+        Map<String, Double> scrape = endpoint.scrape();
+        for (String state : List.of("closed", "open", "half_open", "recovering")) {
+            assertThat(scrape)
+                    .containsEntry(
+                            "retryreactive_gate_state{policy=\"forecast\",state=\"" + state + "\"}",
+                            state.equals(current) ? 1.0 : 0.0);
+        }
+    }
+
+    private static RetryPolicy.Builder forecast() {
+        return RetryPolicy.builder()
+                .name("forecast")
+                .maxAttempts(3)
+                .backoff(Backoff.exponential(ofSeconds(1), ofSeconds(2)));
+    }
+
+    private RetryPolicy monitor(RetryPolicy.Builder policy) {
+        return RetryMetrics.monitor(registry, policy.build());
+    }
+
+    private <T> void call(RetryPolicy policy, Mono<T> source) {
+        source.transform(ReactorRetry.transformer(policy, time))
+                .onErrorComplete()
+                .subscribe();
+        time.advanceTimeBy(ofSeconds(3));
+    }
+
+    private static Mono<String> failing(int times) {
+        AtomicInteger attempts = new AtomicInteger();
+        return Mono.defer(() -> attempts.incrementAndGet() > times ? Mono.just("ok") : Mono.error(new IOException()));
+    }
+
+    private static String series(String name) {
+        return "retryreactive_" + name + "{policy=\"forecast\"}";
+    }
+
+    private static String calls(String outcome, String reason) {
+        return "retryreactive_calls_total{outcome=\"" + outcome + "\",policy=\"forecast\",reason=\"" + reason + "\"}";
+    }
+}
