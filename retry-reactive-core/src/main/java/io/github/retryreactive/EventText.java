@@ -15,7 +15,7 @@ final class EventText {
 
     /** How HTTP clients begin to quote a header that they could not write or parse. */
     private static final Pattern HEADER = Pattern.compile(
-            "(header|value|input string|mime type|media type|content-length|authorization|bearer|cookie)\\b.*",
+            "((?:header|value|input string|mime type|media type|content-length|authorization|bearer|cookie)s?)\\b.*",
             Pattern.CASE_INSENSITIVE | Pattern.DOTALL);
 
     private EventText() {}
