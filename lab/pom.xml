@@ -21,6 +21,10 @@
   </modules>
 
   <properties>
+    <module.name>io.github.retryreactive.lab</module.name>
+    <maven.source.skip>true</maven.source.skip>
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+    <japicmp.skip>true</japicmp.skip>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>

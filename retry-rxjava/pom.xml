@@ -13,6 +13,11 @@
   <name>retry-rxjava</name>
   <description>Retry operators for RxJava 3, and a retrying call adapter for Retrofit.</description>
 
+  <properties>
+    <module.name>io.github.retryreactive.rxjava</module.name>
+    <animal.sniffer.skip>false</animal.sniffer.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.github.retryreactive</groupId>

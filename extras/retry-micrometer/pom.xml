@@ -14,6 +14,10 @@
   <name>retry-micrometer</name>
   <description>Micrometer meters for a retry policy's calls, budget and gate.</description>
 
+  <properties>
+    <module.name>io.github.retryreactive.micrometer</module.name>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.github.retryreactive</groupId>

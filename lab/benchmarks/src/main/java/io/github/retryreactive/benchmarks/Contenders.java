@@ -12,6 +12,8 @@ import reactor.util.retry.RetryBackoffSpec;
 final class Contenders {
     static final Duration BASE = Duration.ofMillis(200);
     static final Duration CAP = Duration.ofSeconds(1);
+
+    @SuppressWarnings("StaticAssignmentOfThrowable") // Shared, so that its cost is nobody's.
     static final IOException FAILURE = new IOException("connection reset");
 
     static final RetryPolicy POLICY = RetryPolicy.interactive().build();

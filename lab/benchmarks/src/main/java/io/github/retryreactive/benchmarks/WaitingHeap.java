@@ -5,7 +5,6 @@ import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.reactor.ReactorRetry;
 import io.github.retryreactive.rxjava.RxRetry;
 import io.reactivex.rxjava3.core.Single;
-import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Locale;
@@ -16,7 +15,9 @@ import reactor.util.retry.Retry;
 
 /** Measures the live heap of a call that waits for its retry, subscriber and timer included, and what a cancel leaves. */
 public final class WaitingHeap {
-    private static final int CALLS = 100_000;
+    /** A field, so that it is alive in every reading. */
+    private static final Disposable[] CALLS = new Disposable[100_000];
+
     private static final Duration WAIT = Duration.ofHours(1);
 
     private WaitingHeap() {}
@@ -44,20 +45,18 @@ public final class WaitingHeap {
     }
 
     private static void measure(String name, Supplier<Disposable> call) {
-        Disposable[] calls = new Disposable[CALLS];
         call.get().dispose(); // Loads the classes.
         long before = Waiting.liveHeap();
-        Arrays.setAll(calls, i -> call.get());
+        Arrays.setAll(CALLS, i -> call.get());
         long waiting = Waiting.liveHeap();
-        Arrays.stream(calls).forEach(Disposable::dispose);
-        Arrays.fill(calls, null);
+        Arrays.stream(CALLS).forEach(Disposable::dispose);
+        Arrays.fill(CALLS, null);
         long cancelled = Waiting.liveHeap();
         System.out.printf(
                 Locale.ROOT,
                 "%-24s %,14d %,14d%n",
                 name,
-                (waiting - before) / calls.length,
-                (cancelled - before) / calls.length);
-        Reference.reachabilityFence(calls);
+                (waiting - before) / CALLS.length,
+                (cancelled - before) / CALLS.length);
     }
 }
