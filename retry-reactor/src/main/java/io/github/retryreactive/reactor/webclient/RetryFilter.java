@@ -1,0 +1,83 @@
+package io.github.retryreactive.reactor.webclient;
+
+import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.reactor.ReactorRetry;
+import io.github.retryreactive.reactor.internal.Options;
+import io.github.retryreactive.reactor.internal.RetryOperators;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccessor;
+import java.net.URI;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.web.reactive.function.client.ClientRequest;
+import org.springframework.web.reactive.function.client.ClientRequestObservationContext;
+import org.springframework.web.reactive.function.client.ClientResponse;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
+import org.springframework.web.reactive.function.client.ExchangeFunction;
+import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
+
+/** Runs the rest of the filter chain once per attempt, in the same loop as the transformer's. */
+final class RetryFilter implements ExchangeFilterFunction {
+    private final Function<URI, RetryPolicy> policies;
+    private final Options options;
+    private final @Nullable IdempotencyKeys keys;
+    private final @Nullable String attemptHeader;
+
+    RetryFilter(
+            Function<URI, RetryPolicy> policies,
+            Options options,
+            @Nullable IdempotencyKeys keys,
+            @Nullable String attemptHeader) {
+        this.policies = policies;
+        this.options = options;
+        this.keys = keys;
+        this.attemptHeader = attemptHeader;
+    }
+
+    @Override
+    public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
+        if (RequestOption.RETRIED_ABOVE.isSetOn(request)) {
+            return next.exchange(request);
+        }
+        return Mono.defer(() -> {
+            FilteredCall call = new FilteredCall(request, keys);
+            return RetryOperators.mono(
+                            Mono.deferContextual(context -> next.exchange(nextAttempt(call, context))),
+                            policyFor(request).calls(),
+                            options.forRequest(call),
+                            new ResponseJudge(options.scheduler()))
+                    .doOnError(call::onFinalError);
+        });
+    }
+
+    private RetryPolicy policyFor(ClientRequest request) {
+        RetryPolicy policy = RequestOption.POLICY.valueIn(request) instanceof RetryPolicy chosen
+                ? chosen
+                : policies.apply(request.url());
+        return RequestOption.NO_RETRIES.isSetOn(request)
+                ? policy.toBuilder().maxAttempts(1).build()
+                : policy;
+    }
+
+    private ClientRequest nextAttempt(FilteredCall call, ContextView context) {
+        int attempt = ReactorRetry.attempt(context);
+        if (attempt > 1) {
+            forgetObservedResponse(context);
+        }
+        ClientRequest.Builder request = call.nextAttempt();
+        if (attemptHeader != null) {
+            request.headers(headers -> headers.set(attemptHeader, Integer.toString(attempt)));
+        }
+        return request.build();
+    }
+
+    /** Or a call whose last attempt got no response would be recorded with the status of an earlier one. */
+    @SuppressWarnings("NullAway") // The setter does not say so, but null is how the context starts.
+    private static void forgetObservedResponse(ContextView context) {
+        if (context.getOrDefault(ObservationThreadLocalAccessor.KEY, null) instanceof Observation observation
+                && observation.getContext() instanceof ClientRequestObservationContext exchange) {
+            exchange.setResponse(null);
+        }
+    }
+}

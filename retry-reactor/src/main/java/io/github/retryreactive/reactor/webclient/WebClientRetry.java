@@ -1,0 +1,177 @@
+package io.github.retryreactive.reactor.webclient;
+
+import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.reactor.internal.Destination;
+import io.github.retryreactive.reactor.internal.Options;
+import io.github.retryreactive.spi.DestinationPolicies;
+import java.net.URI;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import org.springframework.core.ParameterizedTypeReference;
+import org.springframework.core.ResolvableType;
+import org.springframework.http.codec.ServerSentEvent;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
+import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Flux;
+import reactor.core.scheduler.Scheduler;
+
+/**
+ * Applies a {@link RetryPolicy} to every call of a {@link WebClient}.
+ *
+ * <pre>{@code
+ * WebClient client = WebClient.builder().filter(WebClientRetry.filter(POLICY)).build();
+ * }</pre>
+ *
+ * <p>An attempt ends at the response's headers. Rules and listeners see a status of 400 or more as a {@code
+ * WebClientResponseException} without a body; if the call stops on it, the caller gets the response itself. Filters
+ * added after this one run again for each attempt.
+ *
+ * <p>A request body that is written as one buffer is sent again byte for byte. Any other is sent once, unless the request
+ * has {@link #replayableBody()}. An instance of this class is the immutable long form, from {@link #of}.
+ */
+public final class WebClientRetry {
+    private static final Pattern HEADER_NAME = Pattern.compile("[-!#$%&'*+.^_`|~0-9A-Za-z]+");
+
+    private final RetryPolicy policy;
+    private final Options options;
+    private final @Nullable DestinationPolicies perDestination;
+    private final boolean makesKeys;
+    private final @Nullable String attemptHeader;
+
+    private WebClientRetry(
+            RetryPolicy policy,
+            Options options,
+            @Nullable DestinationPolicies perDestination,
+            boolean makesKeys,
+            @Nullable String attemptHeader) {
+        this.policy = policy;
+        this.options = options;
+        this.perDestination = perDestination;
+        this.makesKeys = makesKeys;
+        this.attemptHeader = attemptHeader;
+    }
+
+    /** Starts the long form, which takes more options. */
+    public static WebClientRetry of(RetryPolicy policy) {
+        return new WebClientRetry(Objects.requireNonNull(policy, "policy"), Options.DEFAULT, null, false, null);
+    }
+
+    /** Returns a filter for {@code WebClient.Builder.filter}, which waits on {@code Schedulers.parallel()}. */
+    public static ExchangeFilterFunction filter(RetryPolicy policy) {
+        return of(policy).filter();
+    }
+
+    /** Returns {@link #filter(RetryPolicy)}, waiting on the given scheduler. */
+    public static ExchangeFilterFunction filter(RetryPolicy policy, Scheduler scheduler) {
+        return of(policy).scheduler(scheduler).filter();
+    }
+
+    /** For a request's {@code attributes}: the filter applies this policy in place of its own. */
+    public static Consumer<Map<String, Object>> usePolicy(RetryPolicy policy) {
+        return RequestOption.POLICY.setTo(Objects.requireNonNull(policy, "policy"));
+    }
+
+    /** For a request's {@code attributes}: one attempt only. The policy's timeouts, gate and listeners still apply. */
+    public static Consumer<Map<String, Object>> noRetries() {
+        return RequestOption.NO_RETRIES.setTo(true);
+    }
+
+    /** For a request's {@code attributes}: it is safe to repeat, whatever its method and the policy's idempotency. */
+    public static Consumer<Map<String, Object>> idempotent() {
+        return RequestOption.IDEMPOTENT.setTo(true);
+    }
+
+    /** For a request's {@code attributes}: its streamed body has the same content each time, as a file does. */
+    public static Consumer<Map<String, Object>> replayableBody() {
+        return RequestOption.REPLAYABLE_BODY.setTo(true);
+    }
+
+    /** Sets the scheduler that waits and tells the time. It must support delays. */
+    public WebClientRetry scheduler(Scheduler scheduler) {
+        return new WebClientRetry(policy, options.withScheduler(scheduler), perDestination, makesKeys, attemptHeader);
+    }
+
+    /**
+     * Adds work to do between each wait and the next attempt, such as refreshing a token. See {@link
+     * io.github.retryreactive.reactor.ReactorRetry#beforeRetry}.
+     */
+    public WebClientRetry beforeRetry(Function<? super RetryEvent, ? extends Publisher<?>> hook) {
+        return new WebClientRetry(policy, options.withBeforeRetry(hook), perDestination, makesKeys, attemptHeader);
+    }
+
+    /**
+     * Makes the filter give a random {@code Idempotency-Key}, the same on each attempt, to each call that has none and
+     * whose method is not idempotent. Such calls are then retried, so use this only if the server honours the header.
+     */
+    public WebClientRetry idempotencyKeys() {
+        return new WebClientRetry(policy, options, perDestination, true, attemptHeader);
+    }
+
+    /**
+     * Makes the filter send the attempt's number, from 1, in a header.
+     *
+     * @throws IllegalArgumentException if HTTP does not allow the name
+     */
+    public WebClientRetry attemptHeader(String name) {
+        if (!HEADER_NAME.matcher(Objects.requireNonNull(name, "attemptHeader")).matches()) {
+            throw new IllegalArgumentException("attemptHeader must be a valid header name, but was '" + name + "'");
+        }
+        return new WebClientRetry(policy, options, perDestination, makesKeys, name);
+    }
+
+    /**
+     * Makes the filter use a policy for each destination, so that one failing host cannot use up the budget of all. It
+     * remembers the 1,024 destinations called most recently.
+     *
+     * @param factory builds a policy, with a new budget, for a destination such as {@code https://example.com:443}
+     */
+    public WebClientRetry policyPerDestination(Function<? super String, RetryPolicy> factory) {
+        return new WebClientRetry(policy, options, new DestinationPolicies(factory), makesKeys, attemptHeader);
+    }
+
+    /** Returns a filter for {@code WebClient.Builder.filter}. */
+    public ExchangeFilterFunction filter() {
+        return new RetryFilter(this::policyFor, options, makesKeys ? new IdempotencyKeys() : null, attemptHeader);
+    }
+
+    private RetryPolicy policyFor(URI url) {
+        if (perDestination == null || url.getRawAuthority() == null) {
+            return policy;
+        }
+        Destination destination = Destination.of(url);
+        return perDestination.policyFor(destination.scheme(), destination.host(), destination.port());
+    }
+
+    /**
+     * Returns a stream of server-sent events that reconnects, after a failure or a clean close, with {@code
+     * Last-Event-ID}. The server's {@code retry:} field counts as a hint, and a 204 ends the stream. An event that is cut
+     * short is dropped, and so is one without data, name or id, such as a heartbeat.
+     *
+     * <p>Of this long form, the policy, the scheduler and {@code beforeRetry} apply. If the client has a retry filter, that
+     * stands aside for these requests.
+     *
+     * @param request builds the request anew for each connection
+     * @param dataType what to decode each event's data to
+     */
+    public <T> Flux<ServerSentEvent<T>> serverSentEvents(
+            Supplier<? extends WebClient.RequestHeadersSpec<?>> request, Class<T> dataType) {
+        return serverSentEvents(request, ParameterizedTypeReference.forType(dataType));
+    }
+
+    /** Returns {@link #serverSentEvents(Supplier, Class)} for a generic type of data. */
+    public <T> Flux<ServerSentEvent<T>> serverSentEvents(
+            Supplier<? extends WebClient.RequestHeadersSpec<?>> request, ParameterizedTypeReference<T> dataType) {
+        Objects.requireNonNull(request, "request");
+        ParameterizedTypeReference<ServerSentEvent<T>> eventType = ParameterizedTypeReference.forType(
+                ResolvableType.forClassWithGenerics(ServerSentEvent.class, ResolvableType.forType(dataType))
+                        .getType());
+        return Flux.defer(() -> new EventStream<>(request, eventType).retriedBy(policy, options));
+    }
+}
