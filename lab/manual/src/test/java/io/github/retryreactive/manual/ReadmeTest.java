@@ -1,0 +1,78 @@
+package io.github.retryreactive.manual;
+
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.reactor.ReactorRetry;
+import io.github.retryreactive.rxjava.RxRetry;
+import io.reactivex.rxjava3.core.Single;
+import java.io.IOException;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Mono;
+import reactor.test.StepVerifier;
+
+class ReadmeTest {
+    // One per dependency, shared by all calls: 3 attempts in 3 s, full jitter, a 10% budget.
+    static final RetryPolicy POLICY = RetryPolicy.interactive().name("weather").build();
+
+    @Test
+    void theWebClientLineRetriesA503() throws IOException {
+        try (ScriptedServer server = new ScriptedServer(503, 200)) {
+            WebClient client = server.client().build();
+
+            Mono<String> forecast = client.get()
+                    .uri("/forecast")
+                    .retrieve()
+                    .bodyToMono(String.class)
+                    .retryWhen(ReactorRetry.spec(POLICY));
+
+            assertThat(forecast.block()).isEqualTo("sunny");
+            assertThat(server.requests()).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void theRxJavaLineRetriesAnIoError() {
+        AtomicInteger attempts = new AtomicInteger();
+        Single<String> call = Single.defer(
+                () -> attempts.incrementAndGet() < 2 ? Single.error(new IOException()) : Single.just("ok"));
+
+        Single<String> retried = call.compose(RxRetry.transformer(POLICY));
+
+        assertThat(retried.blockingGet()).isEqualTo("ok");
+    }
+
+    @Test
+    void theVirtualTimeTestPasses() {
+        Mono<String> down = Mono.error(new IOException("reset"));
+        StepVerifier.withVirtualTime(() -> down.retryWhen(ReactorRetry.spec(POLICY)))
+                .thenAwait(ofSeconds(3))
+                .verifyError(IOException.class);
+    }
+
+    @Test
+    void aWriteIsRetriedWithOneKey() throws IOException {
+        try (ScriptedServer server = new ScriptedServer(503, 200)) {
+            WebClient client = server.client().build();
+            String order = "one umbrella";
+
+            Mono<String> receipt = client.post()
+                    .uri("/orders")
+                    .header("Idempotency-Key", UUID.randomUUID().toString())
+                    .bodyValue(order)
+                    .retrieve()
+                    .bodyToMono(String.class)
+                    .retryWhen(ReactorRetry.spec(POLICY));
+
+            assertThat(receipt.block()).isEqualTo("sunny");
+            assertThat(server.keys())
+                    .hasSize(2)
+                    .containsOnly(server.keys().get(0))
+                    .doesNotContain("");
+        }
+    }
+}
