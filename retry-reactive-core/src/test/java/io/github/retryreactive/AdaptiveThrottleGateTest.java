@@ -52,6 +52,17 @@ class AdaptiveThrottleGateTest {
     }
 
     @Test
+    void aRefusalThatRacesAnOutcomeLosesNeither() {
+        caller.succeed(10)
+                .fail(29)
+                .overtakenBy(() -> caller.drawing(LUCKY).fail(1).drawing(0));
+
+        assertThat(caller.isLetThrough()).isFalse();
+
+        assertThat(throttle.refusalProbability()).isEqualTo(21 / 42.0);
+    }
+
+    @Test
     void refusesNothingBelowTwentyRequestsAndNeverMoreThanNineInTen() {
         assertThat(caller.drawing(0).fail(19).isLetThrough()).isTrue();
 

@@ -144,6 +144,24 @@ class CircuitBreakerGateTest {
     }
 
     @Test
+    void ofTwoCallsThatRaceForTheProbeOneGetsIt() {
+        caller.fail(10).after(FIRST_OPEN_TIME).overtakenBy(caller::acquire);
+
+        assertThat(caller.isLetThrough()).isFalse();
+        assertThat(changes).containsExactly("CLOSED>OPEN", "OPEN>HALF_OPEN");
+    }
+
+    @Test
+    void twoFailuresThatRaceOpenItOnce() {
+        Gate.Permit tenth = caller.fail(9).acquire();
+
+        caller.overtakenBy(() -> caller.fail(1)).fail(tenth);
+
+        assertThat(changes).containsExactly("CLOSED>OPEN");
+        assertOpenFor(FIRST_OPEN_TIME);
+    }
+
+    @Test
     void aCancelledProbeMakesRoomForTheNextAtOnce() {
         firstProbe().onIgnored(caller);
 
@@ -328,7 +346,10 @@ class CircuitBreakerGateTest {
             throw new IllegalStateException("from a listener");
         }));
 
-        caller.fail(10);
+        try (CapturedLog log = new CapturedLog()) {
+            caller.fail(10);
+            assertThat(log.lines).singleElement().asString().contains("from a listener");
+        }
 
         assertThat(changes).containsExactly("CLOSED>OPEN");
     }

@@ -6,8 +6,9 @@ import java.time.Duration;
 /** Drives a gate by hand, with a clock and a random draw that the test sets. */
 final class GateCaller implements CallContext {
     private final Gate gate;
-    long now;
-    double draw;
+    private long now;
+    private double draw;
+    private Runnable rival = () -> {};
 
     GateCaller(Gate gate) {
         this.gate = gate;
@@ -24,6 +25,12 @@ final class GateCaller implements CallContext {
 
     GateCaller drawing(double value) {
         draw = value;
+        return this;
+    }
+
+    /** Runs another call in the middle of the next one, when that reads the clock: a race that is always lost. */
+    GateCaller overtakenBy(Runnable otherCall) {
+        rival = otherCall;
         return this;
     }
 
@@ -60,6 +67,9 @@ final class GateCaller implements CallContext {
 
     @Override
     public long nanoTime() {
+        Runnable overtaker = rival;
+        rival = () -> {};
+        overtaker.run();
         return now;
     }
 

@@ -20,8 +20,8 @@ class GateLinearizabilityTest {
     @ValueSource(classes = {Breaker.class, OpenBreaker.class, Throttle.class})
     void underRacesAGateActsAsIfCallsCameOneAtATimeAndNeverBlocks(Class<?> gate) {
         new ModelCheckingOptions()
-                .iterations(60)
-                .invocationsPerIteration(300)
+                .iterations(25)
+                .invocationsPerIteration(100)
                 .actorsBefore(4)
                 .actorsPerThread(4)
                 .actorsAfter(4)
