@@ -58,17 +58,15 @@ class OutageRecipesTest {
     }
 
     private Mono<String> withFallback(Mono<String> forecast, RetryPolicy policy) {
-        Mono<String> answer = forecast.transform(ReactorRetry.transformer(policy))
+        return forecast.transform(ReactorRetry.transformer(policy))
                 .onErrorResume(
                         StopReason.anyOf(StopReason.REJECTED, StopReason.BUDGET_EXHAUSTED), error -> Mono.just(cached));
-        return answer;
     }
 
     private Single<String> withFallback(Single<String> forecast, RetryPolicy policy) {
-        Single<String> answer = forecast.compose(RxRetry.transformer(policy))
+        return forecast.compose(RxRetry.transformer(policy))
                 .onErrorResumeNext(
                         error -> StopReason.REJECTED.matches(error) ? Single.just(cached) : Single.error(error));
-        return answer;
     }
 
     @Test
@@ -183,9 +181,8 @@ class OutageRecipesTest {
     }
 
     private static Completable onRxJava(KeyedSchedule schedule, Job<Completable> refresh) {
-        Completable running = RxTicks.of(schedule)
+        return RxTicks.of(schedule)
                 .flatMapCompletable(slot -> refresh.runFor(slot).onErrorComplete(), false, 1);
-        return running;
     }
 
     @Test
