@@ -31,6 +31,7 @@
     <module>retry-reactor</module>
     <module>retry-rxjava</module>
     <module>extras/retry-micrometer</module>
+    <module>extras/retry-spring-boot-starter</module>
     <module>extras/retry-bom</module>
     <module>lab</module>
   </modules>

@@ -1,0 +1,110 @@
+package io.github.retryreactive.boot.internal;
+
+import static io.github.retryreactive.boot.internal.Section.ifSet;
+
+import io.github.retryreactive.AfterItem;
+import io.github.retryreactive.Idempotency;
+import io.github.retryreactive.RetryAfterMode;
+import io.github.retryreactive.RetryListener;
+import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.RetryRule;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * One policy. What is not set stays as in the preset, or else as in {@link RetryPolicy#builder()}.
+ *
+ * @param preset Settings to start from.
+ * @param maxAttempts Most attempts in a call, counting the first, or "unlimited".
+ * @param backoff Waits between attempts.
+ * @param maxElapsed Deadline for starting a retry.
+ * @param attemptTimeout Time after which an attempt is cancelled, and counts as failed.
+ * @param totalTimeout Time after which the call is cancelled.
+ * @param budget Limit on retries across calls. Replaces the preset's.
+ * @param gate Circuit breaker or throttle that is asked before every attempt.
+ * @param alsoRetry Failures to retry besides the transient ones.
+ * @param retryOnly Failures to retry in place of the transient ones.
+ * @param neverRetry Failures not to retry, whatever else matches.
+ * @param idempotency Which calls are safe to repeat.
+ * @param maxRetryAfter Longest server hint to wait for. A longer one stops the call.
+ * @param retryAfterMode How a server's hint combines with the backoff.
+ * @param afterItem What happens when a stream fails after it has delivered items.
+ * @param resetAfter Time after which an attempt was healthy, so that its failure counts afresh.
+ * @param wrapFinalError Whether a call that is given up on ends with a RetriesStoppedException.
+ * @param logEvents Whether to log each retry and stop to the logger io.github.retryreactive.
+ */
+public record PolicyProperties(
+        @Nullable Preset preset,
+        @Nullable String maxAttempts,
+        @Nullable BackoffProperties backoff,
+        @Nullable Duration maxElapsed,
+        @Nullable Duration attemptTimeout,
+        @Nullable Duration totalTimeout,
+        @Nullable BudgetProperties budget,
+        @Nullable GateProperties gate,
+        @DefaultValue RuleProperties alsoRetry,
+        @DefaultValue RuleProperties retryOnly,
+        @DefaultValue RuleProperties neverRetry,
+        @Nullable Idempotency idempotency,
+        @Nullable Duration maxRetryAfter,
+        @Nullable RetryAfterMode retryAfterMode,
+        @Nullable AfterItem afterItem,
+        @Nullable Duration resetAfter,
+        @DefaultValue("false") Boolean wrapFinalError,
+        @DefaultValue("false") Boolean logEvents) {
+
+    RetryPolicy.Builder toBuilder(Section section) {
+        Baseline baseline = Baseline.of(preset);
+        RetryPolicy.Builder policy = baseline.policy();
+        applyAttempts(policy, section);
+        if (backoff != null) {
+            policy.backoff(backoff.toBackoff(
+                    section.child("backoff"), BackoffProperties.Type.FULL_JITTER, baseline.base(), baseline.cap()));
+        }
+        ifSet(maxElapsed, policy::maxElapsed);
+        ifSet(attemptTimeout, policy::attemptTimeout);
+        ifSet(totalTimeout, policy::totalTimeout);
+        if (budget != null) {
+            budget.applyTo(policy, section.child("budget"));
+        }
+        if (gate != null) {
+            gate.applyTo(policy, section.child("gate"));
+        }
+        applyRules(policy, section);
+        ifSet(idempotency, policy::idempotency);
+        ifSet(maxRetryAfter, policy::maxRetryAfter);
+        ifSet(retryAfterMode, policy::retryAfterMode);
+        ifSet(afterItem, policy::afterItem);
+        ifSet(resetAfter, policy::resetAfter);
+        if (wrapFinalError) {
+            policy.wrapFinalError();
+        }
+        if (logEvents) {
+            policy.listener(RetryListener.logging());
+        }
+        return section.checked(policy::build).toBuilder();
+    }
+
+    private void applyAttempts(RetryPolicy.Builder policy, Section section) {
+        if ("unlimited".equalsIgnoreCase(maxAttempts)) {
+            policy.unlimitedAttempts();
+        } else if (maxAttempts != null && !maxAttempts.isEmpty()) {
+            try {
+                policy.maxAttempts(Integer.parseInt(maxAttempts));
+            } catch (NumberFormatException notAnInteger) {
+                throw section.invalid("max-attempts", "It must be a whole number from 1 to 2147483647, or unlimited");
+            }
+        }
+    }
+
+    private void applyRules(RetryPolicy.Builder policy, Section section) {
+        alsoRetry.toRules(section.child("also-retry")).forEach(policy::alsoRetry);
+        neverRetry.toRules(section.child("never-retry")).forEach(policy::neverRetry);
+        List<RetryRule> only = retryOnly.toRules(section.child("retry-only"));
+        if (!only.isEmpty()) {
+            policy.retryOnly(only.toArray(RetryRule[]::new));
+        }
+    }
+}

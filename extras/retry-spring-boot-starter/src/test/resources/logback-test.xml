@@ -1,0 +1,4 @@
+<configuration>
+  <!-- Most tests stop start-up on purpose. -->
+  <root level="OFF"/>
+</configuration>
