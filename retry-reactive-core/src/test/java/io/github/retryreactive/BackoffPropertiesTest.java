@@ -18,6 +18,7 @@ import net.jqwik.api.EdgeCasesMode;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import net.jqwik.api.Tuple;
 import net.jqwik.api.constraints.DoubleRange;
 import net.jqwik.api.constraints.LongRange;
 
@@ -29,13 +30,18 @@ class BackoffPropertiesTest {
 
     @Provide
     Arbitrary<At> steps() {
-        return Combinators.combine(
+        Arbitrary<At> any = Combinators.combine(
                         Arbitraries.oneOf(
                                 Arbitraries.integers().between(0, 70),
                                 Arbitraries.integers().greaterOrEqual(0)),
                         Arbitraries.longs().between(0, LONGEST_EXACT).map(Duration::ofNanos),
                         Arbitraries.longs().between(0, (1L << 53) - 1).map(bits -> bits * 0x1p-53))
-                .as(At::new);
+                .as(At::new)
+                .withoutEdgeCases();
+        Arbitrary<At> extremes = Arbitraries.of(
+                new At(0, Duration.ZERO, 0),
+                new At(Integer.MAX_VALUE, ofNanos(LONGEST_EXACT), DrivenCall.HIGHEST_DRAW));
+        return Arbitraries.frequencyOf(Tuple.of(9, any), Tuple.of(1, extremes));
     }
 
     @Provide
@@ -74,7 +80,7 @@ class BackoffPropertiesTest {
                 .isBetween(base, Math.min(cap, 3 * previous));
     }
 
-    @Property(seed = "2")
+    @Property(seed = "2", tries = 1000)
     void noSettingsOverflow(
             @ForAll("anyLength") Duration one,
             @ForAll("anyLength") Duration other,

@@ -156,6 +156,15 @@ class RetryBudgetTest {
     }
 
     @Test
+    void aCallCountsForNineTenthsOfTheWindowEvenAtTheEdgeOfASlice() {
+        RetryBudget budget = RetryBudget.window(1, 0, ofSeconds(10));
+        budget.onCall(ZERO);
+        budget.onCall(atMillis(1000));
+
+        assertThat(drain(budget, atMillis(10_000))).isOne();
+    }
+
+    @Test
     void aClockThatJumpsBackNeitherRefillsTheWindowNorFreezesIt() {
         RetryBudget budget = RetryBudget.window(0, 1, ofSeconds(10));
         drain(budget, atMillis(3_600_000));

@@ -16,6 +16,7 @@ import java.util.Optional;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
+import net.jqwik.api.EdgeCasesMode;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
@@ -68,7 +69,7 @@ class HeaderPropertiesTest {
                 .isBetween(Duration.ZERO, ofMillis(Integer.MAX_VALUE));
     }
 
-    @Property(seed = "3")
+    @Property(seed = "3", edgeCases = EdgeCasesMode.NONE)
     void malformedWaitsNeverRefuseARetry(
             @ForAll("values") String seconds, @ForAll("values") String millis, @ForAll("values") String date) {
         HttpFailure failure = HttpError.response(

@@ -28,6 +28,7 @@ class FakeHost extends RetryLoop<String> {
     Consumer<Source> onSubscribe = Source::connect;
     Consumer<Hook> onHook;
     Throwable error;
+    int timersEverSet;
     private long now;
 
     FakeHost(RetryPolicy.Builder policy) {
@@ -119,6 +120,7 @@ class FakeHost extends RetryLoop<String> {
     protected Runnable schedule(Runnable work, long delayNanos) {
         Task task = new Task(work, now + delayNanos);
         timers.add(task);
+        timersEverSet++;
         return () -> {
             if (!timers.remove(task)) {
                 signals.add("interrupted a running task");

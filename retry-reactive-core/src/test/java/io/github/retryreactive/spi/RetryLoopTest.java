@@ -178,7 +178,7 @@ class RetryLoopTest {
 
         host.source().fail();
 
-        assertThat(host.timers).isEmpty();
+        assertThat(host.timersEverSet).isZero();
         assertThat(host.events()).containsExactly("RETRY", "CANCEL");
     }
 
