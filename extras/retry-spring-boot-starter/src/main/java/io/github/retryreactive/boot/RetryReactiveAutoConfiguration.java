@@ -21,7 +21,7 @@ import org.springframework.core.env.Environment;
 public final class RetryReactiveAutoConfiguration {
     RetryReactiveAutoConfiguration() {}
 
-    /** Never lazy, so that bad settings stop start-up rather than the first call. */
+    /** Never lazy, so that meters exist before the first call, and a customizer's mistake stops start-up. */
     @Bean(PolicyBeans.FACTORY)
     @Lazy(false)
     RetryPolicies retryPolicies(

@@ -129,6 +129,18 @@ class AutoConfigurationTest {
     }
 
     @Test
+    void theManualsConfigurationStarts() throws IOException {
+        String manual = Files.readString(Path.of("../../docs/spring-boot.md"));
+        String yaml = manual.replaceFirst("(?s).*?```yaml(.*?)```.*", "$1");
+
+        unconfigured
+                .withInitializer(
+                        context -> context.getEnvironment().getPropertySources().addFirst(Source.yaml(yaml)))
+                .run(context -> assertThat(context.getBean(RetryPolicies.class).names())
+                        .containsExactly("forecast", "order-service"));
+    }
+
+    @Test
     void bootAndIdesFindTheStarter() throws IOException {
         assertThat(ImportCandidates.load(AutoConfiguration.class, ClassUtils.getDefaultClassLoader()))
                 .contains(RetryReactiveAutoConfiguration.class.getName());

@@ -201,6 +201,20 @@ class PropertiesTest {
     }
 
     @Test
+    void anEmptyValueIsNotSet() {
+        for (Source source : Source.values()) {
+            assertSame(
+                    source.with("max-attempts=; budget.ratio=; gate.type=; backoff.spread=; wrap-final-error="),
+                    policy());
+        }
+    }
+
+    @Test
+    void aByteOrderMarkDoesNotHideTheFirstLine() {
+        assertSame(environment(properties("\uFEFF" + Source.POLICY + ".max-attempts=9")), policy().maxAttempts(9));
+    }
+
+    @Test
     void placeholdersAreResolved() {
         assertSame(Source.PROPERTIES.with("max-attempts=${ATTEMPTS:9}"), policy().maxAttempts(9));
     }
