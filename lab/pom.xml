@@ -17,6 +17,7 @@
   <modules>
     <module>benchmarks</module>
     <module>conformance</module>
+    <module>examples/boot</module>
     <module>examples/weather</module>
     <module>manual</module>
   </modules>

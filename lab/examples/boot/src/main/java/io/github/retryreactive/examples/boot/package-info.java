@@ -1,0 +1,5 @@
+/** A Spring Boot service whose WebClient has a policy from {@code application.yml}. */
+@NullMarked
+package io.github.retryreactive.examples.boot;
+
+import org.jspecify.annotations.NullMarked;
