@@ -7,6 +7,7 @@ import io.github.retryreactive.reactor.internal.WebClientErrors;
 import io.github.retryreactive.reactor.internal.WebClientErrors.FilteredRequest;
 import io.github.retryreactive.spi.FailureReader;
 import io.github.retryreactive.spi.GivenUp;
+import io.github.retryreactive.spi.IdempotencyKeys;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpRequest;
 import org.springframework.web.reactive.function.client.ClientRequest;

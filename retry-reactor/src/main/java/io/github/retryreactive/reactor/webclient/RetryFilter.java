@@ -4,6 +4,7 @@ import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.reactor.ReactorRetry;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.RetryOperators;
+import io.github.retryreactive.spi.IdempotencyKeys;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccessor;
 import java.net.URI;

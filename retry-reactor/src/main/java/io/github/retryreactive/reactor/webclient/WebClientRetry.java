@@ -5,6 +5,7 @@ import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.reactor.internal.Destination;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.spi.DestinationPolicies;
+import io.github.retryreactive.spi.IdempotencyKeys;
 import java.net.URI;
 import java.util.Map;
 import java.util.Objects;
