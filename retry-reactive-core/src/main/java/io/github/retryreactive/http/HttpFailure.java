@@ -22,6 +22,8 @@ public final class HttpFailure {
     public enum Fact {
         /** The request provably never left this process. */
         NEVER_SENT,
+        /** The client followed an earlier response by itself, so a 408 or 429 is not the answer to the first request. */
+        ANSWERED_BEFORE,
         /** The caller declared this request safe to repeat, whatever its method and the policy's idempotency. */
         DECLARED_IDEMPOTENT,
         /** The request's body cannot be sent again. */
@@ -100,8 +102,8 @@ public final class HttpFailure {
 
     /** Returns whether repeating the request cannot do its work twice. In doubt, the request had an effect. */
     public boolean isSafeToRepeat(Idempotency idempotency) {
-        boolean hadNoEffect = facts.contains(Fact.NEVER_SENT) || status == 408 || status == 429;
-        if (hadNoEffect || facts.contains(Fact.DECLARED_IDEMPOTENT)) {
+        boolean turnedAway = (status == 408 || status == 429) && !facts.contains(Fact.ANSWERED_BEFORE);
+        if (turnedAway || facts.contains(Fact.NEVER_SENT) || facts.contains(Fact.DECLARED_IDEMPOTENT)) {
             return true;
         }
         return switch (idempotency) {

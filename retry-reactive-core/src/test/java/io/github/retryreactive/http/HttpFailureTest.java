@@ -92,6 +92,13 @@ class HttpFailureTest {
         assertThat(failure.isSafeToRepeat(Idempotency.NEVER)).isFalse();
     }
 
+    @ParameterizedTest
+    @CsvSource({"408", "429"})
+    void beingTurnedAwayProvesNothingAfterAnEarlierAnswer(int status) {
+        assertThat(safeUnder(response("POST", null, status).with(Fact.ANSWERED_BEFORE)))
+                .containsExactly(Idempotency.ALWAYS);
+    }
+
     @Test
     void factsAddUpAndLeaveTheOriginalAlone() {
         HttpFailure known =
