@@ -2,6 +2,7 @@ package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.spi.Attempt;
 import io.github.retryreactive.spi.CallFactory;
+import io.github.retryreactive.spi.RetryLoop;
 import io.github.retryreactive.spi.StreamAttempt;
 import io.github.retryreactive.spi.ValueJudge;
 import io.reactivex.rxjava3.core.Flowable;
@@ -77,7 +78,12 @@ public final class FlowableRetry<T> extends SubscriberLoop<T> {
 
         @Override
         protected void subscribe() {
-            source.subscribe(this);
+            RetryLoop<?> outer = EnclosingAttempt.enter(FlowableRetry.this);
+            try {
+                source.subscribe(this);
+            } finally {
+                EnclosingAttempt.leave(outer);
+            }
         }
 
         @Override

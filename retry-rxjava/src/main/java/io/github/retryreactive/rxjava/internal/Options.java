@@ -57,6 +57,11 @@ public final class Options {
         return new Options(scheduler, beforeRetry, requestReader);
     }
 
+    /** Returns whether the user chose the scheduler. */
+    public boolean hasOwnScheduler() {
+        return scheduler != null;
+    }
+
     /** Returns the scheduler for a subscription that starts now; tests replace the default at any time. */
     public Scheduler scheduler() {
         return scheduler != null ? scheduler : Schedulers.computation();

@@ -1,15 +1,32 @@
 package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.http.HttpFailure;
+import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.spi.Causes;
 import io.github.retryreactive.spi.FailureReader;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Map;
+import java.util.WeakHashMap;
+import okhttp3.MultipartBody;
 import okhttp3.Request;
+import okhttp3.RequestBody;
 import org.jspecify.annotations.Nullable;
 import retrofit2.HttpException;
+import retrofit2.Invocation;
 import retrofit2.Response;
 
 /** Reads Retrofit's {@code HttpException}. Loaded only when Retrofit is on the class path. */
 public final class RetrofitErrors implements FailureReader {
+    /** By response, so that it also holds for an {@code HttpException} that the caller makes of one. */
+    private static final Map<Response<?>, HttpFailure> FROM_CALL_ADAPTER =
+            Collections.synchronizedMap(new WeakHashMap<>());
+
+    /** Keeps what the call adapter knows about a response, for operators above it. */
+    public static void remember(Response<?> response, HttpFailure description) {
+        FROM_CALL_ADAPTER.put(response, description);
+    }
 
     @Override
     public @Nullable HttpFailure read(Throwable error) {
@@ -19,11 +36,69 @@ public final class RetrofitErrors implements FailureReader {
         Response<?> response = failure.response();
         if (response == null) {
             // It was deserialized, and kept only its status.
-            return HttpFailure.ofRequest(null, null).withResponse(failure.code(), okhttp3.Headers.of()::values);
+            return HttpFailure.ofRequest(null, null).withResponse(failure.code(), name -> Collections.emptyList());
+        }
+        HttpFailure known = FROM_CALL_ADAPTER.get(response);
+        if (known != null) {
+            return known;
         }
         Request request = firstRequestOf(response.raw());
-        return HttpFailure.ofRequest(request.method(), request.header(HttpFailure.IDEMPOTENCY_KEY))
-                .withResponse(failure.code(), response.headers()::values);
+        return answered(describe(request, request.header(HttpFailure.IDEMPOTENCY_KEY)), response.raw());
+    }
+
+    /** Describes a request that was sent with the given key. */
+    public static HttpFailure describe(Request request, @Nullable String idempotencyKey) {
+        HttpFailure failure = HttpFailure.ofRequest(request.method(), idempotencyKey);
+        return isOneShot(request) ? failure.with(Fact.BODY_SPENT) : failure;
+    }
+
+    /** Adds a response to the description of its request. */
+    public static HttpFailure answered(HttpFailure request, okhttp3.Response response) {
+        HttpFailure failure = request.withResponse(response.code(), response.headers()::values);
+        for (okhttp3.Response prior = response.priorResponse(); prior != null; prior = prior.priorResponse()) {
+            // OkHttp follows these, and a server may send them after it has done the work.
+            if ((prior.code() >= 300 && prior.code() <= 303) || prior.code() == 503) {
+                return failure.with(Fact.ANSWERED_BEFORE);
+            }
+        }
+        return failure;
+    }
+
+    /**
+     * Returns whether the request's body can be written only once. The method's arguments are searched too, because
+     * Retrofit hides {@code isOneShot()} when a header sets the content type, and so does OkHttp 4's multipart body.
+     */
+    public static boolean isOneShot(Request request) {
+        Invocation invocation = request.tag(Invocation.class);
+        return request.body() != null
+                && (holdsOneShot(request.body()) || (invocation != null && holdsOneShot(invocation.arguments(), 2)));
+    }
+
+    /** Parts come alone, or in a list, array or map: no deeper, and a user's own collections may contain themselves. */
+    private static boolean holdsOneShot(@Nullable Object argument, int depth) {
+        if (argument instanceof RequestBody body) {
+            return holdsOneShot(body);
+        }
+        if (argument instanceof MultipartBody.Part part) {
+            return holdsOneShot(part.body());
+        }
+        return depth > 0 && elementsOf(argument).stream().anyMatch(element -> holdsOneShot(element, depth - 1));
+    }
+
+    private static boolean holdsOneShot(RequestBody body) {
+        return body.isOneShot()
+                || body.isDuplex()
+                || (body instanceof MultipartBody multipart && holdsOneShot(multipart.parts(), 1));
+    }
+
+    private static Collection<?> elementsOf(@Nullable Object argument) {
+        if (argument instanceof Map<?, ?> map) {
+            return map.values();
+        }
+        if (argument instanceof Object[] array) {
+            return Arrays.asList(array);
+        }
+        return argument instanceof Collection<?> collection ? collection : Collections.emptyList();
     }
 
     /** A retry repeats the caller's request, not the GET that a redirect may have turned it into. */

@@ -2,6 +2,7 @@ package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.spi.Attempt;
 import io.github.retryreactive.spi.CallFactory;
+import io.github.retryreactive.spi.RetryLoop;
 import io.github.retryreactive.spi.ValueJudge;
 import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.core.SingleObserver;
@@ -41,6 +42,12 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
                 new SingleRetry<>(source, downstream, calls, options, judge).start(null);
             }
         });
+    }
+
+    /** As {@link #of}, for an HTTP client's loop, which shares what an operator above it has paid for. */
+    public static <T> Single<T> enclosed(Single<T> source, CallFactory calls, Options options, ValueJudge<T> judge) {
+        return Single.unsafeCreate(downstream ->
+                new SingleRetry<>(source, downstream, calls, options, judge).start(EnclosingAttempt.take()));
     }
 
     @Override
@@ -85,7 +92,12 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
 
         @Override
         protected void subscribe() {
-            source.subscribe(this);
+            RetryLoop<?> outer = EnclosingAttempt.enter(SingleRetry.this);
+            try {
+                source.subscribe(this);
+            } finally {
+                EnclosingAttempt.leave(outer);
+            }
         }
 
         @Override

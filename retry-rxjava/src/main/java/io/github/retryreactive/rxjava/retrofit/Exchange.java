@@ -1,0 +1,223 @@
+package io.github.retryreactive.rxjava.retrofit;
+
+import io.github.retryreactive.http.HttpFailure;
+import io.github.retryreactive.http.HttpFailure.Fact;
+import io.github.retryreactive.rxjava.internal.RetrofitErrors;
+import io.reactivex.rxjava3.core.Maybe;
+import io.reactivex.rxjava3.core.Notification;
+import io.reactivex.rxjava3.core.Single;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.function.Function;
+import okhttp3.Request;
+import okhttp3.ResponseBody;
+import okio.Timeout;
+import org.jspecify.annotations.Nullable;
+import retrofit2.Call;
+import retrofit2.Callback;
+import retrofit2.HttpException;
+import retrofit2.Response;
+
+/**
+ * One attempt. It is the {@code Call} that the next adapter runs, so it sees what really happened, whatever that adapter
+ * makes of it: a body, a {@code Response}, a {@code Result} or an error.
+ *
+ * @param <R> the type of the response's body
+ */
+final class Exchange<R> implements Call<R> {
+    final Wire wire;
+    private volatile Call<R> call;
+    private volatile boolean cancelled;
+    private volatile @Nullable Response<R> response;
+    private volatile @Nullable Throwable error;
+    private volatile @Nullable Thread subscriber;
+    private volatile boolean blockedItsSubscriber;
+
+    /** What the next adapter signalled. */
+    private volatile Notification<?> signal = Notification.createOnComplete();
+
+    private volatile @Nullable Throwable failure;
+
+    Exchange(Call<R> call, Wire wire, boolean blocks) {
+        this.call = call;
+        this.wire = wire;
+        this.blockedItsSubscriber = blocks;
+    }
+
+    /** Runs this through an adapter. An error response is a value, so that it is never wrapped; so is any item. */
+    Single<Exchange<R>> through(Function<Call<R>, Maybe<?>> adapter) {
+        subscriber = Thread.currentThread();
+        return adapter.apply(this).materialize().flatMap(this::endWith);
+    }
+
+    private Single<Exchange<R>> endWith(Notification<?> ending) {
+        signal = ending;
+        Response<R> answer = response;
+        if (answer != null && !answer.isSuccessful()) {
+            failure = ending.isOnError() ? ending.getError() : new HttpException(answer);
+        } else if (ending.isOnError()) {
+            return Single.error(ending.getError());
+        } else {
+            failure = error;
+        }
+        return Single.just(this);
+    }
+
+    /** The failure that this stands for as a value, as rules and listeners see it. */
+    @Nullable
+    Throwable failure() {
+        return failure;
+    }
+
+    @Nullable
+    Response<R> response() {
+        return response;
+    }
+
+    /** What the caller would have got without retries. */
+    Maybe<Object> outcome() {
+        return Single.just(signal).dematerialize(ending -> ending).map(Object.class::cast);
+    }
+
+    boolean blockedItsSubscriber() {
+        return blockedItsSubscriber;
+    }
+
+    /** Adds what became of the request to its description. */
+    HttpFailure describe(HttpFailure request, Throwable raised) {
+        Response<R> answer = response;
+        if (answer != null) {
+            return RetrofitErrors.answered(request, answer.raw());
+        }
+        Throwable own = error;
+        if (wire.isStamped()) {
+            return wire.describe(request, own);
+        }
+        return wasRaisedByConverter(own != null ? own : raised) ? request.with(Fact.UNDECODABLE) : request;
+    }
+
+    /** Without a {@link Wire}, only the stack tells a converter's {@code IOException} from the connection's. */
+    private static boolean wasRaisedByConverter(Throwable raised) {
+        for (StackTraceElement frame : raised.getStackTrace()) {
+            if (frame.getClassName().equals("retrofit2.OkHttpCall")) {
+                return frame.getMethodName().equals("parseResponse");
+            }
+            if (frame.getClassName().startsWith("okhttp3.")
+                    || frame.getClassName().startsWith("retrofit2.OkHttpCall$")) {
+                return false;
+            }
+        }
+        return false;
+    }
+
+    /** Frees the connection under a {@code @Streaming} body that the caller will never get. */
+    void closeStreamedBody() {
+        Response<R> answer = response;
+        if (answer != null && answer.body() instanceof ResponseBody body) {
+            body.close();
+        }
+    }
+
+    @Override
+    public Response<R> execute() throws IOException {
+        blockedItsSubscriber = blockedItsSubscriber || subscriber == Thread.currentThread();
+        Request request = call.request();
+        wire.attachTo(request);
+        try {
+            return received(call.execute());
+        } catch (IOException thrown) {
+            IOException explained = explained(thrown);
+            error = explained;
+            throw explained;
+        } catch (RuntimeException thrown) {
+            error = thrown;
+            throw thrown;
+        } finally {
+            Wire.detachFrom(request);
+        }
+    }
+
+    @Override
+    public void enqueue(Callback<R> callback) {
+        Request request;
+        try {
+            request = call.request();
+        } catch (RuntimeException unbuildable) {
+            error = unbuildable;
+            callback.onFailure(this, unbuildable);
+            return;
+        }
+        wire.attachTo(request);
+        call.enqueue(new Callback<>() {
+            @Override
+            public void onResponse(Call<R> inner, Response<R> answer) {
+                Wire.detachFrom(request);
+                callback.onResponse(Exchange.this, received(answer));
+            }
+
+            @Override
+            public void onFailure(Call<R> inner, Throwable thrown) {
+                Wire.detachFrom(request);
+                Throwable explained = thrown instanceof IOException io ? explained(io) : thrown;
+                error = explained;
+                callback.onFailure(Exchange.this, explained);
+            }
+        });
+    }
+
+    private Response<R> received(Response<R> answer) {
+        response = answer;
+        if (cancelled) {
+            closeStreamedBody();
+        }
+        return answer;
+    }
+
+    /** A call that OkHttp's dispatcher cancelled fails like a broken connection, but must stay cancelled. */
+    private IOException explained(IOException thrown) {
+        boolean timedOut = thrown instanceof InterruptedIOException;
+        return call.isCanceled() && !timedOut ? new IOException("Canceled", thrown) : thrown;
+    }
+
+    @Override
+    public void cancel() {
+        cancelled = true;
+        call.cancel();
+    }
+
+    /**
+     * OkHttp also cancels a call by itself, as when {@code callTimeout} expires. Retrofit's adapter would take that for
+     * its subscriber's doing, and stay silent for ever.
+     */
+    @Override
+    public boolean isCanceled() {
+        return cancelled;
+    }
+
+    /** The next adapter clones its call for each subscription, and this must go on seeing it. */
+    @Override
+    public Call<R> clone() {
+        if (call.isExecuted()) {
+            call = call.clone();
+            cancelled = false;
+            response = null;
+            error = null;
+        }
+        return this;
+    }
+
+    @Override
+    public boolean isExecuted() {
+        return call.isExecuted();
+    }
+
+    @Override
+    public Request request() {
+        return call.request();
+    }
+
+    @Override
+    public Timeout timeout() {
+        return call.timeout();
+    }
+}

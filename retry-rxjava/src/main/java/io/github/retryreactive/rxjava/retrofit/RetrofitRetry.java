@@ -1,0 +1,121 @@
+package io.github.retryreactive.rxjava.retrofit;
+
+import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.rxjava.internal.Options;
+import io.github.retryreactive.spi.DestinationPolicies;
+import io.github.retryreactive.spi.IdempotencyKeys;
+import io.reactivex.rxjava3.core.CompletableSource;
+import io.reactivex.rxjava3.core.Scheduler;
+import io.reactivex.rxjava3.functions.Function;
+import java.util.Objects;
+import okhttp3.Headers;
+import okhttp3.OkHttpClient;
+import retrofit2.CallAdapter;
+
+/**
+ * Applies a {@link RetryPolicy} to every call of a Retrofit client that returns one of RxJava's five types.
+ *
+ * <pre>{@code
+ * new Retrofit.Builder()
+ *     .client(RetrofitRetry.tame(okHttpClient))
+ *     .addCallAdapterFactory(RetrofitRetry.callAdapterFactory(POLICY))
+ *     .addCallAdapterFactory(RxJava3CallAdapterFactory.create());
+ * }</pre>
+ *
+ * <p>The adapter knows the request, so it does not repeat a write after an I/O error or a timeout, nor send a one-shot
+ * body twice. It sees failures inside {@code Response} and {@code Result} items. When it stops on a response, the caller
+ * gets what Retrofit alone would have made of that response, and no operator of this library retries what it gave up on.
+ *
+ * <p>A service method can be marked {@link Idempotent} or {@link NoRetry}, and a call chooses another policy through a
+ * {@code @Tag RetryPolicy} parameter. An instance of this class is the immutable long form, from {@link #of}.
+ */
+public final class RetrofitRetry {
+    private final ClientSettings settings;
+
+    private RetrofitRetry(ClientSettings settings) {
+        this.settings = settings;
+    }
+
+    /** Starts the long form, which takes more options. */
+    public static RetrofitRetry of(RetryPolicy policy) {
+        Objects.requireNonNull(policy, "policy");
+        return new RetrofitRetry(new ClientSettings(url -> policy, Options.DEFAULT, null, null));
+    }
+
+    /** Returns a factory to add before Retrofit's {@code RxJava3CallAdapterFactory}. */
+    public static CallAdapter.Factory callAdapterFactory(RetryPolicy policy) {
+        return of(policy).callAdapterFactory();
+    }
+
+    /** Returns {@link #callAdapterFactory(RetryPolicy)}, waiting on the given scheduler. */
+    public static CallAdapter.Factory callAdapterFactory(RetryPolicy policy, Scheduler scheduler) {
+        return of(policy).scheduler(scheduler).callAdapterFactory();
+    }
+
+    /**
+     * Returns a copy of a client that does not, by itself, repeat a request which the server may have read. It shares the
+     * original's connections and threads, and still follows redirects, answers challenges and tries a host's other
+     * addresses. Call this last, on a client that has all its interceptors.
+     *
+     * <p>On such a client the adapter also sends the same body on each attempt, can add headers, and retries a write that
+     * provably never left. Each reuse of an HTTP/1 connection costs a millisecond, to see if the server has closed it.
+     */
+    public static OkHttpClient tame(OkHttpClient client) {
+        return Taming.applyTo(Objects.requireNonNull(client, "client"));
+    }
+
+    /** Sets the scheduler that waits, and that starts each retry. */
+    public RetrofitRetry scheduler(Scheduler scheduler) {
+        return new RetrofitRetry(settings.withOptions(settings.options.withScheduler(scheduler)));
+    }
+
+    /**
+     * Adds work to do between each wait and the next attempt, as {@link io.github.retryreactive.rxjava.RxRetry#beforeRetry}
+     * does. The client's interceptors run again for each attempt, so they pick up a refreshed token.
+     */
+    public RetrofitRetry beforeRetry(Function<? super RetryEvent, ? extends CompletableSource> hook) {
+        return new RetrofitRetry(settings.withOptions(settings.options.withBeforeRetry(hook)));
+    }
+
+    /**
+     * Gives a random {@code Idempotency-Key} to each POST or PATCH that has none, which makes it safe to repeat if the
+     * server honours the key. Each call of a service method has one key, however often its result is subscribed to. Needs
+     * a client from {@link #tame}.
+     */
+    public RetrofitRetry idempotencyKeys() {
+        return new RetrofitRetry(
+                new ClientSettings(settings.policies, settings.options, new IdempotencyKeys(), settings.attemptHeader));
+    }
+
+    /**
+     * Sends the attempt's number, from 1, in a header. Needs a client from {@link #tame}.
+     *
+     * @throws IllegalArgumentException if the name cannot be a header's
+     */
+    public RetrofitRetry attemptHeader(String name) {
+        // Refused now, rather than on every call.
+        new Headers.Builder().add(Objects.requireNonNull(name, "attemptHeader"), "1");
+        return new RetrofitRetry(new ClientSettings(settings.policies, settings.options, settings.keys, name));
+    }
+
+    /**
+     * Uses a policy, and so a budget and a gate, for each destination, in place of the one given to {@link #of}. The
+     * {@value DestinationPolicies#CAPACITY} destinations called most recently are remembered.
+     *
+     * @param factory builds a policy, with a new budget, for a destination such as {@code https://example.com:443}
+     */
+    public RetrofitRetry policyPerDestination(java.util.function.Function<? super String, RetryPolicy> factory) {
+        DestinationPolicies known = new DestinationPolicies(factory);
+        return new RetrofitRetry(new ClientSettings(
+                url -> known.policyFor(url.scheme(), url.host(), url.port()),
+                settings.options,
+                settings.keys,
+                settings.attemptHeader));
+    }
+
+    /** Returns a factory to add before Retrofit's {@code RxJava3CallAdapterFactory}. */
+    public CallAdapter.Factory callAdapterFactory() {
+        return new RetryingAdapterFactory(settings);
+    }
+}

@@ -1,0 +1,53 @@
+package io.github.retryreactive.rxjava.retrofit;
+
+import io.reactivex.rxjava3.core.Completable;
+import io.reactivex.rxjava3.core.Flowable;
+import io.reactivex.rxjava3.core.Maybe;
+import io.reactivex.rxjava3.core.Observable;
+import io.reactivex.rxjava3.core.Single;
+import org.jspecify.annotations.Nullable;
+
+/** The five return types. An HTTP call gives at most one item, so each goes through a Maybe. */
+enum RxType {
+    FLOWABLE(Flowable.class),
+    OBSERVABLE(Observable.class),
+    SINGLE(Single.class),
+    MAYBE(Maybe.class),
+    COMPLETABLE(Completable.class);
+
+    private final Class<?> type;
+
+    RxType(Class<?> type) {
+        this.type = type;
+    }
+
+    static @Nullable RxType of(Class<?> type) {
+        for (RxType candidate : values()) {
+            if (candidate.type == type) {
+                return candidate;
+            }
+        }
+        return null;
+    }
+
+    /** Not {@code firstElement}, which would cancel the call and so cut a streamed body. */
+    Maybe<?> toMaybe(Object source) {
+        return switch (this) {
+            case FLOWABLE -> ((Flowable<?>) source).singleElement();
+            case OBSERVABLE -> ((Observable<?>) source).singleElement();
+            case SINGLE -> ((Single<?>) source).toMaybe();
+            case MAYBE -> (Maybe<?>) source;
+            case COMPLETABLE -> ((Completable) source).toMaybe();
+        };
+    }
+
+    Object from(Maybe<?> outcome) {
+        return switch (this) {
+            case FLOWABLE -> outcome.toFlowable();
+            case OBSERVABLE -> outcome.toObservable();
+            case SINGLE -> outcome.toSingle();
+            case MAYBE -> outcome;
+            case COMPLETABLE -> outcome.ignoreElement();
+        };
+    }
+}

@@ -1,0 +1,135 @@
+package io.github.retryreactive.rxjava.retrofit;
+
+import io.github.retryreactive.http.HttpFailure;
+import io.github.retryreactive.http.HttpFailure.Fact;
+import io.github.retryreactive.rxjava.internal.RetrofitErrors;
+import java.io.IOException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.UnaryOperator;
+import okhttp3.Interceptor;
+import okhttp3.Request;
+import okhttp3.Response;
+import okhttp3.ResponseBody;
+import okio.Buffer;
+import okio.ForwardingSource;
+import okio.Okio;
+import okio.Source;
+import org.jspecify.annotations.Nullable;
+
+/** What an attempt and a tamed client's interceptors tell each other. On any other client it hears nothing. */
+final class Wire {
+    /** A call adapter can neither tag nor change a request, but it holds the very object that the interceptors get. */
+    private static final Map<Request, Wire> RUNNING = new ConcurrentHashMap<>();
+
+    private enum Use {
+        /** The user's interceptors have the request, and one of them might send it some other way. */
+        UNKNOWN,
+        UNUSED,
+        USED_ONCE,
+        USED,
+        CLOSED_UNUSED
+    }
+
+    private final UnaryOperator<Request> stamp;
+    private final AtomicReference<Use> use = new AtomicReference<>(Use.UNKNOWN);
+    private volatile boolean stamped;
+    private volatile @Nullable Response head;
+    private volatile @Nullable IOException bodyFailure;
+
+    Wire(UnaryOperator<Request> stamp) {
+        this.stamp = stamp;
+    }
+
+    void attachTo(Request request) {
+        RUNNING.put(request, this);
+    }
+
+    static void detachFrom(Request request) {
+        RUNNING.remove(request);
+    }
+
+    /** Returns null for a call that the retrying adapter did not make. */
+    static @Nullable Wire of(Interceptor.Chain chain) {
+        return RUNNING.get(chain.call().request());
+    }
+
+    // The interceptors' side.
+
+    Request stamp(Request request) {
+        stamped = true;
+        return stamp.apply(request);
+    }
+
+    void onConnecting() {
+        use.compareAndSet(Use.UNKNOWN, Use.UNUSED);
+    }
+
+    /** Returns whether the request may go out, which it may not once it has been reported as never sent. */
+    boolean tryUse() {
+        Use after = use.updateAndGet(now -> switch (now) {
+            case UNUSED -> Use.USED_ONCE;
+            case CLOSED_UNUSED -> now;
+            default -> Use.USED;
+        });
+        return after != Use.CLOSED_UNUSED;
+    }
+
+    /** A request that the server promises not to have read is as good as unsent. */
+    void onRefusedUnread() {
+        use.compareAndSet(Use.USED_ONCE, Use.UNUSED);
+    }
+
+    /** Keeps the status, which Retrofit loses if the body fails, and notes whether the body does. */
+    Response watch(Response response) {
+        head = response;
+        ResponseBody body = response.body();
+        if (body == null) {
+            return response;
+        }
+        Source watched = new ForwardingSource(body.source()) {
+            @Override
+            public long read(Buffer sink, long byteCount) throws IOException {
+                try {
+                    return super.read(sink, byteCount);
+                } catch (IOException failure) {
+                    bodyFailure = failure;
+                    throw failure;
+                }
+            }
+        };
+        return response.newBuilder()
+                .body(ResponseBody.create(Okio.buffer(watched), body.contentType(), body.contentLength()))
+                .build();
+    }
+
+    // The attempt's side.
+
+    boolean isStamped() {
+        return stamped;
+    }
+
+    /** Returns whether nothing was sent, and if so sees to it that nothing will be: a timeout races the connection. */
+    boolean closeUnused() {
+        return use.updateAndGet(now -> now == Use.UNUSED ? Use.CLOSED_UNUSED : now) == Use.CLOSED_UNUSED;
+    }
+
+    /**
+     * Describes an attempt from which Retrofit got no response.
+     *
+     * @param error what Retrofit reported; null if the attempt was timed out first
+     */
+    HttpFailure describe(HttpFailure request, @Nullable Throwable error) {
+        Response response = head;
+        if (response == null) {
+            return request;
+        }
+        HttpFailure answered = RetrofitErrors.answered(request, response);
+        if (error == null || error == bodyFailure) {
+            return answered;
+        }
+        // A converter may wrap the connection's error in one of its own.
+        return answered.with(bodyFailure != null ? Fact.CONNECTION_FAILED : Fact.UNDECODABLE);
+    }
+}
