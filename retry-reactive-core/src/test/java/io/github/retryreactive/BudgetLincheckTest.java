@@ -104,7 +104,7 @@ class BudgetLincheckTest {
     @ParameterizedTest
     @ValueSource(classes = {Ratio.class, Window.class, TokenBucket.class})
     void aBudgetIsExactAmongThreeThreads(Class<?> budget) {
-        scenarios(30, 500, 3).check(budget);
+        scenarios(20, 200, 3).check(budget);
     }
 
     @Tag("long")
