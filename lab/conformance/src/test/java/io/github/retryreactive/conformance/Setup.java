@@ -1,0 +1,69 @@
+package io.github.retryreactive.conformance;
+
+import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.reactor.ReactorRetry;
+import io.github.retryreactive.rxjava.RxRetry;
+import io.reactivex.rxjava3.core.Completable;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.reactivestreams.Publisher;
+
+/** The long form's options, in terms that fit both libraries. */
+final class Setup {
+    private final RetryPolicy policy;
+    private final List<Function<RetryEvent, Publisher<?>>> hooks = new ArrayList<>();
+    private Timers timers;
+    private boolean retryOnEmpty;
+    Predicate<String> unwanted;
+    Function<String, Publisher<String>> itemsAfter;
+
+    Setup(RetryPolicy policy) {
+        this.policy = policy;
+    }
+
+    Setup scheduler(Timers value) {
+        timers = value;
+        return this;
+    }
+
+    Setup beforeRetry(Function<RetryEvent, Publisher<?>> hook) {
+        hooks.add(hook);
+        return this;
+    }
+
+    Setup retryOnEmpty() {
+        retryOnEmpty = true;
+        return this;
+    }
+
+    Setup retryingOn(Predicate<String> value) {
+        unwanted = value;
+        return this;
+    }
+
+    Setup resuming(Function<String, Publisher<String>> value) {
+        itemsAfter = value;
+        return this;
+    }
+
+    ReactorRetry reactor() {
+        ReactorRetry retry = ReactorRetry.of(policy);
+        for (var hook : hooks) {
+            retry = retry.beforeRetry(hook);
+        }
+        retry = timers == null ? retry : retry.scheduler(timers.forReactor());
+        return retryOnEmpty ? retry.retryOnEmpty() : retry;
+    }
+
+    RxRetry rx() {
+        RxRetry retry = RxRetry.of(policy);
+        for (var hook : hooks) {
+            retry = retry.beforeRetry(event -> Completable.fromPublisher(hook.apply(event)));
+        }
+        retry = timers == null ? retry : retry.scheduler(timers.forRxJava());
+        return retryOnEmpty ? retry.retryOnEmpty() : retry;
+    }
+}

@@ -1,0 +1,17 @@
+package io.github.retryreactive.conformance;
+
+/** What sets one {@link Surface} apart from another. */
+enum Trait {
+    REACTOR,
+    RXJAVA,
+    TRANSFORMER,
+    RETRY_WHEN,
+    /** Delivers any number of items. */
+    STREAM,
+    /** Delivers one value at most, but can deliver one. */
+    ONE_VALUE,
+    /** Can complete both with and without an item. */
+    MAY_BE_EMPTY,
+    /** Passes the subscriber's demand to the source. */
+    DEMAND
+}
