@@ -91,8 +91,14 @@ final class Pause<T> extends Step<T> {
     /** The wait never reaches the total timeout, so only the hook needs a timer. */
     @Override
     void onDemand() {
-        if (hook != null && loop.requested() > 0) {
+        if (loop.requested() == 0) {
+            return;
+        }
+        if (hook != null) {
             startTimeout();
+        } else if (loop.call.hasTimeouts()) {
+            // Sets no timer, but the total timeout counts from the first time this is asked.
+            loop.call.startTimeout();
         }
     }
 
