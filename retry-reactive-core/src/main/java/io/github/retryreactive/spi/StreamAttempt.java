@@ -23,6 +23,7 @@ public abstract class StreamAttempt<T, H> extends Attempt<T, H> {
     /** Touched only by the source's signals, which are serial. */
     private long delivered;
 
+    /** Also cleared by a cancellation, with no fence: an item that misses that is delivered, which is allowed. */
     private boolean admitting;
 
     /**
@@ -48,13 +49,19 @@ public abstract class StreamAttempt<T, H> extends Attempt<T, H> {
     private boolean admitFirst(T item) {
         if (close()) {
             loop.call.onFirstItem();
+            admitting = true;
             flow();
-            admitting = !loop.noticeCancellation(this);
+            if (!loop.noticeCancellation(this)) {
+                return true;
+            }
         }
-        if (!admitting) {
-            loop.drop(item);
-        }
-        return admitting;
+        loop.drop(item);
+        return false;
+    }
+
+    @Override
+    final void release() {
+        admitting = false;
     }
 
     @Override
