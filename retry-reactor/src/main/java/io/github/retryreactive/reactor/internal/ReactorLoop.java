@@ -96,6 +96,8 @@ abstract class ReactorLoop<T> extends RetryLoop<T> implements Subscription {
     protected final Runnable beforeRetry(RetryEvent event, Runnable done, Consumer<Throwable> failed) {
         Publisher<?> work = Objects.requireNonNull(options.beforeRetry).apply(event);
         Disposable running = Flux.from(Objects.requireNonNull(work, "beforeRetry returned null"))
+                // An onErrorContinue downstream is meant for items, and would pass a failed hook off as a success.
+                .onErrorStop()
                 .then()
                 // Not the subscriber's error callback, which reports an error that follows a cancellation as dropped.
                 .onErrorResume(error -> {
