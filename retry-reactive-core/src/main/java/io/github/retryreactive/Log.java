@@ -25,7 +25,11 @@ final class Log {
 
     /** Reports an error from a callback whose failure must not change the call's outcome. */
     static void ignored(String callback, Throwable error) {
-        LOGGER.warning(() -> callback + " threw, and was ignored: " + EventText.of(error) + origin(error));
+        try {
+            LOGGER.warning(() -> callback + " threw, and was ignored: " + EventText.of(error) + origin(error));
+        } catch (Throwable unloggable) {
+            // The log itself may be what failed, and there is nowhere else to say so.
+        }
     }
 
     private static String origin(Throwable error) {
