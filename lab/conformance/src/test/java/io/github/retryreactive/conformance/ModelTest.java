@@ -1,0 +1,58 @@
+package io.github.retryreactive.conformance;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Random policies, sources, demand and cancellation lead every surface to where they lead the {@link ReferenceLoop}. */
+class ModelTest {
+
+    @ParameterizedTest
+    @EnumSource
+    void aSurfaceAgreesWithThePlainLoop(Surface surface) {
+        agreeOn(500, surface);
+    }
+
+    @Tag("long")
+    @ParameterizedTest
+    @EnumSource
+    void aSurfaceAgreesWithThePlainLoopOnManyMoreSeeds(Surface surface) {
+        agreeOn(50_000, surface);
+    }
+
+    private static void agreeOn(int seeds, Surface surface) {
+        int compared = 0;
+        for (int seed = 0; seed < seeds; seed++) {
+            Plan plan = Plan.random(seed, surface);
+            ReferenceLoop expected = new ReferenceLoop(plan);
+            if (!expected.ambiguous) {
+                compare(seed, plan, expected, surface);
+                compared++;
+            }
+        }
+        assertThat(compared).as("plans with only one right outcome").isGreaterThan(seeds * 95 / 100);
+    }
+
+    private static void compare(int seed, Plan plan, ReferenceLoop expected, Surface surface) {
+        try (Rig rig = new Rig(surface)) {
+            Script source = new Script(rig, plan.source());
+            Probe probe = rig.subscribe(
+                    surface.retry(source, plan.setup(rig)), plan.requests().getOrDefault(0L, 0L));
+            plan.requests().forEach((time, count) -> {
+                if (time > 0) {
+                    rig.after(time, () -> probe.request(count));
+                }
+            });
+            rig.after(plan.cancelAt(), probe::cancel);
+            rig.runOut();
+
+            assertThat(List.of(source.attempts, rig.events, probe.signals()))
+                    .as(() -> "seed " + seed + ": " + plan)
+                    .isEqualTo(List.of(
+                            expected.attempts, rig.audible(expected.events), rig.deliverable(expected.signals)));
+        }
+    }
+}
