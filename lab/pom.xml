@@ -20,6 +20,7 @@
     <module>examples/boot</module>
     <module>examples/weather</module>
     <module>manual</module>
+    <module>simulator</module>
   </modules>
 
   <properties>

@@ -1,0 +1,63 @@
+
+(() => {
+  "use strict";
+  const colours = ["#6e7781", "#d55e00", "#0072b2", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#1f2328"];
+  const overview = document.getElementById("overview");
+  const outage = JSON.parse(overview.dataset.outage);
+  const all = [...document.querySelectorAll(".series")].map(({dataset}, index) => ({
+    name: dataset.name,
+    columns: dataset.columns.split(","),
+    points: JSON.parse(dataset.points),
+    colour: colours[index % colours.length],
+    dash: index < colours.length ? [] : [6, 4],
+  }));
+
+  function shadeOutage(plot) {
+    const [from, to] = outage.map(seconds => plot.valToPos(seconds, "x", true));
+    const {ctx, bbox} = plot;
+    ctx.save();
+    ctx.beginPath();
+    ctx.rect(bbox.left, bbox.top, bbox.width, bbox.height);
+    ctx.clip();
+    ctx.fillStyle = "#f6ece4";
+    ctx.fillRect(from, bbox.top, to - from, bbox.height);
+    ctx.restore();
+  }
+
+  // Each line is a series and the two of its columns to plot.
+  function chart(parent, title, xLabel, yLabel, lines, logarithmic = false) {
+    const box = parent.appendChild(Object.assign(document.createElement("div"), {className: "chart"}));
+    const size = () => ({width: box.clientWidth, height: logarithmic ? 560 : 270});
+    const data = uPlot.join(lines.map(({points, x, y}) => {
+      const sorted = [...points].sort((a, b) => a[x] - b[x]);
+      return [sorted.map(point => point[x]), sorted.map(point => point[y])];
+    }));
+    const plot = new uPlot({
+      title,
+      ...size(),
+      scales: logarithmic
+        ? {x: {time: false, distr: 3, range: (_, min, max) => [min / 1.1, max * 1.1]}, y: {distr: 3}}
+        : {x: {time: false}, y: {range: (_, min, max) => [0, 1.08 * max || 1]}},
+      axes: [{label: xLabel}, {label: yLabel, size: 76}],
+      series: [{label: xLabel}, ...lines.map(({name, colour, dash}) =>
+        ({label: name, stroke: colour, dash, width: 2, spanGaps: true, ...(logarithmic && {points: {show: true, size: 7}})}))],
+      hooks: {drawClear: outage.length ? [shadeOutage] : []},
+    }, data, box);
+    new ResizeObserver(() => plot.setSize(size())).observe(box);
+  }
+
+  if (all.length && all[0].columns[0] === "seconds") {
+    const time = outage.length ? "Seconds (the outage is shaded)" : "Seconds";
+    chart(overview, "Load on the service", time, "Requests a second", all.map(one => ({...one, x: 0, y: 1})));
+    chart(overview, "Calls that succeed", time, "Calls a second", all.map(one => ({...one, x: 0, y: 2})));
+    for (const {name, points} of all) {
+      chart(document.getElementById("policies"), name, time, "A second", [
+        {name: "Requests", colour: colours[1], points, x: 0, y: 1},
+        {name: "Successes", colour: colours[2], points, x: 0, y: 2},
+      ]);
+    }
+  } else if (all.length) {
+    const [, work, time] = all[0].columns;
+    chart(overview, "A point for each base; lower left is better", work, time, all.map(one => ({...one, x: 1, y: 2})), true);
+  }
+})();
