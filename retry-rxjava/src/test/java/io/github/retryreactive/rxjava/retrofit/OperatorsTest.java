@@ -19,6 +19,7 @@ import io.github.retryreactive.Gate;
 import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetryAfterMode;
 import io.github.retryreactive.RetryBudget;
+import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.StopReason;
@@ -36,6 +37,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Named;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import retrofit2.HttpException;
 import retrofit2.Response;
@@ -103,6 +105,25 @@ class OperatorsTest extends Fixture {
         errorOf(surface.retry(
                 api.post("tea"), policy.idempotency(Idempotency.NEVER).build()));
         assertStopped(NOT_IDEMPOTENT, 1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"BY_METHOD, RETRY", "NEVER, STOP"})
+    void aHandlerRepeatsAPostAfterABareTimeoutUnlessToldNever(Idempotency idempotency, RetryEvent.Type decision)
+            throws InterruptedException {
+        TestScheduler clock = new TestScheduler();
+        server.script(STALL);
+        TestObserver<String> call = apiWithoutRetries()
+                .post("tea")
+                .timeout(1, SECONDS, clock)
+                .retryWhen(RxRetry.handler(policy.idempotency(idempotency).build(), clock))
+                .test();
+        server.awaitRequest();
+
+        clock.advanceTimeBy(1, SECONDS);
+        call.dispose();
+
+        assertThat(events).extracting(RetryEvent::type).containsExactly(decision);
     }
 
     @Test

@@ -7,6 +7,7 @@ import static io.github.retryreactive.StopReason.NOT_RETRYABLE;
 import static io.github.retryreactive.StopReason.RETRY_AFTER_TOO_LONG;
 import static io.github.retryreactive.rxjava.retrofit.Server.CLOSE;
 import static io.github.retryreactive.rxjava.retrofit.Server.OK;
+import static io.github.retryreactive.rxjava.retrofit.Server.STALL;
 import static io.github.retryreactive.rxjava.retrofit.Server.head;
 import static io.github.retryreactive.rxjava.retrofit.Server.raw;
 import static io.github.retryreactive.rxjava.retrofit.Server.reply;
@@ -89,6 +90,31 @@ class TamingTest extends Fixture {
 
         assertThat(valueOf(api().getResponse()).headers().names()).containsExactly("Content-Length");
         assertThat(server.requests()).hasSize(3);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void okHttpsOwnSwitchFailsAPostOnAClosedIdleConnectionUnlessTamed(boolean tame) throws Exception {
+        tamed = tame;
+        http.retryOnConnectionFailure(false);
+        Api api = api();
+        fillPool(api, server, 1);
+        server.closeConnections();
+        server.awaitDisconnection();
+
+        assertThat(valueOf(api.post("tea").materialize()).isOnNext()).isEqualTo(tame);
+    }
+
+    @Test
+    void retrofitAloneGivesNoSignalWhenTheCallTimeoutExpires() throws InterruptedException {
+        Semaphore finished = new Semaphore(0);
+        http.callTimeout(Duration.ofMillis(40)).build().dispatcher().setIdleCallback(finished::release);
+        server.script(STALL);
+
+        TestObserver<String> call = apiWithoutRetries().get().test();
+        finished.acquire();
+
+        call.assertEmpty();
     }
 
     @Test
