@@ -31,6 +31,7 @@ public abstract class StreamAttempt<T, H> extends Attempt<T, H> {
      *
      * @param loop the loop
      */
+    @SuppressWarnings("this-escape") // The updater only writes a field of this class.
     protected StreamAttempt(RetryLoop<T> loop) {
         super(loop);
         deliveredBefore = loop.delivered();
