@@ -18,6 +18,7 @@
     <module>benchmarks</module>
     <module>conformance</module>
     <module>examples/boot</module>
+    <module>consumers</module>
     <module>examples/weather</module>
     <module>manual</module>
     <module>simulator</module>

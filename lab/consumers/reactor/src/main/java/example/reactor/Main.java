@@ -20,7 +20,9 @@ public final class Main {
                 .filter(attempt -> attempt == 3)
                 .switchIfEmpty(Mono.error(new IOException("reset")));
 
-        System.out.println("spec: attempt " + flaky.retryWhen(ReactorRetry.spec(policy)).block());
-        System.out.println("transformer: attempt " + flaky.transform(ReactorRetry.transformer(policy)).block());
+        System.out.println(
+                "spec: attempt " + flaky.retryWhen(ReactorRetry.spec(policy)).block());
+        System.out.println("transformer: attempt "
+                + flaky.transform(ReactorRetry.transformer(policy)).block());
     }
 }

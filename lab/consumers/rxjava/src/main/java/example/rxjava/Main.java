@@ -19,7 +19,9 @@ public final class Main {
         Single<String> flaky = Single.defer(
                 () -> attempts.incrementAndGet() % 3 == 0 ? Single.just("ok") : Single.error(new IOException("reset")));
 
-        System.out.println("handler: " + flaky.retryWhen(RxRetry.handler(policy)).blockingGet());
-        System.out.println("transformer: " + flaky.compose(RxRetry.transformer(policy)).blockingGet());
+        System.out.println(
+                "handler: " + flaky.retryWhen(RxRetry.handler(policy)).blockingGet());
+        System.out.println(
+                "transformer: " + flaky.compose(RxRetry.transformer(policy)).blockingGet());
     }
 }

@@ -1,0 +1,62 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.github.retryreactive</groupId>
+    <artifactId>retry-lab</artifactId>
+    <version>0.1.0</version>
+  </parent>
+
+  <artifactId>retry-consumers</artifactId>
+  <name>retry-consumers</name>
+  <description>Lints the projects in this folder. They stand alone, and .ci/consumers builds and runs them.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.github.retryreactive</groupId>
+      <artifactId>retry-rxjava</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.github.retryreactive</groupId>
+      <artifactId>retry-spring-boot-starter</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-webflux</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-core</artifactId>
+      <version>${micrometer.version}</version>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <compileSourceRoots>
+            <root>${project.basedir}/boot/src/main/java/example</root>
+            <root>${project.basedir}/reactor/src/main/java/example</root>
+            <root>${project.basedir}/rxjava/src/main/java/example</root>
+          </compileSourceRoots>
+        </configuration>
+      </plugin>
+      <plugin>
+        <groupId>com.diffplug.spotless</groupId>
+        <artifactId>spotless-maven-plugin</artifactId>
+        <configuration>
+          <java>
+            <includes>
+              <include>*/src/main/java/**/*.java</include>
+            </includes>
+          </java>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>
