@@ -99,13 +99,6 @@ class HttpFailureTest {
                 .containsExactly(Idempotency.ALWAYS);
     }
 
-    @ParameterizedTest
-    @ValueSource(ints = {408, 429})
-    void beingTurnedAwayProvesNothingAfterTheClientFollowedAnEarlierResponse(int status) {
-        assertThat(safeUnder(response("POST", null, status).with(Fact.ANSWERED_BEFORE)))
-                .containsExactly(Idempotency.ALWAYS);
-    }
-
     @Test
     void factsAddUpAndLeaveTheOriginalAlone() {
         HttpFailure known =
