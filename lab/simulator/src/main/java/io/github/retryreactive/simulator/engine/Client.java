@@ -5,6 +5,7 @@ import io.github.retryreactive.spi.Decision;
 import io.github.retryreactive.spi.RetryCall;
 import java.io.IOException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One call: an adapter like the library's own, with an event queue for a scheduler. It tells a {@link RetryCall} per
@@ -13,7 +14,7 @@ import java.util.List;
 public abstract class Client {
     /** Stands for a 503 and a timeout alike: both are transient, and count against a service in a gate. */
     @SuppressWarnings("StaticAssignmentOfThrowable") // A stack trace for each request would be most of a run's cost.
-    private static final IOException UNAVAILABLE = new IOException("The service is unavailable");
+    private static final IOException UNAVAILABLE = new Unavailable();
 
     private final Run run;
     private final List<RetryPolicy> policies;
@@ -90,5 +91,16 @@ public abstract class Client {
     private void end(boolean succeeded) {
         run.closeCall();
         ended(succeeded);
+    }
+
+    private static final class Unavailable extends IOException {
+        private static final long serialVersionUID = 1L;
+
+        /** Throwable's own takes a lock, which was a quarter of a large run's time. */
+        @Override
+        @SuppressWarnings("UnsynchronizedOverridesSynchronized")
+        public @Nullable Throwable getCause() {
+            return null;
+        }
     }
 }

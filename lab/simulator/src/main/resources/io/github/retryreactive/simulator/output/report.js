@@ -32,6 +32,10 @@
       const sorted = [...points].sort((a, b) => a[x] - b[x]);
       return [sorted.map(point => point[x]), sorted.map(point => point[y])];
     }));
+    // A point in time stands for the bucket that starts there, so it is drawn as a step.
+    const look = logarithmic
+      ? {points: {show: true, size: 7}}
+      : {points: {show: false}, paths: uPlot.paths.stepped({align: 1})};
     const plot = new uPlot({
       title,
       ...size(),
@@ -40,7 +44,7 @@
         : {x: {time: false}, y: {range: (_, min, max) => [0, 1.08 * max || 1]}},
       axes: [{label: xLabel}, {label: yLabel, size: 76}],
       series: [{label: xLabel}, ...lines.map(({name, colour, dash}) =>
-        ({label: name, stroke: colour, dash, width: 2, spanGaps: true, ...(logarithmic && {points: {show: true, size: 7}})}))],
+        ({label: name, stroke: colour, dash, width: 2, spanGaps: true, ...look}))],
       hooks: {drawClear: outage.length ? [shadeOutage] : []},
     }, data, box);
     new ResizeObserver(() => plot.setSize(size())).observe(box);
