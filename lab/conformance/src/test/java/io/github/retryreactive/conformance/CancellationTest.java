@@ -9,9 +9,13 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.Backoff;
+import io.github.retryreactive.CallContext;
+import io.github.retryreactive.RetryBudget;
 import io.reactivex.rxjava3.core.Flowable;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
+import org.reactivestreams.Publisher;
 
 /** A cancellation, wherever it lands, leaves no work behind; and signals that come too late go nowhere wrong. */
 class CancellationTest {
@@ -60,6 +64,25 @@ class CancellationTest {
         assertThat(source.attempts).containsExactly(0L);
     }
 
+    /** A scheduler interrupts a task that is cancelled as it runs, and a wait's task goes on to run the user's code. */
+    @OnSurfaces
+    void aWaitThatIsOverIsNeverCancelled(Rig rig) {
+        List<Runnable> waits = new ArrayList<>();
+        List<Runnable> cancelled = new ArrayList<>();
+        Script hook = rig.script("");
+        Setup setup = new Setup(rig.policy().build()).beforeRetry(event -> hook).scheduler((task, nanos) -> {
+            waits.add(task);
+            return () -> cancelled.add(task);
+        });
+        Probe probe = rig.start(rig.script("!io"), setup);
+
+        waits.get(0).run();
+        probe.cancel();
+
+        assertThat(hook.cancellations).hasSize(1);
+        assertThat(cancelled).isEmpty();
+    }
+
     @OnSurfaces
     void aListenerMayCancelTheCall(Rig rig) {
         AtomicReference<Probe> probe = new AtomicReference<>();
@@ -83,6 +106,43 @@ class CancellationTest {
 
         assertThat(source.attempts).isEmpty();
         assertThat(rig.events).containsExactly("0 CANCEL#1");
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aSourceThatCallsOnSubscribeOnlyAfterATimeoutOrACancellationIsCancelled(Rig rig) {
+        Remote source = new Remote();
+        Publisher<String> slow = subscriber -> rig.after(1000, () -> source.subscribe(subscriber));
+        Probe probe = rig.start(slow, rig.policy().attemptTimeout(ofMillis(200)));
+
+        rig.advance(350);
+        probe.cancel();
+        rig.runOut();
+
+        assertThat(source.lines).hasSize(2).noneMatch(Remote.Line::isLive);
+    }
+
+    /** The call is busy with its first item just then, so it must notice the cancellation afterwards. */
+    @OnSurfaces({TRANSFORMER, STREAM})
+    void aCancellationWhileTheFirstItemIsCountedEndsTheCall(Rig rig) {
+        AtomicReference<Probe> probe = new AtomicReference<>();
+        RetryBudget cancelling = new RetryBudget() {
+            @Override
+            public boolean tryRetry(CallContext call) {
+                return true;
+            }
+
+            @Override
+            public void onSuccess(CallContext call) {
+                probe.get().cancel();
+            }
+        };
+
+        probe.set(rig.start(rig.script("+10 a b ."), rig.policy().budget(cancelling)));
+        rig.runOut();
+
+        assertThat(rig.events).containsExactly("10 CANCEL#1");
+        assertThat(probe.get().signals()).isEmpty();
+        assertDiscarded(rig, probe.get(), "a");
     }
 
     @OnSurfaces(TRANSFORMER)
