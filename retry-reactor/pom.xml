@@ -42,6 +42,13 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <!-- Spring's Netty connector needs it. -->
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-context</artifactId>
+      <version>${spring.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
       <version>2.23.0</version>

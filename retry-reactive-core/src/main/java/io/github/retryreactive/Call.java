@@ -1,5 +1,6 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.spi.AttemptScope;
 import io.github.retryreactive.spi.Decision;
 import io.github.retryreactive.spi.FailureReader;
@@ -21,6 +22,10 @@ final class Call implements RetryCall, CallContext {
     private final @Nullable Timeouts timeouts;
     private @Nullable History history;
     private @Nullable HeldPermit permit;
+
+    /** Of the requests made inside the running attempt, one that must not be repeated, or else the latest. */
+    private volatile @Nullable FailureReader enclosed;
+
     private int attempt;
     private long startedAt;
     private boolean attemptDelivered;
@@ -55,8 +60,23 @@ final class Call implements RetryCall, CallContext {
         } catch (Throwable error) {
             return abort(error);
         }
+        if (outer != null) {
+            outer.encloses(reader);
+        }
         attempt = 1;
         return null;
+    }
+
+    synchronized void encloses(FailureReader request) {
+        HttpFailure earlier = enclosedRequest();
+        if (earlier == null || (earlier.isSafeToRepeat(settings.idempotency) && earlier.isReplayable())) {
+            enclosed = request;
+        }
+    }
+
+    private @Nullable HttpFailure enclosedRequest() {
+        FailureReader request = enclosed;
+        return request == null ? null : request.seenFromAbove();
     }
 
     @Override
@@ -82,7 +102,7 @@ final class Call implements RetryCall, CallContext {
         history = past;
         past.lastFailure = Failure.plain(error);
         try {
-            Failure failure = Failure.read(error, reader, attempt > 1);
+            Failure failure = Failure.read(error, reader, attempt > 1).orTimeoutOf(enclosedRequest());
             past.lastFailure = failure;
             long now = nanoTime();
             boolean lasted = !timedOut && Nanos.between(past.attemptStartedAt, now) >= settings.resetAfter;
@@ -165,6 +185,7 @@ final class Call implements RetryCall, CallContext {
         history.attemptStartedAt = now;
         attempt += attempt < Integer.MAX_VALUE ? 1 : 0;
         attemptDelivered = false;
+        enclosed = null;
         waiting = false;
         return null;
     }
@@ -304,7 +325,7 @@ final class Call implements RetryCall, CallContext {
 
     @Override
     public AttemptScope currentAttempt() {
-        return new Scope(attempt, settings, permit);
+        return new Scope(this, attempt, settings, permit);
     }
 
     @Override

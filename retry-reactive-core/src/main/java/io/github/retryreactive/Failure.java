@@ -30,6 +30,11 @@ final class Failure {
         return new Failure(error, null, ErrorKind.OTHER, false);
     }
 
+    /** A timeout names no request, so it stands for a failure of the one that the attempt is known to have made. */
+    Failure orTimeoutOf(@Nullable HttpFailure request) {
+        return http == null && request != null && isTimeout() ? new Failure(error, request, kind, answersRetry) : this;
+    }
+
     boolean isUnwantedValue() {
         return error == ValueJudge.UNWANTED;
     }

@@ -13,6 +13,14 @@ public interface FailureReader {
     @Nullable
     HttpFailure read(Throwable error);
 
+    /**
+     * Describes the one request that this reader serves, if it does, to a layer above that would make it anew. That layer
+     * judges a timeout by it, since a timeout names no request. Called from any thread.
+     */
+    default @Nullable HttpFailure seenFromAbove() {
+        return null;
+    }
+
     /** Hears that the call stops on an error that was retryable, before the caller gets it. Must not throw. */
     default void onGiveUp(Throwable error) {}
 }

@@ -25,14 +25,8 @@ public final class WebClientErrors implements FailureReader {
     /** How Netty ends the message of a failure to connect: {@code name/address:port}, perhaps without the name. */
     private static final Pattern SOCKET_ADDRESS = Pattern.compile(" ([^ /]*)/(\\S+):(\\d+)$");
 
-    /** A request attribute by which the retry filter tells the layers above it more than the request shows. */
-    public interface FilteredRequest {
-        /** The attribute's name. */
-        String ATTRIBUTE = FilteredRequest.class.getName();
-
-        /** Describes the request to a layer that would make it anew. */
-        HttpFailure seenFromAbove();
-    }
+    /** The request attribute that holds the retry filter's {@link FailureReader}, which knows more than an error shows. */
+    public static final String FILTER_ATTRIBUTE = WebClientErrors.class.getName() + ".filter";
 
     @Override
     public @Nullable HttpFailure read(Throwable error) {
@@ -61,9 +55,10 @@ public final class WebClientErrors implements FailureReader {
         if (request == null) {
             return HttpFailure.ofRequest(null, null);
         }
-        return request.getAttributes().get(FilteredRequest.ATTRIBUTE) instanceof FilteredRequest filtered
-                ? filtered.seenFromAbove()
-                : ofRequest(request.getMethod(), request.getHeaders());
+        HttpFailure filtered = request.getAttributes().get(FILTER_ATTRIBUTE) instanceof FailureReader filter
+                ? filter.seenFromAbove()
+                : null;
+        return filtered != null ? filtered : ofRequest(request.getMethod(), request.getHeaders());
     }
 
     /** Adds a response's status and headers. */

@@ -4,7 +4,6 @@ import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.reactor.internal.WebClientErrors;
-import io.github.retryreactive.reactor.internal.WebClientErrors.FilteredRequest;
 import io.github.retryreactive.spi.FailureReader;
 import io.github.retryreactive.spi.GivenUp;
 import io.github.retryreactive.spi.IdempotencyKeys;
@@ -20,7 +19,7 @@ import org.springframework.web.reactive.function.client.WebClientResponseExcepti
  * <p>The two differ in one thing. An operator above would run the filter anew, and so get a new key: to that operator,
  * a key that the filter made is no key. For the same reason, a key that a later filter adds counts for neither.
  */
-final class FilteredCall implements FailureReader, FilteredRequest {
+final class FilteredCall implements FailureReader {
     private final ClientRequest request;
     private final RequestBody body;
     private final @Nullable String madeKey;
@@ -33,8 +32,9 @@ final class FilteredCall implements FailureReader, FilteredRequest {
     }
 
     ClientRequest.Builder nextAttempt() {
-        ClientRequest.Builder attempt =
-                ClientRequest.from(request).attribute(ATTRIBUTE, this).body(body.nextAttempt());
+        ClientRequest.Builder attempt = ClientRequest.from(request)
+                .attribute(WebClientErrors.FILTER_ATTRIBUTE, this)
+                .body(body.nextAttempt());
         return madeKey == null
                 ? attempt
                 : attempt.headers(headers -> headers.set(HttpFailure.IDEMPOTENCY_KEY, madeKey));
@@ -60,7 +60,7 @@ final class FilteredCall implements FailureReader, FilteredRequest {
 
     private boolean wasGivenUpOnByAnotherFilter(@Nullable HttpRequest sent) {
         return sent != null
-                && sent.getAttributes().get(ATTRIBUTE) instanceof FilteredCall innermost
+                && sent.getAttributes().get(WebClientErrors.FILTER_ATTRIBUTE) instanceof FilteredCall innermost
                 && innermost != this
                 && innermost.givenUp;
     }
