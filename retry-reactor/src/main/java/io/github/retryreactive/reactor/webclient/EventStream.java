@@ -5,9 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.retryreactive.RetryHint;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.RetryOperators;
+import io.github.retryreactive.reactor.internal.WebClientErrors;
 import io.github.retryreactive.spi.CallFactory;
+import io.github.retryreactive.spi.FailureReader;
 import java.io.EOFException;
 import java.time.Duration;
 import java.util.List;
@@ -30,11 +33,14 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** One subscription to a stream of server-sent events, over as many connections as it takes. */
-final class EventStream<T> {
+final class EventStream<T> implements FailureReader {
     private static final String LAST_EVENT_ID = "Last-Event-ID";
+    private static final FailureReader ERRORS = new WebClientErrors();
 
     private final Supplier<? extends WebClient.RequestHeadersSpec<?>> request;
     private final ParameterizedTypeReference<ServerSentEvent<T>> eventType;
+    private volatile @Nullable HttpFailure lastRequest;
+    private volatile boolean declaredIdempotent;
     private volatile @Nullable String lastId;
     private volatile @Nullable Duration reconnectionTime;
 
@@ -52,15 +58,25 @@ final class EventStream<T> {
                 .calls()
                 .forResuming();
         // The id is noted outside the loop, which drops an event that loses a race with a timeout.
-        return RetryOperators.flux(Flux.defer(this::connect), calls, options, null)
+        return RetryOperators.flux(Flux.defer(this::connect), calls, options.forRequest(this), null)
                 .doOnNext(this::noteId);
+    }
+
+    /** An error that names no request, such as a timeout, is about the one that was sent. */
+    @Override
+    public @Nullable HttpFailure read(Throwable error) {
+        HttpFailure named = ERRORS.read(error);
+        HttpFailure failure = named != null ? named : lastRequest;
+        return failure != null && declaredIdempotent ? failure.with(HttpFailure.Fact.DECLARED_IDEMPOTENT) : failure;
     }
 
     private Flux<ServerSentEvent<T>> connect() {
         return request.get()
                 .headers(this::addHeaders)
                 .attributes(RequestOption.RETRIED_ABOVE.setTo(true))
-                .exchangeToFlux(this::read)
+                .attributes(attributes -> declaredIdempotent = RequestOption.IDEMPOTENT.isSetIn(attributes))
+                .httpRequest(sent -> lastRequest = WebClientErrors.ofRequest(sent.getMethod(), sent.getHeaders()))
+                .exchangeToFlux(this::eventsOf)
                 .doOnNext(this::noteReconnectionTime)
                 .filter(event -> event.data() != null || event.event() != null || event.id() != null);
     }
@@ -76,7 +92,7 @@ final class EventStream<T> {
         }
     }
 
-    private Flux<ServerSentEvent<T>> read(ClientResponse response) {
+    private Flux<ServerSentEvent<T>> eventsOf(ClientResponse response) {
         if (response.statusCode().isSameCodeAs(HttpStatus.NO_CONTENT)) {
             return Flux.empty();
         }

@@ -26,6 +26,10 @@ enum RequestOption {
     }
 
     boolean isSetOn(ClientRequest request) {
-        return valueIn(request) != null;
+        return isSetIn(request.attributes());
+    }
+
+    boolean isSetIn(Map<String, Object> attributes) {
+        return attributes.containsKey(attribute);
     }
 }

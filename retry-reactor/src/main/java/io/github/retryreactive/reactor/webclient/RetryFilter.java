@@ -43,11 +43,11 @@ final class RetryFilter implements ExchangeFilterFunction {
         }
         return Mono.defer(() -> {
             FilteredCall call = new FilteredCall(request, keys);
-            return RetryOperators.mono(
-                            Mono.deferContextual(context -> next.exchange(nextAttempt(call, context))),
-                            policyFor(request).calls(),
-                            options.forRequest(call),
-                            new ResponseJudge(options.scheduler()))
+            ResponseJudge judge = new ResponseJudge(options.scheduler());
+            Mono<ClientResponse> attempt = Mono.deferContextual(context -> next.exchange(nextAttempt(call, context)))
+                    // A later filter may be holding the response when its attempt is cancelled.
+                    .doOnDiscard(ClientResponse.class, judge::release);
+            return RetryOperators.mono(attempt, policyFor(request).calls(), options.forRequest(call), judge)
                     .doOnError(call::onFinalError);
         });
     }

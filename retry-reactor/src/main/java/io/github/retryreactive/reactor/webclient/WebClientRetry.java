@@ -156,7 +156,7 @@ public final class WebClientRetry {
      * short is dropped, and so is one without data, name or id, such as a heartbeat.
      *
      * <p>Of this long form, the policy, the scheduler and {@code beforeRetry} apply. If the client has a retry filter, that
-     * stands aside for these requests.
+     * stands aside for these requests. A POST reconnects only with a key, or if it is {@link #idempotent()}.
      *
      * @param request builds the request anew for each connection
      * @param dataType what to decode each event's data to
