@@ -1,0 +1,153 @@
+package io.github.retryreactive.reactor.webclient;
+
+import static io.github.retryreactive.reactor.webclient.Reply.close;
+import static io.github.retryreactive.reactor.webclient.Reply.ok;
+import static io.github.retryreactive.reactor.webclient.Reply.partly;
+import static io.github.retryreactive.reactor.webclient.Reply.status;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.retryreactive.Backoff;
+import io.github.retryreactive.Idempotency;
+import io.github.retryreactive.RetryBudget;
+import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.RetryRule;
+import io.github.retryreactive.reactor.ReactorRetry;
+import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import org.springframework.http.codec.ServerSentEvent;
+import org.springframework.web.reactive.function.client.ClientRequest;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
+import org.springframework.web.reactive.function.client.WebClient;
+import org.springframework.web.reactive.function.client.WebClientResponseException;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+import reactor.test.StepVerifier;
+
+/** Runs the snippets of docs/webclient.md. */
+class RecipesTest extends SocketTest {
+
+    /** Stands for an authorization server's client. */
+    private static final class Tokens {
+        private final AtomicInteger version = new AtomicInteger(1);
+
+        String current() {
+            return "token-" + version.get();
+        }
+
+        Mono<Integer> refresh() {
+            return Mono.delay(Duration.ofMillis(5)).map(tick -> version.incrementAndGet());
+        }
+    }
+
+    @Test
+    void oneLineCoversEveryCallOfAClient() {
+        serve(Transport.NETTY_HTTP1, status(503), ok("sunny"), status(503), ok("found"));
+        String baseUrl = server.url();
+        String query = "rain";
+
+        RetryPolicy policy = RetryPolicy.interactive().name("forecast").build();
+        WebClient client = WebClient.builder()
+                .baseUrl(baseUrl)
+                .filter(WebClientRetry.filter(policy))
+                .build();
+        assertThat(text(client.get()).block()).isEqualTo("sunny");
+
+        Mono<String> results = client.post()
+                .uri("/search")
+                .attributes(WebClientRetry.idempotent())
+                .bodyValue(query)
+                .retrieve()
+                .bodyToMono(String.class);
+        assertThat(results.block()).isEqualTo("found");
+    }
+
+    @Test
+    void theLongFormAddsKeysAttemptNumbersAndABudgetPerHost() {
+        serve(Transport.NETTY_HTTP1, status(503), ok("placed"));
+        RetryPolicy policy = policy().build();
+
+        ExchangeFilterFunction filter = WebClientRetry.of(policy)
+                .idempotencyKeys()
+                .attemptHeader("X-Attempt")
+                .policyPerDestination(destination ->
+                        policy.toBuilder().budget(RetryBudget.ratio(0.1, 10)).build())
+                .filter();
+
+        assertThat(text(client().filter(filter).build().post()).block()).isEqualTo("placed");
+        assertThat(server.header("X-Attempt")).containsExactly("1", "2");
+    }
+
+    @Test
+    void anEventStreamReconnectsUntilTheServerSaysNoMore() {
+        serve(
+                Transport.NETTY_HTTP1,
+                ok("id: 1\ndata: 42\n\n").with("Content-Type", "text/event-stream"),
+                status(204, ""));
+        WebClient client = client().build();
+
+        RetryPolicy policy = RetryPolicy.reconnecting().name("prices").build();
+        Flux<ServerSentEvent<Long>> prices =
+                WebClientRetry.of(policy).serverSentEvents(() -> client.get().uri("/prices"), Long.class);
+
+        assertThat(prices.map(ServerSentEvent::data).toIterable()).containsExactly(42L);
+        assertThat(server.header("Last-Event-ID")).containsExactly(null, "1");
+    }
+
+    @OnBothConnectors
+    void a401RefreshesTheTokenOnceAndRepeatsThePost(Transport over) {
+        serve(over, status(401), ok("placed"), status(401));
+        WebClient.Builder builder = client();
+        Tokens tokens = new Tokens();
+
+        RetryPolicy policy = RetryPolicy.interactive()
+                .alsoRetry(RetryRule.onStatus(401).atMost(1).hadNoEffect().notServiceFault())
+                .build();
+        ExchangeFilterFunction retry = WebClientRetry.of(policy)
+                .beforeRetry(event -> event.status().orElse(0) == 401 ? tokens.refresh() : Mono.empty())
+                .filter();
+        ExchangeFilterFunction authorize = (request, next) -> next.exchange(ClientRequest.from(request)
+                .headers(headers -> headers.setBearerAuth(tokens.current()))
+                .build());
+        WebClient client = builder.filter(retry).filter(authorize).build();
+
+        assertThat(text(client.post().bodyValue("first")).block()).isEqualTo("placed");
+        assertFailsWithStatus(401, text(client.post().bodyValue("second")));
+        assertThat(server.bodies()).containsExactly("first", "first", "second", "second");
+        assertThat(server.header("Authorization"))
+                .containsExactly("Bearer token-1", "Bearer token-2", "Bearer token-2", "Bearer token-3");
+    }
+
+    @OnBothConnectors
+    void aStreamedCompletionRidesOut429sAndNeverShowsATokenTwice(Transport over) {
+        Sinks.Empty<Void> shown = Sinks.empty();
+        Reply busy = status(429).with("retry-after-ms", "10");
+        Reply cutAfterTwo = partly(
+                200,
+                "data: It\n\ndata: rains\n\n",
+                (request, response) -> shown.asMono().thenEmpty(close().to(request, response)));
+        serve(over, busy, busy, status(503), cutAfterTwo.with("Content-Type", "text/event-stream"));
+        WebClient client = client().build();
+        String prompt = "Weather?";
+
+        RetryPolicy policy = RetryPolicy.builder()
+                .backoff(Backoff.fullJitter(Duration.ofMillis(100), Duration.ofSeconds(10)))
+                .maxAttempts(6)
+                .idempotency(Idempotency.ALWAYS)
+                .attemptTimeout(Duration.ofSeconds(30))
+                .build();
+        Flux<String> completion = client.post()
+                .uri("/completions")
+                .bodyValue(prompt)
+                .retrieve()
+                .bodyToFlux(String.class)
+                .transform(ReactorRetry.transformer(policy));
+
+        StepVerifier.create(completion)
+                .expectNext("It", "rains")
+                .then(shown::tryEmitEmpty)
+                .verifyError(WebClientResponseException.class);
+        assertThat(server.bodies()).hasSize(4).containsOnly(prompt);
+    }
+}

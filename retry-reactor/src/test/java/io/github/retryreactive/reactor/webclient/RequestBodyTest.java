@@ -1,0 +1,151 @@
+package io.github.retryreactive.reactor.webclient;
+
+import static io.github.retryreactive.reactor.webclient.Reply.close;
+import static io.github.retryreactive.reactor.webclient.Reply.ok;
+import static io.github.retryreactive.reactor.webclient.Reply.status;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.retryreactive.StopReason;
+import io.github.retryreactive.reactor.ReactorRetry;
+import io.netty.buffer.ByteBuf;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.io.TempDir;
+import org.springframework.core.io.FileSystemResource;
+import org.springframework.core.io.InputStreamResource;
+import org.springframework.core.io.Resource;
+import org.springframework.core.io.buffer.NettyDataBufferFactory;
+import org.springframework.http.MediaType;
+import org.springframework.http.ReactiveHttpOutputMessage;
+import org.springframework.web.reactive.function.BodyInserter;
+import org.springframework.web.reactive.function.BodyInserters;
+import org.springframework.web.reactive.function.client.ClientRequest;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
+import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+
+/** A body is sent again byte for byte, or not at all. */
+class RequestBodyTest extends SocketTest {
+
+    private static BodyInserter<?, ReactiveHttpOutputMessage> inputStream(String content) {
+        return BodyInserters.fromResource(new InputStreamResource(new ByteArrayInputStream(content.getBytes(UTF_8))));
+    }
+
+    @OnEveryTransport
+    void aSingleBufferIsReplayedEvenIfItsSourceWouldChange(Transport over) {
+        serve(over, status(503), close(), ok("done"));
+        AtomicInteger version = new AtomicInteger();
+        Mono<Map<String, Integer>> changing = Mono.fromSupplier(() -> Map.of("version", version.incrementAndGet()));
+
+        text(filtered(policy()).put().body(changing, Map.class)).block();
+
+        assertThat(server.bodies()).hasSize(3).containsOnly("{\"version\":1}");
+        assertThat(server.header("Content-Type")).containsOnly("application/json");
+        assertThat(server.header("Content-Length")).containsOnly("13");
+    }
+
+    @OnBothConnectors
+    void aPooledBufferIsReplayedAndReleased(Transport over) {
+        serve(over, status(503), ok("done"));
+        ByteBuf bytes = allocator.buffer().writeBytes("order".getBytes(UTF_8));
+
+        text(filtered(policy()).put().bodyValue(new NettyDataBufferFactory(allocator).wrap(bytes)))
+                .block();
+
+        assertThat(server.bodies()).containsExactly("order", "order");
+        assertThat(bytes.refCnt()).isZero();
+    }
+
+    @OnBothConnectors
+    void formsAndEmptyBodiesAreReplayed(Transport over) {
+        serve(over, status(503), ok("form"), status(503), ok("empty"));
+        WebClient client = filtered(policy());
+
+        text(client.put().body(BodyInserters.fromFormData("city", "Bod\u00f8"))).block();
+        text(client.put().body(Mono.empty(), String.class)).block();
+
+        assertThat(server.bodies()).containsExactly("city=Bod%C3%B8", "city=Bod%C3%B8", "", "");
+    }
+
+    @OnEveryTransport
+    void anInputStreamIsSentOnceAndTheCallerGetsThe503(Transport over) {
+        serve(over, status(503), ok("an empty upload"));
+
+        assertFailsWithStatus(503, text(filtered(policy()).put().body(inputStream("upload"))));
+        assertThat(server.bodies()).containsExactly("upload");
+        assertThat(stops()).containsExactly(StopReason.BODY_NOT_REPLAYABLE);
+    }
+
+    @OnBothConnectors
+    void aUnicastSinkIsSentOnceAndTheCallerGetsThe503(Transport over) {
+        serve(over, status(503));
+        WebClient client = filtered(policy());
+
+        for (MediaType type : List.of(MediaType.TEXT_PLAIN, MediaType.APPLICATION_NDJSON)) {
+            Sinks.Many<String> sink = Sinks.many().unicast().onBackpressureBuffer();
+            sink.emitNext("upload", Sinks.EmitFailureHandler.FAIL_FAST);
+            sink.emitComplete(Sinks.EmitFailureHandler.FAIL_FAST);
+            assertFailsWithStatus(503, text(client.put().contentType(type).body(sink.asFlux(), String.class)));
+        }
+
+        assertThat(server.bodies()).containsExactly("upload", "upload");
+        assertThat(stops()).containsOnly(StopReason.BODY_NOT_REPLAYABLE);
+    }
+
+    @OnEveryTransport
+    void aFileIsSentAgainOnlyIfMarkedReplayable(Transport over, @TempDir Path directory) throws IOException {
+        serve(over, status(503), status(503), ok("done"));
+        Resource file = new FileSystemResource(Files.writeString(directory.resolve("report.txt"), "report"));
+        WebClient client = filtered(policy());
+
+        assertFailsWithStatus(503, text(client.put().bodyValue(file)));
+        text(client.put().attributes(WebClientRetry.replayableBody()).bodyValue(file))
+                .block();
+
+        assertThat(server.bodies()).containsExactly("report", "report", "report");
+    }
+
+    @OnBothConnectors
+    void aStreamThatNeverLeftGoesWholeToTheNextAttempt(Transport over) throws IOException {
+        serve(over, ok("done"));
+        URI down = URI.create(closedPort());
+        ExchangeFilterFunction balancer = (request, next) -> Mono.deferContextual(context -> next.exchange(
+                ReactorRetry.attempt(context) == 1
+                        ? ClientRequest.from(request).url(down).build()
+                        : request));
+        WebClient client = filtered(policy()).mutate().filter(balancer).build();
+
+        assertThat(text(client.post().body(inputStream("upload"))).block()).isEqualTo("done");
+        assertThat(server.bodies()).containsExactly("upload");
+        assertThat(retries()).hasSize(1);
+    }
+
+    @OnBothConnectors
+    void aSourceThatFailedBeforeItsBufferIsNotAskedAgain(Transport over) {
+        serve(over, ok("unused"));
+
+        failureOf(text(filtered(policy()).put().body(Mono.error(new IOException("disk")), String.class)));
+
+        assertThat(stops()).containsExactly(StopReason.BODY_NOT_REPLAYABLE);
+    }
+
+    @OnBothConnectors
+    void aConnectorCanStillResendTheBodyToFollowARedirect(Transport over) {
+        serve(over, status(307).with("Location", "/elsewhere"), ok("done"));
+        WebClient client = clientFollowingRedirects()
+                .filter(WebClientRetry.filter(policy().build()))
+                .build();
+
+        text(client.post().bodyValue("order")).block();
+
+        assertThat(server.bodies()).containsExactly("order", "order");
+    }
+}
