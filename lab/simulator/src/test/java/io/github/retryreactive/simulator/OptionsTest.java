@@ -14,6 +14,7 @@ class OptionsTest {
             --attempts 1 --clients 2,500                              | 2,500
             --attempts 1 --clients 2e3                                | 2,000
             --budget ratio:10%:10                                     | 1,109
+            --budget ratio:0:1,500                                    | 2,500
             --budget RATIO:0:5 --processes 10                         | 1,050
             --budget tokenBucket:10:0.1                               | 1,003
             --budget window:0:0:1min                                  | 1,000

@@ -22,7 +22,7 @@ import java.util.regex.Pattern;
  */
 public record PolicyParser(String attempts, Duration base, Duration cap) {
     private static final int MOST_LAYERS = 20;
-    private static final Pattern BETWEEN_WORDS = Pattern.compile("[\\s,]+");
+    private static final Pattern BETWEEN_WORDS = Pattern.compile("\\s|,(?!\\d)");
 
     /** Of two values for one setting, the later wins. */
     public Contender parse(String name, String settings) {

@@ -81,7 +81,7 @@ abstract class CrowdModel extends ModelCommand {
         Values.within("--clients", clients, 1, MOST_CLIENTS);
         Values.within("--processes", processes, 1, clients);
         return describe()
-                + (runs() == 1 ? "" : Text.format("\nMeans of %,d runs; +/- is the deviation of one run.", runs()));
+                + (runs() == 1 ? "" : Text.format("\nMeans of %,d runs; any +/- is the deviation of one run.", runs()));
     }
 
     final Measured measure(Contender contender, Progress progress) {
@@ -113,7 +113,7 @@ abstract class CrowdModel extends ModelCommand {
                 runSeed,
                 maxRequests(clients),
                 going -> progress.show(() -> Text.format(
-                        "Run %,d of %,d, %,d requests: %s", number, runs(), going.requests(), contender.name())));
+                        "Run %,d of %,d, request %,d: %s", number, runs(), going.requests(), contender.name())));
         Trial trial = new Trial(run, clients, bucket());
         begin(trial);
         run.events().drain();

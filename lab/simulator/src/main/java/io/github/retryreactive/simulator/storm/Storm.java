@@ -172,7 +172,7 @@ public final class Storm extends ModelCommand {
                 seed,
                 maxRequests(scenario.calls()),
                 going -> progress.show(() -> Text.format(
-                        "Second %,.0f of %s, %,d requests: %s",
+                        "Second %,.0f of %s, request %,d: %s",
                         going.events().now() / 1e9,
                         Values.text(scenario.length()),
                         going.requests(),

@@ -24,27 +24,29 @@
     ctx.restore();
   }
 
+  // A point in time stands for the bucket that starts there, so it is drawn as a step.
+  const fromZero = {range: (_, min, max) => [0, 1.08 * max || 1]};
+  const steps = {height: 270, x: {}, y: fromZero, line: {points: {show: false}, paths: uPlot.paths.stepped({align: 1})}};
+  const dots = {height: 420, x: {range: (_, min, max) => [0.95 * min, 1.02 * max]}, y: fromZero, line: {points: {show: true, size: 7}}};
+  const logDots = {...dots, x: {distr: 3}, y: {distr: 3}};
+
   // Each line is a series and the two of its columns to plot.
-  function chart(parent, title, xLabel, yLabel, lines, logarithmic = false) {
+  function chart(parent, title, xLabel, yLabel, lines, look = steps) {
     const box = parent.appendChild(Object.assign(document.createElement("div"), {className: "chart"}));
-    const size = () => ({width: box.clientWidth, height: logarithmic ? 560 : 270});
+    const size = () => ({width: box.clientWidth, height: look.height});
     const data = uPlot.join(lines.map(({points, x, y}) => {
       const sorted = [...points].sort((a, b) => a[x] - b[x]);
-      return [sorted.map(point => point[x]), sorted.map(point => point[y])];
+      // uPlot keeps one point for each x, so ties are moved apart, too little to see.
+      const apart = look === steps ? 0 : 1e-6;
+      return [sorted.map((point, i) => point[x] + i * apart), sorted.map(point => point[y])];
     }));
-    // A point in time stands for the bucket that starts there, so it is drawn as a step.
-    const look = logarithmic
-      ? {points: {show: true, size: 7}}
-      : {points: {show: false}, paths: uPlot.paths.stepped({align: 1})};
     const plot = new uPlot({
       title,
       ...size(),
-      scales: logarithmic
-        ? {x: {time: false, distr: 3, range: (_, min, max) => [min / 1.1, max * 1.1]}, y: {distr: 3}}
-        : {x: {time: false}, y: {range: (_, min, max) => [0, 1.08 * max || 1]}},
+      scales: {x: {time: false, ...look.x}, y: {...look.y}},
       axes: [{label: xLabel}, {label: yLabel, size: 76}],
-      series: [{label: xLabel}, ...lines.map(({name, colour, dash}) =>
-        ({label: name, stroke: colour, dash, width: 2, spanGaps: true, ...look}))],
+      series: [{label: "At"}, ...lines.map(({name, colour, dash}) =>
+        ({label: name, stroke: colour, dash, width: 2, spanGaps: true, ...look.line}))],
       hooks: {drawClear: outage.length ? [shadeOutage] : []},
     }, data, box);
     new ResizeObserver(() => plot.setSize(size())).observe(box);
@@ -62,6 +64,10 @@
     }
   } else if (all.length) {
     const [, work, time] = all[0].columns;
-    chart(overview, "A point for each base; lower left is better", work, time, all.map(one => ({...one, x: 1, y: 2})), true);
+    const lines = all.map(one => ({...one, x: 1, y: 2}));
+    const least = some => Math.min(...some.flatMap(one => one.points.map(point => point[1])));
+    const leaders = lines.filter(one => least([one]) <= 2 * least(lines));
+    chart(overview, "The leading forms, with a point for each base: lower left is better", work, time, leaders, dots);
+    chart(overview, "All forms", work, time, lines, logDots);
   }
 })();
