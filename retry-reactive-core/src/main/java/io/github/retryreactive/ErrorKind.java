@@ -1,7 +1,7 @@
 package io.github.retryreactive;
 
-import io.github.retryreactive.spi.Causes;
-import io.github.retryreactive.spi.GivenUp;
+import io.github.retryreactive.internal.Causes;
+import io.github.retryreactive.internal.GivenUp;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;

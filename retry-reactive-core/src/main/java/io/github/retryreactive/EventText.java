@@ -1,6 +1,6 @@
 package io.github.retryreactive;
 
-import io.github.retryreactive.spi.Causes;
+import io.github.retryreactive.internal.Causes;
 import java.util.Locale;
 import java.util.regex.Pattern;
 

@@ -1,8 +1,8 @@
 package io.github.retryreactive;
 
 import io.github.retryreactive.http.HttpFailure;
+import io.github.retryreactive.internal.ValueJudge;
 import io.github.retryreactive.spi.FailureReader;
-import io.github.retryreactive.spi.ValueJudge;
 import org.jspecify.annotations.Nullable;
 
 /** An attempt's error, with all that can be read from it, whatever the policy. */

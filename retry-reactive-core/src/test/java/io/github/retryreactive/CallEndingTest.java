@@ -6,8 +6,8 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import io.github.retryreactive.internal.ValueJudge;
 import io.github.retryreactive.spi.Decision;
-import io.github.retryreactive.spi.ValueJudge;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

@@ -8,10 +8,10 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import io.github.retryreactive.internal.ValueJudge;
 import io.github.retryreactive.spi.AttemptScope;
 import io.github.retryreactive.spi.Decision;
 import io.github.retryreactive.spi.RetryCall;
-import io.github.retryreactive.spi.ValueJudge;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

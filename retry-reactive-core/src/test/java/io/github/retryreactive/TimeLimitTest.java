@@ -11,9 +11,9 @@ import static java.time.Duration.ofNanos;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.retryreactive.internal.ValueJudge;
 import io.github.retryreactive.spi.Decision;
 import io.github.retryreactive.spi.RetryCall;
-import io.github.retryreactive.spi.ValueJudge;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

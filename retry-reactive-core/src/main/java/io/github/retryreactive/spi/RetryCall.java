@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
  * The decisions for one subscription. An adapter says what happened, and is told what to do.
  *
  * <p>A call begins with {@link #start} and ends with exactly one of {@link #onSuccess}, {@link #onCancel} or a {@link
- * Decision.Stop}. It is not thread-safe, except where a method says so: {@link RetryLoop} hands it from thread to thread.
+ * Decision.Stop}. It is not thread-safe, except where a method says so: hand it from thread to thread.
  */
 public interface RetryCall {
     /** From {@link #startTimeout()}: set no timer. */

@@ -2,12 +2,12 @@ package io.github.retryreactive.reactor;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.internal.ValueJudge;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.RetryCompanion;
 import io.github.retryreactive.reactor.internal.RetryOperators;
 import io.github.retryreactive.spi.AttemptScope;
 import io.github.retryreactive.spi.CallFactory;
-import io.github.retryreactive.spi.ValueJudge;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;

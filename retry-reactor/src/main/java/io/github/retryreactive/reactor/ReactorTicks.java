@@ -1,7 +1,7 @@
 package io.github.retryreactive.reactor;
 
 import io.github.retryreactive.KeyedSchedule;
-import io.github.retryreactive.spi.Ticker;
+import io.github.retryreactive.internal.Ticker;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;

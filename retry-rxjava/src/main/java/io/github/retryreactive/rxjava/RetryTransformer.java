@@ -1,10 +1,10 @@
 package io.github.retryreactive.rxjava;
 
+import io.github.retryreactive.internal.ValueJudge;
 import io.github.retryreactive.rxjava.internal.FlowableRetry;
 import io.github.retryreactive.rxjava.internal.Options;
 import io.github.retryreactive.rxjava.internal.SingleRetry;
 import io.github.retryreactive.spi.CallFactory;
-import io.github.retryreactive.spi.ValueJudge;
 import io.reactivex.rxjava3.core.BackpressureStrategy;
 import io.reactivex.rxjava3.core.Completable;
 import io.reactivex.rxjava3.core.CompletableTransformer;

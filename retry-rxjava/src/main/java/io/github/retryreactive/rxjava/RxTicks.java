@@ -1,7 +1,7 @@
 package io.github.retryreactive.rxjava;
 
 import io.github.retryreactive.KeyedSchedule;
-import io.github.retryreactive.spi.Ticker;
+import io.github.retryreactive.internal.Ticker;
 import io.reactivex.rxjava3.core.Flowable;
 import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.core.Single;

@@ -1,9 +1,9 @@
 package io.github.retryreactive.rxjava;
 
+import io.github.retryreactive.internal.ValueJudge;
 import io.github.retryreactive.rxjava.internal.Options;
 import io.github.retryreactive.rxjava.internal.SingleRetry;
 import io.github.retryreactive.spi.CallFactory;
-import io.github.retryreactive.spi.ValueJudge;
 import io.reactivex.rxjava3.core.Maybe;
 import io.reactivex.rxjava3.core.MaybeTransformer;
 import io.reactivex.rxjava3.core.Single;

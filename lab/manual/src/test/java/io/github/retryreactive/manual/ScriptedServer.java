@@ -21,7 +21,7 @@ final class ScriptedServer implements AutoCloseable {
 
     ScriptedServer(int... statuses) throws IOException {
         this.statuses = statuses.clone();
-        server = HttpServer.create(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0), 0);
+        server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
         server.createContext("/", this::answer);
         server.start();
     }
@@ -42,7 +42,7 @@ final class ScriptedServer implements AutoCloseable {
     WebClient.Builder client() {
         return WebClient.builder()
                 .clientConnector(new JdkClientHttpConnector())
-                .baseUrl("http://127.0.0.1:" + server.getAddress().getPort());
+                .baseUrl("http://localhost:" + server.getAddress().getPort());
     }
 
     int requests() {

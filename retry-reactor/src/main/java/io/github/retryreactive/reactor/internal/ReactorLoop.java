@@ -1,9 +1,9 @@
 package io.github.retryreactive.reactor.internal;
 
 import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.internal.RetryLoop;
 import io.github.retryreactive.spi.AttemptScope;
 import io.github.retryreactive.spi.CallFactory;
-import io.github.retryreactive.spi.RetryLoop;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;

@@ -1,10 +1,10 @@
 package io.github.retryreactive.reactor.internal;
 
-import io.github.retryreactive.spi.Attempt;
+import io.github.retryreactive.internal.Attempt;
+import io.github.retryreactive.internal.CompanionAttempt;
+import io.github.retryreactive.internal.ValueJudge;
 import io.github.retryreactive.spi.AttemptScope;
 import io.github.retryreactive.spi.CallFactory;
-import io.github.retryreactive.spi.CompanionAttempt;
-import io.github.retryreactive.spi.ValueJudge;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;

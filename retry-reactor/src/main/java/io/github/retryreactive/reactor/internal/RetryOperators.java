@@ -1,7 +1,7 @@
 package io.github.retryreactive.reactor.internal;
 
+import io.github.retryreactive.internal.ValueJudge;
 import io.github.retryreactive.spi.CallFactory;
-import io.github.retryreactive.spi.ValueJudge;
 import org.jspecify.annotations.Nullable;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;

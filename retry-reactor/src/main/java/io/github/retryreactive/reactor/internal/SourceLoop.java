@@ -1,9 +1,9 @@
 package io.github.retryreactive.reactor.internal;
 
-import io.github.retryreactive.spi.Attempt;
+import io.github.retryreactive.internal.Attempt;
+import io.github.retryreactive.internal.StreamAttempt;
+import io.github.retryreactive.internal.ValueJudge;
 import io.github.retryreactive.spi.CallFactory;
-import io.github.retryreactive.spi.StreamAttempt;
-import io.github.retryreactive.spi.ValueJudge;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import reactor.core.CorePublisher;

@@ -1,10 +1,10 @@
 package io.github.retryreactive.reactor.webclient;
 
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.internal.IdempotencyKeys;
 import io.github.retryreactive.reactor.ReactorRetry;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.RetryOperators;
-import io.github.retryreactive.spi.IdempotencyKeys;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccessor;
 import java.net.URI;

@@ -2,10 +2,10 @@ package io.github.retryreactive.reactor.webclient;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.internal.DestinationPolicies;
+import io.github.retryreactive.internal.IdempotencyKeys;
 import io.github.retryreactive.reactor.internal.Destination;
 import io.github.retryreactive.reactor.internal.Options;
-import io.github.retryreactive.spi.DestinationPolicies;
-import io.github.retryreactive.spi.IdempotencyKeys;
 import java.net.URI;
 import java.util.Map;
 import java.util.Objects;

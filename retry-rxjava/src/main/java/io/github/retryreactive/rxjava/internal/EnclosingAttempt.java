@@ -1,7 +1,7 @@
 package io.github.retryreactive.rxjava.internal;
 
+import io.github.retryreactive.internal.RetryLoop;
 import io.github.retryreactive.spi.AttemptScope;
-import io.github.retryreactive.spi.RetryLoop;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -1,10 +1,10 @@
 package io.github.retryreactive.rxjava.internal;
 
-import io.github.retryreactive.spi.Attempt;
+import io.github.retryreactive.internal.Attempt;
+import io.github.retryreactive.internal.RetryLoop;
+import io.github.retryreactive.internal.StreamAttempt;
+import io.github.retryreactive.internal.ValueJudge;
 import io.github.retryreactive.spi.CallFactory;
-import io.github.retryreactive.spi.RetryLoop;
-import io.github.retryreactive.spi.StreamAttempt;
-import io.github.retryreactive.spi.ValueJudge;
 import io.reactivex.rxjava3.core.Flowable;
 import io.reactivex.rxjava3.core.FlowableSubscriber;
 import io.reactivex.rxjava3.plugins.RxJavaPlugins;

@@ -1,8 +1,8 @@
 package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.internal.RetryLoop;
 import io.github.retryreactive.spi.CallFactory;
-import io.github.retryreactive.spi.RetryLoop;
 import io.reactivex.rxjava3.core.Completable;
 import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.disposables.Disposable;

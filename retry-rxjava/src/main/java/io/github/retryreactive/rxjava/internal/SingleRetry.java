@@ -1,9 +1,9 @@
 package io.github.retryreactive.rxjava.internal;
 
-import io.github.retryreactive.spi.Attempt;
+import io.github.retryreactive.internal.Attempt;
+import io.github.retryreactive.internal.RetryLoop;
+import io.github.retryreactive.internal.ValueJudge;
 import io.github.retryreactive.spi.CallFactory;
-import io.github.retryreactive.spi.RetryLoop;
-import io.github.retryreactive.spi.ValueJudge;
 import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.core.SingleObserver;
 import io.reactivex.rxjava3.disposables.Disposable;

@@ -1,8 +1,8 @@
 package io.github.retryreactive.rxjava.retrofit;
 
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.internal.IdempotencyKeys;
 import io.github.retryreactive.rxjava.internal.Options;
-import io.github.retryreactive.spi.IdempotencyKeys;
 import java.util.function.Function;
 import okhttp3.HttpUrl;
 import org.jspecify.annotations.Nullable;

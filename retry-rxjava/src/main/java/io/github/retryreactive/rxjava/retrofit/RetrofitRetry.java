@@ -2,9 +2,9 @@ package io.github.retryreactive.rxjava.retrofit;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.internal.DestinationPolicies;
+import io.github.retryreactive.internal.IdempotencyKeys;
 import io.github.retryreactive.rxjava.internal.Options;
-import io.github.retryreactive.spi.DestinationPolicies;
-import io.github.retryreactive.spi.IdempotencyKeys;
 import io.reactivex.rxjava3.core.CompletableSource;
 import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.functions.Function;

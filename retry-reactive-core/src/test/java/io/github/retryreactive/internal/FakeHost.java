@@ -1,4 +1,4 @@
-package io.github.retryreactive.spi;
+package io.github.retryreactive.internal;
 
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.spi.FailureReader;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-package io.github.retryreactive.spi;
+package io.github.retryreactive.internal;
 
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;

@@ -1,4 +1,4 @@
-package io.github.retryreactive.spi;
+package io.github.retryreactive.internal;
 
 import io.github.retryreactive.RetryPolicy;
 import java.util.LinkedHashMap;

@@ -1,6 +1,6 @@
-package io.github.retryreactive.spi;
+package io.github.retryreactive.internal;
 
-import static io.github.retryreactive.spi.FakeHost.policy;
+import static io.github.retryreactive.internal.FakeHost.policy;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;

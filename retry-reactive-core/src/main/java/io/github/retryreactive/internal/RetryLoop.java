@@ -1,8 +1,13 @@
-package io.github.retryreactive.spi;
+package io.github.retryreactive.internal;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.StopReason;
-import io.github.retryreactive.spi.Pause.Reply;
+import io.github.retryreactive.internal.Pause.Reply;
+import io.github.retryreactive.spi.AttemptScope;
+import io.github.retryreactive.spi.CallFactory;
+import io.github.retryreactive.spi.Decision;
+import io.github.retryreactive.spi.FailureReader;
+import io.github.retryreactive.spi.RetryCall;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.function.Consumer;

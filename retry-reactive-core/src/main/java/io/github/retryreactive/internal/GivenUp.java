@@ -1,4 +1,4 @@
-package io.github.retryreactive.spi;
+package io.github.retryreactive.internal;
 
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;

@@ -1,6 +1,7 @@
-package io.github.retryreactive.spi;
+package io.github.retryreactive.internal;
 
 import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.spi.Decision;
 import org.jspecify.annotations.Nullable;
 
 /** The time between two attempts: the wait, then {@code beforeRetry}. */

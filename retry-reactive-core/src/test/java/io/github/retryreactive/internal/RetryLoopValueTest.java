@@ -1,6 +1,6 @@
-package io.github.retryreactive.spi;
+package io.github.retryreactive.internal;
 
-import static io.github.retryreactive.spi.FakeHost.policy;
+import static io.github.retryreactive.internal.FakeHost.policy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.Gate;

@@ -1,5 +1,6 @@
-package io.github.retryreactive.spi;
+package io.github.retryreactive.internal;
 
+import io.github.retryreactive.spi.RetryCall;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;

@@ -1,4 +1,4 @@
-package io.github.retryreactive.spi;
+package io.github.retryreactive.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
