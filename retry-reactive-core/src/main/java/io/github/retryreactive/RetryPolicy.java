@@ -32,7 +32,7 @@ public final class RetryPolicy {
 
     /**
      * Starts a policy for calls that a person waits for: 3 attempts within 3 s, full jitter from 200 ms to 1 s, and a
-     * fresh {@code window(0.1, 1, 10 s)} budget.
+     * fresh {@code window(0.1, 0.1, 60 s)} budget.
      */
     public static Builder interactive() {
         return builder()
@@ -44,7 +44,7 @@ public final class RetryPolicy {
 
     /**
      * Starts a policy for jobs: 6 attempts within 15 minutes, full jitter from 1 s to 30 s, server hints of up to 10
-     * minutes, and a fresh {@code window(0.1, 1, 10 s)} budget.
+     * minutes, and a fresh {@code window(0.1, 0.1, 60 s)} budget.
      */
     public static Builder background() {
         return builder()
@@ -74,8 +74,9 @@ public final class RetryPolicy {
         return Backoff.fullJitter(Duration.ofSeconds(1), Duration.ofSeconds(30));
     }
 
+    /** The minimum is low because every process renews its own: at one a second, 3,000 of them keep a storm going. */
     private static RetryBudget presetBudget() {
-        return RetryBudget.window(0.1, 1, Duration.ofSeconds(10));
+        return RetryBudget.window(0.1, 0.1, Duration.ofSeconds(60));
     }
 
     /** Returns a builder with this policy's settings. What it builds shares this policy's budget, gate and listeners. */

@@ -102,7 +102,7 @@ class RetryPolicyTest {
         assertThat(Stream.of(RetryPolicy.interactive(), RetryPolicy.interactive(), RetryPolicy.background())
                         .map(preset -> preset.build().budget().orElseThrow()))
                 .doesNotHaveDuplicates()
-                .allSatisfy(budget -> assertThat(budget).hasToString("window(0.1, 1.0, PT10S)"));
+                .allSatisfy(budget -> assertThat(budget).hasToString("window(0.1, 0.1, PT1M)"));
         assertThat(RetryPolicy.interactive().noBudget().build().budget()).isEmpty();
     }
 

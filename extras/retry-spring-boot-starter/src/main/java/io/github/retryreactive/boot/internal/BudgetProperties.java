@@ -20,8 +20,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 public record BudgetProperties(
         @DefaultValue("window") Type type,
         @DefaultValue("0.1") Double ratio,
-        @DefaultValue("1") Double minPerSecond,
-        @DefaultValue("10s") Duration window,
+        @DefaultValue("0.1") Double minPerSecond,
+        @DefaultValue("60s") Duration window,
         @DefaultValue("10") Integer burst,
         @DefaultValue("10") Integer maxTokens,
         @DefaultValue("0.1") Double tokenRatio) {
