@@ -108,6 +108,11 @@ final class RetryingCall<R> implements FailureReader, ValueJudge<Exchange<R>> {
                 adapter.watched && exchange.wire.closeUnused() ? sent.with(Fact.NEVER_SENT) : sent, error);
     }
 
+    @Override
+    public HttpFailure seenFromAbove() {
+        return adapter.noRetry ? asWritten().with(Fact.GIVEN_UP_ON) : asWritten();
+    }
+
     /** Without the generated key, which would not protect a new call of the service method. */
     private HttpFailure asWritten() {
         return adapter.describe(request, request.header(HttpFailure.IDEMPOTENCY_KEY));

@@ -182,9 +182,9 @@ class OperatorsTest extends Fixture {
         TestScheduler clock = new TestScheduler();
         Single<String> order = api(retry().idempotencyKeys()).post("tea");
         server.script(STALL, OK);
-        RetryPolicy above = policy.attemptTimeout(Duration.ofSeconds(1)).build();
-        TestObserver<String> call =
-                order.compose(RxRetry.transformer(above, clock)).test();
+        TestObserver<String> call = order.timeout(1, SECONDS, clock)
+                .retryWhen(RxRetry.handler(policy.build(), clock))
+                .test();
         server.awaitRequest();
 
         clock.advanceTimeBy(1001, MILLISECONDS);
@@ -192,6 +192,40 @@ class OperatorsTest extends Fixture {
         call.awaitDone(30, SECONDS).assertResult("sunny");
         List<String> keys = server.header("Idempotency-Key");
         assertThat(keys).doesNotContainNull().containsExactly(keys.get(0), keys.get(0));
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "GET, RETRY",
+        "POST with a key, RETRY",
+        "POST, NOT_IDEMPOTENT",
+        "POST with a generated key, NOT_IDEMPOTENT",
+        "PUT of a one-shot body, BODY_NOT_REPLAYABLE"
+    })
+    void theTransformersTimeoutKnowsTheRequestBelowIt(String request, String decision) throws InterruptedException {
+        TestScheduler clock = new TestScheduler();
+        Api api = request.contains("generated") ? api(retry().idempotencyKeys()) : api();
+        Single<String> below = Single.defer(() -> switch (request) {
+            case "GET" -> api.get();
+            case "POST with a key" -> api.postWithKey("k", "tea");
+            case "PUT of a one-shot body" -> api.put(oneShot("rows"));
+            default -> api.post("tea");
+        });
+        server.script(STALL);
+        RetryPolicy above =
+                policy.name("above").attemptTimeout(Duration.ofSeconds(1)).build();
+        TestObserver<String> call =
+                below.compose(RxRetry.transformer(above, clock)).test();
+        server.awaitRequest();
+
+        clock.advanceTimeBy(1, SECONDS);
+        call.dispose();
+
+        assertThat(events)
+                .filteredOn(event -> event.policyName().equals("above"))
+                .map(event ->
+                        event.stopReason().map(Enum::name).orElse(event.type().name()))
+                .startsWith(decision);
     }
 
     @Test
