@@ -136,8 +136,8 @@ public record PolicyParser(String attempts, Duration base, Duration cap) {
             case "window" ->
                 builder -> builder.budget(RetryBudget.window(
                         form.takingAtMost(3).number(0, 0.1),
-                        form.number(1, 1),
-                        form.duration(2, Duration.ofSeconds(10))));
+                        form.number(1, 0.1),
+                        form.duration(2, Duration.ofSeconds(60))));
             case "tokenbucket" ->
                 builder -> builder.budget(
                         RetryBudget.tokenBucket(form.takingAtMost(2).count(0, 10), form.number(1, 0.1)));
