@@ -17,6 +17,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -39,6 +40,9 @@ final class BlockHoundRun {
                 .loadIntegrations()
                 .nonBlockingThreadPredicate(
                         others -> others.or(thread -> thread.getName().startsWith("RxComputation")))
+                // Cancelling any timer, the hosts' own too, takes the lock of the JDK's timer queue for an instant.
+                // Reactor's integration allows that lock in offer and take, but not here.
+                .allowBlockingCallsInside(ScheduledThreadPoolExecutor.class.getName() + "$DelayedWorkQueue", "remove")
                 .blockingMethodCallback(method -> FLAGGED.add(new Error(method.toString())))
                 .install();
         Trait library = Trait.valueOf(args[0]);
