@@ -7,15 +7,19 @@ import io.github.retryreactive.spi.FailureReader;
 import io.github.retryreactive.spi.RetryCall;
 import java.time.Duration;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The rules, applied to one subscription. {@link #decide} is the whole decision, top to bottom.
  *
- * <p>Every call allocates one of these, and most succeed at once, so it is small and reads the clock only on demand.
+ * <p>Most calls succeed at once, so it is small and reads the clock only on demand.
  */
 final class Call implements RetryCall, CallContext {
+    private static final AtomicReferenceFieldUpdater<Call, FailureReader> ENCLOSED =
+            AtomicReferenceFieldUpdater.newUpdater(Call.class, FailureReader.class, "enclosed");
+
     private final Settings settings;
     private final LongSupplier clock;
     private final FailureReader reader;
@@ -67,11 +71,20 @@ final class Call implements RetryCall, CallContext {
         return null;
     }
 
-    synchronized void encloses(FailureReader request) {
-        HttpFailure earlier = enclosedRequest();
-        if (earlier == null || (earlier.isSafeToRepeat(settings.idempotency) && earlier.isReplayable())) {
-            enclosed = request;
-        }
+    /** In place of {@link #start}, for a call whose first attempt began without this object. */
+    void catchUp(long startTime) {
+        startedAt = startTime;
+        attempt = 1;
+    }
+
+    /** May be called from any thread. */
+    void encloses(FailureReader request) {
+        ENCLOSED.updateAndGet(this, earlier -> isRepeatable(earlier) ? request : earlier);
+    }
+
+    private boolean isRepeatable(@Nullable FailureReader request) {
+        HttpFailure seen = request == null ? null : request.seenFromAbove();
+        return seen == null || (seen.isSafeToRepeat(settings.idempotency) && seen.isReplayable());
     }
 
     private @Nullable HttpFailure enclosedRequest() {
@@ -121,8 +134,9 @@ final class Call implements RetryCall, CallContext {
         if (rule == null || failure.wasRetriedBelow()) {
             return stop(StopReason.NOT_RETRYABLE, failure);
         }
+        CallContext reading = new ClockReading(settings, now);
         RetryBudget budget = rule.serviceFault ? settings.budget : null;
-        boolean budgetWilling = budget == null || budget.onFailure(this);
+        boolean budgetWilling = budget == null || budget.onFailure(reading);
 
         if (!rule.noEffect && !failure.isSafeToRepeat(settings.idempotency)) {
             return stop(StopReason.NOT_IDEMPOTENT, failure);
@@ -148,11 +162,11 @@ final class Call implements RetryCall, CallContext {
         if (delay >= timeLeft) {
             return stop(StopReason.TIME_EXHAUSTED, failure);
         }
-        if (settings.gate != null && settings.gate.staysShutFor(this, Duration.ofNanos(delay))) {
+        if (settings.gate != null && settings.gate.staysShutFor(reading, Duration.ofNanos(delay))) {
             return stop(StopReason.REJECTED, failure);
         }
         // Last, so that a call which stops for another reason pays nothing.
-        if (budget != null && !(budgetWilling && budget.tryRetry(this))) {
+        if (budget != null && !(budgetWilling && budget.tryRetry(reading))) {
             return stop(StopReason.BUDGET_EXHAUSTED, failure);
         }
         waiting = true;
@@ -336,6 +350,6 @@ final class Call implements RetryCall, CallContext {
 
     @Override
     public double random() {
-        return Nanos.checkedDraw(settings.random.getAsDouble());
+        return settings.draw();
     }
 }

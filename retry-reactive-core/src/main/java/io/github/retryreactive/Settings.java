@@ -1,5 +1,6 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.internal.DeferrableCalls;
 import io.github.retryreactive.spi.CallFactory;
 import io.github.retryreactive.spi.FailureReader;
 import io.github.retryreactive.spi.RetryCall;
@@ -13,7 +14,7 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A policy's checked settings, in the form that calls read them, for one kind of surface. Times are nanoseconds. */
-final class Settings implements CallFactory {
+final class Settings implements DeferrableCalls {
     final String name;
     final long maxAttempts;
     final Backoff backoff;
@@ -114,6 +115,39 @@ final class Settings implements CallFactory {
     @Override
     public RetryCall newCall(LongSupplier clock, FailureReader reader) {
         return new Call(this, clock, reader);
+    }
+
+    double draw() {
+        return Nanos.checkedDraw(random.getAsDouble());
+    }
+
+    /** A budget of the user's may throw as the call starts, which takes a {@link Call} to report. */
+    @Override
+    public boolean canDefer() {
+        boolean safeBudget = budget == null || budget instanceof WindowBudget || budget instanceof RatioBudget;
+        return safeBudget && gate == null && !hasTimeouts();
+    }
+
+    boolean hasTimeouts() {
+        return attemptTimeout != Nanos.UNLIMITED || totalTimeout != Nanos.UNLIMITED;
+    }
+
+    @Override
+    public void startDeferred(long now) {
+        if (budget != null) {
+            budget.onCall(new ClockReading(this, now));
+        }
+    }
+
+    @Override
+    public void catchUp(RetryCall call, long startedAt) {
+        ((Call) call).catchUp(startedAt);
+    }
+
+    /** The budgets that can be deferred do not count successes. */
+    @Override
+    public boolean observesEndings() {
+        return listeners.length > 0;
     }
 
     @Override

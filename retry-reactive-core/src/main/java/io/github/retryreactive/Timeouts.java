@@ -19,8 +19,7 @@ final class Timeouts {
     }
 
     static @Nullable Timeouts of(Settings settings) {
-        boolean none = settings.attemptTimeout == Nanos.UNLIMITED && settings.totalTimeout == Nanos.UNLIMITED;
-        return none ? null : new Timeouts(settings);
+        return settings.hasTimeouts() ? new Timeouts(settings) : null;
     }
 
     /** The length of the timer to set now, or {@link RetryCall#NO_TIMEOUT}. */

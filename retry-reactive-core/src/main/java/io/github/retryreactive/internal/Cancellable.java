@@ -1,6 +1,6 @@
 package io.github.retryreactive.internal;
 
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /** Holds the way to cancel some work, which may be cancelled, or finish, before that way is known. Thread-safe. */
@@ -8,17 +8,19 @@ import org.jspecify.annotations.Nullable;
 class Cancellable {
     private static final Runnable CANCELLED = () -> {};
     private static final Runnable FINISHED = () -> {};
+    private static final AtomicReferenceFieldUpdater<Cancellable, Runnable> CANCELLER =
+            AtomicReferenceFieldUpdater.newUpdater(Cancellable.class, Runnable.class, "canceller");
 
-    private final AtomicReference<@Nullable Runnable> canceller = new AtomicReference<>();
+    private volatile @Nullable Runnable canceller;
 
     final void cancelWith(Runnable action) {
-        if (!canceller.compareAndSet(null, action) && canceller.get() == CANCELLED) {
+        if (!isFinished() && !CANCELLER.compareAndSet(this, null, action) && canceller == CANCELLED) {
             action.run();
         }
     }
 
     final void cancel() {
-        Runnable action = canceller.getAndUpdate(held -> held == FINISHED ? FINISHED : CANCELLED);
+        Runnable action = CANCELLER.getAndUpdate(this, held -> held == FINISHED ? FINISHED : CANCELLED);
         if (action != null) {
             action.run();
         }
@@ -26,10 +28,10 @@ class Cancellable {
 
     /** From here on nothing is cancelled: schedulers interrupt a running task, and it may be running the next attempt. */
     final void finish() {
-        canceller.set(FINISHED);
+        canceller = FINISHED;
     }
 
     final boolean isFinished() {
-        return canceller.get() == FINISHED;
+        return canceller == FINISHED;
     }
 }

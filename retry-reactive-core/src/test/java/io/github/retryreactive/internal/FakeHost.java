@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.spi.CallFactory;
 import io.github.retryreactive.spi.FailureReader;
 import java.io.IOException;
 import java.time.Duration;
@@ -41,7 +42,11 @@ class FakeHost extends RetryLoop<String> {
     }
 
     private FakeHost(RetryPolicy.Builder policy, boolean backPressured, List<RetryEvent> events) {
-        super(policy.listener(events::add).build().calls(), FailureReader.NONE, backPressured);
+        this(policy.listener(events::add).build().calls(), backPressured, events);
+    }
+
+    FakeHost(CallFactory calls, boolean backPressured, List<RetryEvent> events) {
+        super(calls, FailureReader.NONE, backPressured);
         this.events = events;
     }
 

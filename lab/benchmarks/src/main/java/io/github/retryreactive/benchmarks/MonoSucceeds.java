@@ -6,10 +6,12 @@ import io.smallrye.mutiny.Uni;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.infra.Blackhole;
 import reactor.core.publisher.Mono;
+import reactor.util.retry.Retry;
 
 /** A single value that comes at the first attempt. */
 public class MonoSucceeds {
     private static final Mono<Integer> SOURCE = Mono.just(1);
+    private static final Retry SPEC = ReactorRetry.spec(Contenders.POLICY);
     private static final Uni<Integer> UNI = Uni.createFrom().item(1);
 
     @Benchmark
@@ -24,7 +26,7 @@ public class MonoSucceeds {
 
     @Benchmark
     public void spec(Blackhole blackhole) {
-        Sink.drain(SOURCE.retryWhen(ReactorRetry.spec(Contenders.POLICY)), blackhole);
+        Sink.drain(SOURCE.retryWhen(SPEC), blackhole);
     }
 
     @Benchmark

@@ -17,6 +17,13 @@ public class SingleSucceeds {
         Sink.drain(SOURCE, blackhole);
     }
 
+    /** What any policy with a deadline must pay, whatever its operator. */
+    @Benchmark
+    public void bareWithClock(Blackhole blackhole) {
+        blackhole.consume(System.nanoTime());
+        Sink.drain(SOURCE, blackhole);
+    }
+
     @Benchmark
     public void transformer(Blackhole blackhole) {
         Sink.drain(SOURCE.compose(RxRetry.transformer(Contenders.POLICY)), blackhole);

@@ -8,8 +8,8 @@ import io.smallrye.mutiny.subscription.UniSubscriber;
 import io.smallrye.mutiny.subscription.UniSubscription;
 import org.jspecify.annotations.Nullable;
 import org.openjdk.jmh.infra.Blackhole;
-import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
+import reactor.core.CorePublisher;
 import reactor.core.CoreSubscriber;
 
 /**
@@ -25,7 +25,8 @@ final class Sink implements CoreSubscriber<Integer>, SingleObserver<Integer>, Un
         this.blackhole = blackhole;
     }
 
-    static void drain(Publisher<Integer> source, Blackhole blackhole) {
+    /** Subscribes as an operator downstream does. {@code subscribe(Subscriber)} would add its hooks to every contender. */
+    static void drain(CorePublisher<Integer> source, Blackhole blackhole) {
         Sink sink = new Sink(blackhole);
         source.subscribe(sink);
         sink.requireSuccess();

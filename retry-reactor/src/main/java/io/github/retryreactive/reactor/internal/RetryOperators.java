@@ -1,5 +1,7 @@
 package io.github.retryreactive.reactor.internal;
 
+import io.github.retryreactive.internal.DeferrableCalls;
+import io.github.retryreactive.internal.FirstAttempt;
 import io.github.retryreactive.internal.ValueJudge;
 import io.github.retryreactive.spi.CallFactory;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +18,9 @@ public final class RetryOperators {
     /** Retries a Mono. */
     public static <T> Mono<T> mono(
             Mono<T> upstream, CallFactory calls, Options options, @Nullable ValueJudge<T> judge) {
+        if (FirstAttempt.suits(calls, judge)) {
+            return new DeferredMonoRetry<>(upstream, (DeferrableCalls) calls, options);
+        }
         return new MonoOperator<T, T>(upstream) {
             @Override
             public void subscribe(CoreSubscriber<? super T> downstream) {

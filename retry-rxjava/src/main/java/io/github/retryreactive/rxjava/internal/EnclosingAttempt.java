@@ -21,13 +21,19 @@ public final class EnclosingAttempt {
         wanted = true;
     }
 
-    /** Returns what to give to {@link #leave}. */
-    static @Nullable RetryLoop<?> enter(RetryLoop<?> loop) {
-        return wanted ? swap(loop) : null;
+    static boolean isTracked() {
+        return wanted;
     }
 
-    static void leave(@Nullable RetryLoop<?> outer) {
-        if (wanted) {
+    static void within(RetryLoop<?> loop, Runnable subscribe) {
+        if (!wanted) {
+            subscribe.run();
+            return;
+        }
+        RetryLoop<?> outer = swap(loop);
+        try {
+            subscribe.run();
+        } finally {
             SUBSCRIBING.set(outer);
         }
     }

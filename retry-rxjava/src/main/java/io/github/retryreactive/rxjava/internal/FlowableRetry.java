@@ -1,7 +1,6 @@
 package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.internal.Attempt;
-import io.github.retryreactive.internal.RetryLoop;
 import io.github.retryreactive.internal.StreamAttempt;
 import io.github.retryreactive.internal.ValueJudge;
 import io.github.retryreactive.spi.CallFactory;
@@ -78,12 +77,7 @@ public final class FlowableRetry<T> extends SubscriberLoop<T> {
 
         @Override
         protected void subscribe() {
-            RetryLoop<?> outer = EnclosingAttempt.enter(FlowableRetry.this);
-            try {
-                source.subscribe(this);
-            } finally {
-                EnclosingAttempt.leave(outer);
-            }
+            EnclosingAttempt.within(FlowableRetry.this, () -> source.subscribe(this));
         }
 
         @Override

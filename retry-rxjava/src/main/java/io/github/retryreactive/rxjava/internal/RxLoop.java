@@ -24,9 +24,13 @@ abstract class RxLoop<T> extends RetryLoop<T> {
     }
 
     /** A real scheduler's {@code now} is the wall clock, which jumps and which Reactor's calls do not share. */
+    static long nanoTimeOn(Scheduler scheduler) {
+        return scheduler instanceof TestScheduler ? scheduler.now(TimeUnit.NANOSECONDS) : System.nanoTime();
+    }
+
     @Override
     public final long getAsLong() {
-        return scheduler instanceof TestScheduler ? scheduler.now(TimeUnit.NANOSECONDS) : System.nanoTime();
+        return nanoTimeOn(scheduler);
     }
 
     @Override

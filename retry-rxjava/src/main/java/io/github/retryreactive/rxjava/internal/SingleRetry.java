@@ -1,7 +1,8 @@
 package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.internal.Attempt;
-import io.github.retryreactive.internal.RetryLoop;
+import io.github.retryreactive.internal.DeferrableCalls;
+import io.github.retryreactive.internal.FirstAttempt;
 import io.github.retryreactive.internal.ValueJudge;
 import io.github.retryreactive.spi.CallFactory;
 import io.reactivex.rxjava3.core.Single;
@@ -21,7 +22,7 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
     private final SingleObserver<? super T> downstream;
     private final @Nullable ValueJudge<T> judge;
 
-    private SingleRetry(
+    SingleRetry(
             Single<T> source,
             SingleObserver<? super T> downstream,
             CallFactory calls,
@@ -36,6 +37,9 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
     /** Assembles the operator. Without a judge, every value is a success. */
     public static <T> Single<T> of(
             Single<T> source, CallFactory calls, Options options, @Nullable ValueJudge<T> judge) {
+        if (FirstAttempt.suits(calls, judge)) {
+            return RxJavaPlugins.onAssembly(new DeferredSingleRetry<>(source, (DeferrableCalls) calls, options));
+        }
         return RxJavaPlugins.onAssembly(new Single<T>() {
             @Override
             protected void subscribeActual(SingleObserver<? super T> downstream) {
@@ -92,12 +96,7 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
 
         @Override
         protected void subscribe() {
-            RetryLoop<?> outer = EnclosingAttempt.enter(SingleRetry.this);
-            try {
-                source.subscribe(this);
-            } finally {
-                EnclosingAttempt.leave(outer);
-            }
+            EnclosingAttempt.within(SingleRetry.this, () -> source.subscribe(this));
         }
 
         @Override
