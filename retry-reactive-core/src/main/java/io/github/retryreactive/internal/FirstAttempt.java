@@ -122,10 +122,9 @@ public abstract class FirstAttempt<H> implements LongSupplier {
 
     /** Cancels the call, from any thread. */
     public final void cancelCall() {
-        Object previous = TARGET.getAndSet(this, CANCELLED);
-        // Ended first, so that what a source signals as it is cancelled comes too late.
+        // Ended first, so that what a source signals as it is cancelled, here or in subscribed, comes too late.
         boolean won = end();
-        cancelTarget(previous);
+        cancelTarget(TARGET.getAndSet(this, CANCELLED));
         if (won && calls().observesEndings()) {
             loop().call.onCancel();
         }
