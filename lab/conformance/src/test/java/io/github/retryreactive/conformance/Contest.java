@@ -30,6 +30,7 @@ final class Contest {
     private static final Duration WAIT = ofMillis(1);
 
     private final Surface surface;
+    private final Kit kit;
     private final Remote source = new Remote();
     private final Remote hook = new Remote();
     private final Collection<Task> tasks = new ConcurrentLinkedQueue<>();
@@ -52,11 +53,25 @@ final class Contest {
         IN_BEFORE_RETRY
     }
 
-    Contest(Surface surface, Stage stage) {
+    /** What the call is fitted with, which decides when a single value gets its loop. */
+    enum Kit {
+        /** A listener and, on a transformer, timeouts, a gate and a retry on a value. The call starts with its loop. */
+        EVERYTHING,
+        /** The loop is made when the first attempt ends. */
+        LISTENER,
+        /** The loop is made only if the first attempt fails. */
+        NOTHING
+    }
+
+    Contest(Surface surface, Kit kit, Stage stage) {
         this.surface = surface;
+        this.kit = kit;
         requested.set(stage == Stage.NOTHING_REQUESTED ? 0 : 2);
         probe = Probe.untimed(requested.get());
-        Setup setup = new Setup(policy()).scheduler(this::schedule).retryingOn("pending"::equals);
+        Setup setup = new Setup(policy()).scheduler(this::schedule);
+        if (kit == Kit.EVERYTHING) {
+            setup.retryingOn("pending"::equals);
+        }
         surface.retry(source, stage == Stage.IN_BEFORE_RETRY ? setup.beforeRetry(event -> hook) : setup)
                 .subscribe(probe);
         switch (stage) {
@@ -70,11 +85,12 @@ final class Contest {
     }
 
     private RetryPolicy policy() {
-        RetryPolicy.Builder policy = RetryPolicy.builder()
-                .backoff(Backoff.fixed(WAIT))
-                .afterItem(AfterItem.CONTINUE)
-                .listener(event -> events.add(event.type()));
-        if (surface.is(TRANSFORMER)) {
+        RetryPolicy.Builder policy =
+                RetryPolicy.builder().backoff(Backoff.fixed(WAIT)).afterItem(AfterItem.CONTINUE);
+        if (kit != Kit.NOTHING) {
+            policy.listener(event -> events.add(event.type()));
+        }
+        if (surface.is(TRANSFORMER) && kit == Kit.EVERYTHING) {
             policy.attemptTimeout(ofHours(1)).totalTimeout(ofDays(1)).gate(call -> Optional.of(new CountedPermit()));
         }
         return policy.build();
@@ -155,7 +171,7 @@ final class Contest {
         check(tasks.stream().allMatch(task -> task.over.get()), "no timer is left");
         check(permitsOut.get() == 0, "each of the gate's permits is settled once");
         check(source.lines.size() <= 2, "one failure leads to one retry at most");
-        if (surface.is(TRANSFORMER)) {
+        if (surface.is(TRANSFORMER) && kit != Kit.NOTHING) {
             verifyFinalEvent(terminals);
         }
         if (surface.is(REACTOR)) {
@@ -178,7 +194,7 @@ final class Contest {
         } else {
             check(line.requested.get() > 0, "the attempt is asked for its value");
         }
-        if (surface.is(TRANSFORMER)) {
+        if (surface.is(TRANSFORMER) && kit == Kit.EVERYTHING) {
             check(pending(false).count() == (line.sent.isEmpty() ? 1 : 0), "one timeout runs until the first item");
         }
     }

@@ -13,34 +13,42 @@ class ModelTest {
     @ParameterizedTest
     @EnumSource
     void aSurfaceAgreesWithThePlainLoop(Surface surface) {
-        agreeOn(500, surface);
+        agreeOn(500, surface, true);
+    }
+
+    /** With nobody to tell, these make no loop for a first attempt that succeeds or is cancelled. */
+    @ParameterizedTest
+    @EnumSource(names = {"MONO_TRANSFORMER", "SINGLE_TRANSFORMER", "COMPLETABLE_TRANSFORMER"})
+    void aSingleValueAgreesWithThePlainLoopWithoutAListener(Surface surface) {
+        agreeOn(500, surface, false);
     }
 
     @Tag("long")
     @ParameterizedTest
     @EnumSource
     void aSurfaceAgreesWithThePlainLoopOnManyMoreSeeds(Surface surface) {
-        agreeOn(50_000, surface);
+        agreeOn(50_000, surface, true);
     }
 
-    private static void agreeOn(int seeds, Surface surface) {
+    private static void agreeOn(int seeds, Surface surface, boolean listens) {
         int compared = 0;
         for (int seed = 0; seed < seeds; seed++) {
             Plan plan = Plan.random(seed, surface);
             ReferenceLoop expected = new ReferenceLoop(plan);
             if (!expected.ambiguous) {
-                compare(seed, plan, expected, surface);
+                compare(seed, plan, expected, surface, listens);
                 compared++;
             }
         }
         assertThat(compared).as("plans with only one right outcome").isGreaterThan(seeds * 95 / 100);
     }
 
-    private static void compare(int seed, Plan plan, ReferenceLoop expected, Surface surface) {
+    private static void compare(int seed, Plan plan, ReferenceLoop expected, Surface surface, boolean listens) {
         try (Rig rig = new Rig(surface)) {
             Script source = new Script(rig, plan.source());
             Probe probe = rig.subscribe(
-                    surface.retry(source, plan.setup(rig)), plan.requests().getOrDefault(0L, 0L));
+                    surface.retry(source, plan.setup(rig, listens)),
+                    plan.requests().getOrDefault(0L, 0L));
             plan.requests().forEach((time, count) -> {
                 if (time > 0) {
                     rig.after(time, () -> probe.request(count));
@@ -52,7 +60,9 @@ class ModelTest {
             assertThat(List.of(source.attempts, rig.events, probe.signals()))
                     .as(() -> "seed " + seed + ": " + plan)
                     .isEqualTo(List.of(
-                            expected.attempts, rig.audible(expected.events), rig.deliverable(expected.signals)));
+                            expected.attempts,
+                            listens ? rig.audible(expected.events) : List.of(),
+                            rig.deliverable(expected.signals)));
         }
     }
 }

@@ -120,8 +120,8 @@ record Plan(
         return 4 * Math.min(cap, base << retry);
     }
 
-    Setup setup(Rig rig) {
-        RetryPolicy.Builder policy = rig.policy()
+    Setup setup(Rig rig, boolean listens) {
+        RetryPolicy.Builder policy = (listens ? rig.policy() : RetryPolicy.builder())
                 .maxAttempts(maxAttempts)
                 .backoff(Backoff.fullJitter(ofMillis(4 * base), ofMillis(4 * cap)))
                 .random(jitter())

@@ -5,13 +5,17 @@ import static io.github.retryreactive.conformance.Trait.ONE_VALUE;
 import static io.github.retryreactive.conformance.Trait.STREAM;
 import static io.github.retryreactive.conformance.Trait.TRANSFORMER;
 
+import io.github.retryreactive.conformance.Contest.Kit;
 import io.github.retryreactive.conformance.Contest.Stage;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Two things that happen to one call at the same time. */
-record Race(Surface surface, Stage stage, Move one, Move other) {
+record Race(Surface surface, Kit kit, Stage stage, Move one, Move other) {
+    private static final Set<Surface> DEFERRING =
+            Set.of(Surface.MONO_TRANSFORMER, Surface.SINGLE_TRANSFORMER, Surface.COMPLETABLE_TRANSFORMER);
 
     /** What one thread does. */
     @SuppressWarnings("ImmutableEnumChecker") // Method references hold no state.
@@ -66,15 +70,30 @@ record Race(Surface surface, Stage stage, Move one, Move other) {
                         on(Stage.IN_BEFORE_RETRY, Move.HOOK_DONE, Move.REQUEST, DEMAND),
                         on(Stage.IN_BEFORE_RETRY, Move.TIMEOUT, Move.CANCEL, TRANSFORMER),
                         on(Stage.IN_BEFORE_RETRY, Move.TIMEOUT, Move.HOOK_DONE, TRANSFORMER),
-                        on(Stage.IN_BEFORE_RETRY, Move.TIMEOUT, Move.HOOK_ERROR, TRANSFORMER))
+                        on(Stage.IN_BEFORE_RETRY, Move.TIMEOUT, Move.HOOK_ERROR, TRANSFORMER),
+                        deferred(Stage.NOTHING_REQUESTED, Move.REQUEST, Move.CANCEL, DEMAND),
+                        deferred(Stage.NOTHING_REQUESTED, Move.REQUEST, Move.ERROR_AND_RETRY, DEMAND),
+                        deferred(Stage.ATTEMPTING, Move.CANCEL, Move.CANCEL),
+                        deferred(Stage.ATTEMPTING, Move.CANCEL, Move.VALUE),
+                        deferred(Stage.ATTEMPTING, Move.CANCEL, Move.ERROR),
+                        deferred(Stage.ATTEMPTING, Move.CANCEL, Move.ERROR_AND_RETRY),
+                        deferred(Stage.WAITING, Move.TIMER, Move.CANCEL))
                 .flatMap(Function.identity());
     }
 
     private static Stream<Race> on(Stage stage, Move one, Move other, Trait... traits) {
-        return Surface.with(traits).map(surface -> new Race(surface, stage, one, other));
+        return Surface.with(traits).map(surface -> new Race(surface, Kit.EVERYTHING, stage, one, other));
+    }
+
+    /** On the surfaces whose first attempt can run without a loop. */
+    private static Stream<Race> deferred(Stage stage, Move one, Move other, Trait... traits) {
+        return Surface.with(traits)
+                .filter(DEFERRING::contains)
+                .flatMap(surface ->
+                        Stream.of(Kit.LISTENER, Kit.NOTHING).map(kit -> new Race(surface, kit, stage, one, other)));
     }
 
     Contest prepare() {
-        return new Contest(surface, stage);
+        return new Contest(surface, kit, stage);
     }
 }
