@@ -113,7 +113,7 @@ public abstract class FirstAttempt<H> implements LongSupplier {
     /** Passes on the subscriber's demand, once {@link #isRequested} says so. */
     public final void forwardDemand() {
         Object current = target;
-        if (current instanceof RetryLoop<?> successor) {
+        if (current instanceof RetryLoop<?> successor && successor == loop) {
             successor.addDemand(Long.MAX_VALUE);
         } else if (current != null && current != CANCELLED) {
             request(asSubscription(current));
@@ -164,7 +164,7 @@ public abstract class FirstAttempt<H> implements LongSupplier {
     }
 
     private void cancelTarget(@Nullable Object current) {
-        if (current instanceof RetryLoop<?> successor) {
+        if (current instanceof RetryLoop<?> successor && successor == loop) {
             successor.cancelCall();
         } else if (current != null && current != CANCELLED) {
             cancel(asSubscription(current));

@@ -18,7 +18,7 @@ public final class RetryOperators {
     /** Retries a Mono. */
     public static <T> Mono<T> mono(
             Mono<T> upstream, CallFactory calls, Options options, @Nullable ValueJudge<T> judge) {
-        if (FirstAttempt.suits(calls, judge)) {
+        if (!options.joinsEnclosingCall && FirstAttempt.suits(calls, judge)) {
             return new DeferredMonoRetry<>(upstream, (DeferrableCalls) calls, options);
         }
         return new MonoOperator<T, T>(upstream) {
