@@ -16,7 +16,9 @@ final class Pause<T> extends Step<T> {
         DISCARDED
     }
 
-    private final RetryEvent event;
+    /** Null if there is no hook to give it to: in an outage, every call waits in memory. */
+    private final @Nullable RetryEvent event;
+
     private final Reply reply;
     private final @Nullable T value;
     private final Timer wait = new Timer(this) {
@@ -29,7 +31,7 @@ final class Pause<T> extends Step<T> {
 
     Pause(RetryLoop<T> loop, RetryEvent event, Reply reply, @Nullable T value) {
         super(loop);
-        this.event = event;
+        this.event = loop.hasBeforeRetry() ? event : null;
         this.reply = reply;
         this.value = value;
     }
@@ -39,7 +41,7 @@ final class Pause<T> extends Step<T> {
     }
 
     private void runHook() {
-        if (!loop.hasBeforeRetry()) {
+        if (event == null) {
             end();
             return;
         }
