@@ -46,13 +46,6 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <!-- Resilience4j and TestNG bring an older one, which would not find the binding. -->
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-api</artifactId>
-      <version>2.0.20</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-nop</artifactId>
       <scope>test</scope>

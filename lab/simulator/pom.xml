@@ -77,12 +77,6 @@
       <scope>runtime</scope>
     </dependency>
     <dependency>
-      <!-- Resilience4j brings version 1, which does not find the provider below. -->
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-api</artifactId>
-      <version>2.0.20</version>
-    </dependency>
-    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-nop</artifactId>
       <scope>runtime</scope>
