@@ -58,6 +58,7 @@ final class LiveStorm implements AutoCloseable {
         this.server = HttpServer.create()
                 .bindAddress(() -> new InetSocketAddress(InetAddress.getLoopbackAddress(), 0))
                 .route(routes -> routes.get("/api", (request, response) -> serve(response))
+                        .get("/silence", (request, response) -> Mono.never())
                         .get(
                                 "/warm-up/{status}",
                                 (request, response) -> answer(response, "200".equals(request.param("status")))))
@@ -126,14 +127,16 @@ final class LiveStorm implements AutoCloseable {
         return web.get().uri(path).retrieve().bodyToMono(String.class).timeout(scenario.timeout());
     }
 
-    /** Loads classes on both paths before the clock starts. The operator is a spare, so no budget or gate hears of it. */
+    /** Warms each outcome's code before the clock starts. The operator is a spare, so no budget or gate hears of it. */
     private void warmUp(LiveClient client, WebClient web) {
         UnaryOperator<Mono<String>> spare = client.perProcess().get();
-        Flux.range(0, 5 * scenario.rate())
-                .flatMap(
-                        i -> (i % 2 == 0 ? spare.apply(get(web, "/warm-up/200")) : get(web, "/warm-up/503"))
-                                .onErrorComplete(),
-                        WARM_UP_CONNECTIONS)
+        List<Mono<String>> outcomes = List.of(
+                spare.apply(get(web, "/warm-up/200")),
+                get(web, "/warm-up/503"),
+                // A timeout closes its connection, and a storm opens hundreds a second.
+                get(web, "/silence").timeout(Duration.ofMillis(20)));
+        Flux.range(0, 15 * scenario.rate())
+                .flatMap(i -> outcomes.get(i % outcomes.size()).onErrorComplete(), WARM_UP_CONNECTIONS)
                 .take(OVERTIME)
                 .blockLast();
     }
