@@ -26,6 +26,17 @@ class CallEndingTest {
     }
 
     @Test
+    void aBudgetDecidesOnTheCallsClockAndThePolicysRandomness() {
+        long fifthSecond = DrivenCall.START.plusSeconds(5).toNanos();
+        RetryPolicy.Builder policy = everySecond()
+                .random(() -> 0.25)
+                .budget(context -> context.nanoTime() == fifthSecond && context.random() == 0.25);
+
+        assertThat(start(policy).after(ofSeconds(5)).verdictOn(failure)).isEqualTo("RETRY");
+        assertThat(start(policy).verdictOn(failure)).isEqualTo("BUDGET_EXHAUSTED");
+    }
+
+    @Test
     void theWrapperTellsThePolicyTheReasonAndTheAttempts() {
         DrivenCall call = start(everySecond().name("forecast").maxAttempts(2).wrapFinalError());
         call.retry();

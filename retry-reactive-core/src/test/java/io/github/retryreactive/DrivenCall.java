@@ -22,12 +22,14 @@ import java.util.function.UnaryOperator;
 final class DrivenCall {
     static final double HIGHEST_DRAW = Math.nextDown(1.0);
 
+    /** Not zero, so that a reading mistaken for a length of time shows. */
+    static final Duration START = ofDays(3);
+
     final List<RetryEvent> events = new ArrayList<>();
     final List<Throwable> givenUpOn = new ArrayList<>();
     final RetryCall call;
 
-    /** Not zero, so that a reading mistaken for a length of time shows. */
-    private long now = ofDays(3).toNanos();
+    private long now = START.toNanos();
 
     DrivenCall(RetryPolicy.Builder policy, UnaryOperator<CallFactory> surface) {
         FailureReader reader = new FailureReader() {
