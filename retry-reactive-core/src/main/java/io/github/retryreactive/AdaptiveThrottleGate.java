@@ -1,7 +1,6 @@
 package io.github.retryreactive;
 
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
@@ -134,19 +133,13 @@ public final class AdaptiveThrottleGate implements Gate {
             if (age < slice) {
                 return this;
             }
-            int passed = (int) Math.min(age / slice, SLICES);
+            long passed = age / slice;
             return new Counts(
                     now - age % slice,
-                    slid(requestsBefore, passed, requests),
-                    slid(acceptsBefore, passed, accepts),
+                    SliceTotals.shifted(requestsBefore, passed, requests),
+                    SliceTotals.shifted(acceptsBefore, passed, accepts),
                     requests,
                     accepts);
-        }
-
-        private static long[] slid(long[] totals, int passed, long latest) {
-            long[] result = Arrays.copyOfRange(totals, passed, passed + SLICES);
-            Arrays.fill(result, SLICES - passed, SLICES, latest);
-            return result;
         }
     }
 

@@ -136,18 +136,10 @@ final class WindowBudget implements RetryBudget {
         Ledger slid(long slices, long newStart, long calls) {
             return new Ledger(
                     newStart,
-                    shifted(callsBefore, slices, calls),
-                    shifted(retriesBefore, slices, retries),
+                    SliceTotals.shifted(callsBefore, slices, calls),
+                    SliceTotals.shifted(retriesBefore, slices, retries),
                     retries,
                     lastRetryAt);
-        }
-
-        private static long[] shifted(long[] totals, long slices, long latest) {
-            long[] result = new long[totals.length];
-            for (int i = 0; i < result.length; i++) {
-                result[i] = i + slices < totals.length ? totals[(int) (i + slices)] : latest;
-            }
-            return result;
         }
     }
 }
