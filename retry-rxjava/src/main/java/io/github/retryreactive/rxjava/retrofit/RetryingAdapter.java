@@ -4,12 +4,14 @@ import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
+import io.github.retryreactive.internal.IdempotencyKeys;
 import io.github.retryreactive.rxjava.internal.RetrofitErrors;
 import io.reactivex.rxjava3.core.Maybe;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Type;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import okhttp3.Request;
 import org.jspecify.annotations.Nullable;
 import retrofit2.Call;
@@ -85,7 +87,7 @@ final class RetryingAdapter<R> implements CallAdapter<R, Object> {
     /** What outlives a subscription, because an operator above may subscribe again to the same call. */
     private final class Subscriptions {
         private final AtomicBoolean bodySpent = new AtomicBoolean();
-        private final @Nullable String key = settings.keys == null ? null : settings.keys.next();
+        private final AtomicReference<@Nullable String> key = new AtomicReference<>();
 
         void admit(Request request) {
             if (RetrofitErrors.isOneShot(request) && bodySpent.getAndSet(true)) {
@@ -95,9 +97,13 @@ final class RetryingAdapter<R> implements CallAdapter<R, Object> {
 
         @Nullable
         String keyFor(Request request) {
-            HttpFailure asWritten =
-                    HttpFailure.ofRequest(request.method(), request.header(HttpFailure.IDEMPOTENCY_KEY));
-            return asWritten.isSafeToRepeat(Idempotency.BY_METHOD) ? null : key;
+            IdempotencyKeys keys = settings.keys;
+            if (keys == null
+                    || HttpFailure.ofRequest(request.method(), request.header(HttpFailure.IDEMPOTENCY_KEY))
+                            .isSafeToRepeat(Idempotency.BY_METHOD)) {
+                return null;
+            }
+            return key.updateAndGet(made -> made != null ? made : keys.next());
         }
     }
 }
