@@ -34,6 +34,7 @@
     <module>extras/retry-spring-boot-starter</module>
     <module>extras/retry-bom</module>
     <module>lab</module>
+    <module>tests</module>
   </modules>
 
   <properties>
@@ -332,7 +333,7 @@
               <!-- "missing" would ask for a @param and a @return that repeat each summary. -->
               <doclint>all,-missing</doclint>
               <failOnWarnings>true</failOnWarnings>
-              <excludePackageNames>*.internal</excludePackageNames>
+              <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
               <detectOfflineLinks>false</detectOfflineLinks>
               <legacyMode>true</legacyMode>
               <notimestamp>true</notimestamp>

@@ -12,15 +12,12 @@
   <artifactId>retry-lab</artifactId>
   <packaging>pom</packaging>
   <name>retry-lab</name>
-  <description>Examples, tools and tests that span the adapters. Not published.</description>
+  <description>The demo, examples, simulator and benchmarks. Not published.</description>
 
   <modules>
     <module>benchmarks</module>
-    <module>conformance</module>
     <module>examples/boot</module>
-    <module>consumers</module>
     <module>examples/weather</module>
-    <module>manual</module>
     <module>simulator</module>
   </modules>
 

@@ -5,13 +5,13 @@
 
   <parent>
     <groupId>io.github.retryreactive</groupId>
-    <artifactId>retry-lab</artifactId>
+    <artifactId>retry-tests</artifactId>
     <version>0.2.0</version>
   </parent>
 
-  <artifactId>retry-conformance</artifactId>
-  <name>retry-conformance</name>
-  <description>Tests that span the adapters.</description>
+  <artifactId>retry-manual</artifactId>
+  <name>retry-manual</name>
+  <description>Runs the examples and claims of the README and the docs.</description>
 
   <dependencies>
     <dependency>
@@ -35,43 +35,26 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>com.squareup.retrofit2</groupId>
-      <artifactId>retrofit</artifactId>
+      <groupId>io.github.resilience4j</groupId>
+      <artifactId>resilience4j-reactor</artifactId>
+      <version>${resilience4j.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.github.resilience4j</groupId>
-      <artifactId>resilience4j-circuitbreaker</artifactId>
+      <artifactId>resilience4j-retry</artifactId>
       <version>${resilience4j.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.h2database</groupId>
+      <artifactId>h2</artifactId>
+      <version>2.5.252</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-nop</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.projectreactor.tools</groupId>
-      <artifactId>blockhound</artifactId>
-      <version>1.0.18.RELEASE</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.reactivestreams</groupId>
-      <artifactId>reactive-streams-tck</artifactId>
-      <version>1.0.4</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.testng</groupId>
-      <artifactId>testng</artifactId>
-      <version>7.12.0</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.junit.support</groupId>
-      <artifactId>testng-engine</artifactId>
-      <version>1.1.0</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -5,7 +5,7 @@
 
   <parent>
     <groupId>io.github.retryreactive</groupId>
-    <artifactId>retry-lab</artifactId>
+    <artifactId>retry-tests</artifactId>
     <version>0.2.0</version>
   </parent>
 
