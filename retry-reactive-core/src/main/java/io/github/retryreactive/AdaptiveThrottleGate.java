@@ -1,5 +1,8 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.Require;
+import io.github.retryreactive.internal.limit.SliceTotals;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;

@@ -1,5 +1,10 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.internal.Require;
+import io.github.retryreactive.internal.backoff.BackoffSequence;
+import io.github.retryreactive.internal.backoff.DecorrelatedBackoff;
+import io.github.retryreactive.internal.backoff.ExponentialBackoff;
+import io.github.retryreactive.internal.backoff.FixedBackoff;
 import java.time.Duration;
 import java.util.function.DoubleSupplier;
 import java.util.stream.Stream;

@@ -1,6 +1,9 @@
 package io.github.retryreactive;
 
 import io.github.retryreactive.http.HttpFailure;
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.failure.Failure;
+import io.github.retryreactive.internal.log.Log;
 import io.github.retryreactive.spi.AttemptScope;
 import io.github.retryreactive.spi.Decision;
 import io.github.retryreactive.spi.FailureReader;

@@ -1,5 +1,9 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.Require;
+import io.github.retryreactive.internal.limit.Circuit;
+import io.github.retryreactive.internal.log.Log;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,5 +1,6 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.internal.log.Log;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 

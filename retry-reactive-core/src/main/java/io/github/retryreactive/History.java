@@ -1,5 +1,8 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.backoff.BackoffSequence;
+import io.github.retryreactive.internal.failure.Failure;
 import java.util.IdentityHashMap;
 import org.jspecify.annotations.Nullable;
 

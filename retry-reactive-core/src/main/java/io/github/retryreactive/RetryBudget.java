@@ -1,5 +1,8 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.internal.limit.RatioBudget;
+import io.github.retryreactive.internal.limit.TokenBucketBudget;
+import io.github.retryreactive.internal.limit.WindowBudget;
 import java.time.Duration;
 import java.util.OptionalDouble;
 

@@ -1,5 +1,7 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.internal.failure.Failure;
+import io.github.retryreactive.internal.log.EventText;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalInt;

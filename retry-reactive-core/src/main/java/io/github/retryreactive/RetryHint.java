@@ -1,5 +1,6 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.internal.Require;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Objects;

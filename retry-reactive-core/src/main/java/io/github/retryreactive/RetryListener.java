@@ -1,5 +1,7 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.internal.Require;
+import io.github.retryreactive.internal.log.Log;
 import java.util.function.Consumer;
 
 /**

@@ -1,5 +1,7 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.Require;
 import io.github.retryreactive.spi.CallFactory;
 import java.time.Duration;
 import java.util.ArrayList;

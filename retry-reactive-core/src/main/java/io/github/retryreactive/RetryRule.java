@@ -1,6 +1,8 @@
 package io.github.retryreactive;
 
-import io.github.retryreactive.internal.Causes;
+import io.github.retryreactive.internal.Require;
+import io.github.retryreactive.internal.failure.Causes;
+import io.github.retryreactive.internal.failure.Failure;
 import java.util.Arrays;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;

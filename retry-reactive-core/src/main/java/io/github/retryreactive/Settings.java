@@ -1,6 +1,11 @@
 package io.github.retryreactive;
 
-import io.github.retryreactive.internal.DeferrableCalls;
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.Require;
+import io.github.retryreactive.internal.failure.Failure;
+import io.github.retryreactive.internal.limit.RatioBudget;
+import io.github.retryreactive.internal.limit.WindowBudget;
+import io.github.retryreactive.internal.loop.DeferrableCalls;
 import io.github.retryreactive.spi.CallFactory;
 import io.github.retryreactive.spi.FailureReader;
 import io.github.retryreactive.spi.RetryCall;

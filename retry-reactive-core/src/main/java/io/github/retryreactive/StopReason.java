@@ -1,6 +1,6 @@
 package io.github.retryreactive;
 
-import io.github.retryreactive.internal.Causes;
+import io.github.retryreactive.internal.failure.Causes;
 import java.util.EnumSet;
 import java.util.Optional;
 import java.util.Set;

@@ -1,5 +1,7 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.failure.Failure;
 import io.github.retryreactive.spi.RetryCall;
 import java.time.Duration;
 import java.util.concurrent.TimeoutException;

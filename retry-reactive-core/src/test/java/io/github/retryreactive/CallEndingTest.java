@@ -6,7 +6,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
-import io.github.retryreactive.internal.ValueJudge;
+import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.spi.Decision;
 import java.io.IOException;
 import java.util.List;

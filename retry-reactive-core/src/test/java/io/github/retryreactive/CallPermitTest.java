@@ -8,7 +8,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
-import io.github.retryreactive.internal.ValueJudge;
+import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.spi.AttemptScope;
 import io.github.retryreactive.spi.Decision;
 import io.github.retryreactive.spi.RetryCall;

@@ -5,7 +5,7 @@ import static io.github.retryreactive.DrivenCall.start;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.http.HttpFailure;
-import io.github.retryreactive.internal.GivenUp;
+import io.github.retryreactive.internal.failure.GivenUp;
 import java.io.EOFException;
 import java.io.FileNotFoundException;
 import java.io.IOException;

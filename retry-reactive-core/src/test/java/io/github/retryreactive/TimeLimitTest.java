@@ -11,7 +11,7 @@ import static java.time.Duration.ofNanos;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.retryreactive.internal.ValueJudge;
+import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.spi.Decision;
 import io.github.retryreactive.spi.RetryCall;
 import java.io.IOException;

@@ -2,7 +2,7 @@ package io.github.retryreactive.reactor;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
-import io.github.retryreactive.internal.ValueJudge;
+import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.RetryCompanion;
 import io.github.retryreactive.reactor.internal.RetryOperators;

@@ -1,6 +1,6 @@
 package io.github.retryreactive.rxjava;
 
-import io.github.retryreactive.internal.ValueJudge;
+import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.rxjava.internal.Options;
 import io.github.retryreactive.rxjava.internal.SingleRetry;
 import io.github.retryreactive.spi.CallFactory;

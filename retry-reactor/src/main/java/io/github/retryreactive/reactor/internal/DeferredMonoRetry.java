@@ -1,8 +1,8 @@
 package io.github.retryreactive.reactor.internal;
 
-import io.github.retryreactive.internal.DeferrableCalls;
-import io.github.retryreactive.internal.FirstAttempt;
-import io.github.retryreactive.internal.RetryLoop;
+import io.github.retryreactive.internal.loop.DeferrableCalls;
+import io.github.retryreactive.internal.loop.FirstAttempt;
+import io.github.retryreactive.internal.loop.RetryLoop;
 import io.github.retryreactive.spi.AttemptScope;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;

@@ -1,7 +1,7 @@
 package io.github.retryreactive.reactor.internal;
 
 import io.github.retryreactive.RetryEvent;
-import io.github.retryreactive.internal.RetryLoop;
+import io.github.retryreactive.internal.loop.RetryLoop;
 import io.github.retryreactive.spi.AttemptScope;
 import io.github.retryreactive.spi.CallFactory;
 import java.util.Objects;

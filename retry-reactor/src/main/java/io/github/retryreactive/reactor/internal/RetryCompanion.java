@@ -1,8 +1,8 @@
 package io.github.retryreactive.reactor.internal;
 
-import io.github.retryreactive.internal.Attempt;
-import io.github.retryreactive.internal.CompanionAttempt;
-import io.github.retryreactive.internal.ValueJudge;
+import io.github.retryreactive.internal.loop.Attempt;
+import io.github.retryreactive.internal.loop.CompanionAttempt;
+import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.spi.AttemptScope;
 import io.github.retryreactive.spi.CallFactory;
 import java.util.Objects;

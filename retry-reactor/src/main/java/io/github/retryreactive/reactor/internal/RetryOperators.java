@@ -1,8 +1,8 @@
 package io.github.retryreactive.reactor.internal;
 
-import io.github.retryreactive.internal.DeferrableCalls;
-import io.github.retryreactive.internal.FirstAttempt;
-import io.github.retryreactive.internal.ValueJudge;
+import io.github.retryreactive.internal.loop.DeferrableCalls;
+import io.github.retryreactive.internal.loop.FirstAttempt;
+import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.spi.CallFactory;
 import org.jspecify.annotations.Nullable;
 import reactor.core.CoreSubscriber;

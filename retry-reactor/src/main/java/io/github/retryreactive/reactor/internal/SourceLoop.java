@@ -1,8 +1,8 @@
 package io.github.retryreactive.reactor.internal;
 
-import io.github.retryreactive.internal.Attempt;
-import io.github.retryreactive.internal.StreamAttempt;
-import io.github.retryreactive.internal.ValueJudge;
+import io.github.retryreactive.internal.loop.Attempt;
+import io.github.retryreactive.internal.loop.StreamAttempt;
+import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.spi.CallFactory;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;

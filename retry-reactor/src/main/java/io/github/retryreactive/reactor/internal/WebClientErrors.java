@@ -1,7 +1,7 @@
 package io.github.retryreactive.reactor.internal;
 
 import io.github.retryreactive.http.HttpFailure;
-import io.github.retryreactive.internal.Causes;
+import io.github.retryreactive.internal.failure.Causes;
 import io.github.retryreactive.spi.FailureReader;
 import java.net.ConnectException;
 import java.net.NoRouteToHostException;

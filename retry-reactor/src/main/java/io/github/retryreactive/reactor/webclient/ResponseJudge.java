@@ -1,6 +1,6 @@
 package io.github.retryreactive.reactor.webclient;
 
-import io.github.retryreactive.internal.ValueJudge;
+import io.github.retryreactive.internal.loop.ValueJudge;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.io.buffer.DataBuffer;

@@ -1,7 +1,7 @@
 package io.github.retryreactive.reactor.webclient;
 
 import io.github.retryreactive.RetryPolicy;
-import io.github.retryreactive.internal.IdempotencyKeys;
+import io.github.retryreactive.internal.client.IdempotencyKeys;
 import io.github.retryreactive.reactor.ReactorRetry;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.RetryOperators;

@@ -2,8 +2,8 @@ package io.github.retryreactive.reactor.webclient;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
-import io.github.retryreactive.internal.DestinationPolicies;
-import io.github.retryreactive.internal.IdempotencyKeys;
+import io.github.retryreactive.internal.client.DestinationPolicies;
+import io.github.retryreactive.internal.client.IdempotencyKeys;
 import io.github.retryreactive.reactor.internal.Destination;
 import io.github.retryreactive.reactor.internal.Options;
 import java.net.URI;

@@ -11,7 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.StopReason;
-import io.github.retryreactive.internal.Causes;
+import io.github.retryreactive.internal.failure.Causes;
 import io.github.retryreactive.reactor.ReactorRetry;
 import io.netty.handler.timeout.ReadTimeoutHandler;
 import java.io.IOException;

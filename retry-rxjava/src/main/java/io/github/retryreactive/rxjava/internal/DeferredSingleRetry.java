@@ -1,8 +1,8 @@
 package io.github.retryreactive.rxjava.internal;
 
-import io.github.retryreactive.internal.DeferrableCalls;
-import io.github.retryreactive.internal.FirstAttempt;
-import io.github.retryreactive.internal.RetryLoop;
+import io.github.retryreactive.internal.loop.DeferrableCalls;
+import io.github.retryreactive.internal.loop.FirstAttempt;
+import io.github.retryreactive.internal.loop.RetryLoop;
 import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.core.SingleObserver;

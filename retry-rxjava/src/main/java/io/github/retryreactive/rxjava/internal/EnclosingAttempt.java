@@ -1,6 +1,6 @@
 package io.github.retryreactive.rxjava.internal;
 
-import io.github.retryreactive.internal.RetryLoop;
+import io.github.retryreactive.internal.loop.RetryLoop;
 import io.github.retryreactive.spi.AttemptScope;
 import org.jspecify.annotations.Nullable;
 

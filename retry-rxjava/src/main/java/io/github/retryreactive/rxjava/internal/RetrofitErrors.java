@@ -2,7 +2,7 @@ package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
-import io.github.retryreactive.internal.Causes;
+import io.github.retryreactive.internal.failure.Causes;
 import io.github.retryreactive.spi.FailureReader;
 import java.util.Arrays;
 import java.util.Collection;

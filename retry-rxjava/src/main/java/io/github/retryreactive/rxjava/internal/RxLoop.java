@@ -1,7 +1,7 @@
 package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.RetryEvent;
-import io.github.retryreactive.internal.RetryLoop;
+import io.github.retryreactive.internal.loop.RetryLoop;
 import io.github.retryreactive.spi.CallFactory;
 import io.reactivex.rxjava3.core.Completable;
 import io.reactivex.rxjava3.core.Scheduler;

@@ -1,9 +1,9 @@
 package io.github.retryreactive.rxjava.internal;
 
-import io.github.retryreactive.internal.Attempt;
-import io.github.retryreactive.internal.DeferrableCalls;
-import io.github.retryreactive.internal.FirstAttempt;
-import io.github.retryreactive.internal.ValueJudge;
+import io.github.retryreactive.internal.loop.Attempt;
+import io.github.retryreactive.internal.loop.DeferrableCalls;
+import io.github.retryreactive.internal.loop.FirstAttempt;
+import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.spi.CallFactory;
 import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.core.SingleObserver;

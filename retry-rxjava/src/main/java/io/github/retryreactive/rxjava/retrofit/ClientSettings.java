@@ -1,7 +1,7 @@
 package io.github.retryreactive.rxjava.retrofit;
 
 import io.github.retryreactive.RetryPolicy;
-import io.github.retryreactive.internal.IdempotencyKeys;
+import io.github.retryreactive.internal.client.IdempotencyKeys;
 import io.github.retryreactive.rxjava.internal.Options;
 import java.util.function.Function;
 import okhttp3.HttpUrl;

@@ -2,8 +2,8 @@ package io.github.retryreactive.rxjava.retrofit;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
-import io.github.retryreactive.internal.DestinationPolicies;
-import io.github.retryreactive.internal.IdempotencyKeys;
+import io.github.retryreactive.internal.client.DestinationPolicies;
+import io.github.retryreactive.internal.client.IdempotencyKeys;
 import io.github.retryreactive.rxjava.internal.Options;
 import io.reactivex.rxjava3.core.CompletableSource;
 import io.reactivex.rxjava3.core.Scheduler;

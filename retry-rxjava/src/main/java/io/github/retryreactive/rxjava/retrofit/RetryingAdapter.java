@@ -4,7 +4,7 @@ import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
-import io.github.retryreactive.internal.IdempotencyKeys;
+import io.github.retryreactive.internal.client.IdempotencyKeys;
 import io.github.retryreactive.rxjava.internal.RetrofitErrors;
 import io.reactivex.rxjava3.core.Maybe;
 import java.lang.annotation.Annotation;

@@ -1,0 +1,130 @@
+package io.github.retryreactive.internal.failure;
+
+import io.github.retryreactive.CallRejectedException;
+import io.github.retryreactive.RetriesStoppedException;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import javax.net.ssl.SSLException;
+
+/** What an error's cause chain says about it. Where links disagree, the kind declared later wins. */
+public enum ErrorKind {
+    OTHER,
+    IO,
+    TIMEOUT,
+    /** Would fail the same way again, although it may be or wrap an I/O error. */
+    LASTING,
+    /** JVM-fatal, interrupted, cancelled or refused by a gate. */
+    ABORTED;
+
+    private static final String REACTOR_RETRIES_EXHAUSTED = "reactor.core.Exceptions$RetryExhaustedException";
+
+    /** By name, because the core depends on none of these libraries. A subclass's entry hides its superclass's. */
+    private static final Map<String, ErrorKind> BY_CLASS = new HashMap<>();
+
+    static {
+        IO.covers("java.io.IOException", "reactor.netty.channel.AbortedException");
+        TIMEOUT.covers(
+                "java.util.concurrent.TimeoutException",
+                "java.net.SocketTimeoutException",
+                "java.net.http.HttpTimeoutException",
+                "java.nio.channels.InterruptedByTimeoutException",
+                "java.sql.SQLTimeoutException",
+                "io.netty.channel.ConnectTimeoutException",
+                "io.netty.handler.ssl.SslHandshakeTimeoutException",
+                "io.netty.handler.timeout.TimeoutException");
+        LASTING.covers(
+                "java.security.cert.CertificateException",
+                "java.security.cert.CertPathBuilderException",
+                "java.security.cert.CertPathValidatorException",
+                "javax.net.ssl.SSLPeerUnverifiedException",
+                "java.io.FileNotFoundException",
+                "java.nio.file.FileSystemException",
+                "java.net.MalformedURLException",
+                "java.net.UnknownServiceException",
+                "java.io.CharConversionException",
+                "java.io.ObjectStreamException",
+                "java.io.UnsupportedEncodingException",
+                "java.io.UTFDataFormatException",
+                "java.nio.charset.CharacterCodingException",
+                "java.util.zip.ZipException",
+                "com.fasterxml.jackson.core.JsonProcessingException",
+                "com.google.gson.stream.MalformedJsonException",
+                "com.google.protobuf.InvalidProtocolBufferException",
+                "com.squareup.moshi.JsonEncodingException",
+                "org.springframework.core.codec.CodecException",
+                "org.springframework.core.io.buffer.DataBufferLimitException");
+        ABORTED.covers(
+                "java.lang.VirtualMachineError",
+                "java.lang.LinkageError",
+                "java.lang.ThreadDeath",
+                "java.lang.InterruptedException",
+                "java.nio.channels.ClosedByInterruptException",
+                "java.util.concurrent.CancellationException",
+                CallRejectedException.class.getName());
+    }
+
+    private void covers(String... classNames) {
+        for (String className : classNames) {
+            BY_CLASS.put(className, this);
+        }
+    }
+
+    public static ErrorKind of(Throwable error) {
+        ErrorKind kind = OTHER;
+        for (Throwable link : Causes.of(error)) {
+            ErrorKind own = ofLink(link);
+            // Timeouts are often carried out by interrupting or cancelling, and keep that as their cause.
+            boolean meansOfTimeout = kind == TIMEOUT && own == ABORTED && !(link instanceof Error);
+            if (own.compareTo(kind) > 0 && !meansOfTimeout) {
+                kind = own;
+            }
+        }
+        return kind;
+    }
+
+    /** Whether a lower layer has retried this error as far as it would. */
+    public static boolean wasGivenUpOn(Throwable error) {
+        return Causes.find(
+                        error,
+                        link -> link instanceof RetriesStoppedException
+                                || link.getClass().getName().equals(REACTOR_RETRIES_EXHAUSTED)
+                                || GivenUp.contains(link))
+                != null;
+    }
+
+    private static ErrorKind ofLink(Throwable link) {
+        for (Class<?> type = link.getClass(); type != null; type = type.getSuperclass()) {
+            ErrorKind kind = BY_CLASS.get(type.getName());
+            if (kind != null) {
+                return kind == IO ? ofIoError(link) : kind;
+            }
+        }
+        return OTHER;
+    }
+
+    /** Some libraries raise a general I/O class for something else, and only the message tells. */
+    private static ErrorKind ofIoError(Throwable link) {
+        String message = link.getMessage() == null ? "" : link.getMessage();
+        if (link instanceof InterruptedIOException) {
+            // Okio's timeouts are of this class; its subclasses elsewhere are timeouts too.
+            boolean timedOut = message.equals("timeout") || message.equals("deadline reached");
+            return timedOut || link.getClass() != InterruptedIOException.class ? TIMEOUT : ABORTED;
+        }
+        if (link.getClass() == IOException.class && message.equals("Canceled")) {
+            return ABORTED; // OkHttp
+        }
+        if (link instanceof EOFException && message.startsWith("End of input")) {
+            return LASTING; // Gson and Moshi, for truncated JSON
+        }
+        if (link instanceof SSLException) {
+            // The peer's alert about our certificate has no cause to go by.
+            String alert = message.toLowerCase(Locale.ROOT);
+            return alert.contains("certificate") || alert.contains("unknown_ca") ? LASTING : IO;
+        }
+        return IO;
+    }
+}

@@ -1,0 +1,16 @@
+package io.github.retryreactive.internal.limit;
+
+import java.util.Arrays;
+
+/** What a running total was when each slice of a sliding window began, oldest first. */
+public final class SliceTotals {
+    private SliceTotals() {}
+
+    /** Returns the totals once some slices have passed, all of which began at the latest total. */
+    public static long[] shifted(long[] totals, long slices, long latest) {
+        int passed = (int) Math.min(slices, totals.length);
+        long[] result = Arrays.copyOfRange(totals, passed, passed + totals.length);
+        Arrays.fill(result, totals.length - passed, totals.length, latest);
+        return result;
+    }
+}

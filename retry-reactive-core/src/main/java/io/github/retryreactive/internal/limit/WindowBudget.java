@@ -1,0 +1,149 @@
+package io.github.retryreactive.internal.limit;
+
+import static java.util.Objects.requireNonNull;
+
+import io.github.retryreactive.CallContext;
+import io.github.retryreactive.RetryBudget;
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.Require;
+import java.time.Duration;
+import java.util.OptionalDouble;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.LongAdder;
+
+/**
+ * Keeps running totals of calls and retries, and what they were at the start of each recent slice of the window.
+ *
+ * <p>A call only adds to a striped counter. A retry swaps an immutable {@link Ledger}, so that it checks and pays in
+ * one step. Slicing errs on the safe side: a call is forgotten up to a slice early, and a retry up to a slice late.
+ */
+public final class WindowBudget implements RetryBudget {
+    private static final int SLICES = 10;
+
+    /** Absorbs rounding, by which 0.29 * 100 falls short of 29. */
+    private static final double ROUNDING = 1e-7;
+
+    private final double ratio;
+    private final double minPerSecond;
+    private final double reserve;
+    private final long window;
+    private final long slice;
+    private final LongAdder calls = new LongAdder();
+    private final AtomicReference<Ledger> ledger =
+            new AtomicReference<>(new Ledger(0, new long[SLICES], new long[SLICES + 1], 0, 0));
+
+    public WindowBudget(double ratio, double minPerSecond, Duration window) {
+        Require.that(ratio >= 0 && ratio <= 1000, "ratio", "from 0 to 1000", ratio);
+        Require.that(
+                minPerSecond >= 0 && Double.isFinite(minPerSecond),
+                "minPerSecond",
+                "finite and zero or more",
+                minPerSecond);
+        this.window = Math.min(Nanos.of(Require.positive(window, "window")), Nanos.LONGEST_WAIT);
+        Require.that(this.window >= 1_000_000, "window", "at least a millisecond", window);
+        this.ratio = ratio;
+        this.minPerSecond = minPerSecond;
+        this.reserve = minPerSecond * (this.window / 1e9);
+        this.slice = this.window / SLICES;
+    }
+
+    @Override
+    public void onCall(CallContext call) {
+        advanceTo(call.nanoTime());
+        calls.increment();
+    }
+
+    @Override
+    public boolean tryRetry(CallContext call) {
+        long now = call.nanoTime();
+        while (true) {
+            advanceTo(now);
+            Ledger seen = requireNonNull(ledger.get());
+            Ledger current = now - seen.lastRetryAt >= window ? seen.withRetriesForgotten() : seen;
+            if (balanceOf(current) + ROUNDING >= 1) {
+                if (ledger.compareAndSet(seen, current.plusRetry(now))) {
+                    return true;
+                }
+            } else if (ledger.get() == seen) {
+                return false;
+            }
+        }
+    }
+
+    @Override
+    public OptionalDouble balance() {
+        while (true) {
+            Ledger seen = requireNonNull(ledger.get());
+            double balance = balanceOf(seen);
+            if (ledger.get() == seen) {
+                return OptionalDouble.of(Math.max(0, balance));
+            }
+        }
+    }
+
+    private double balanceOf(Ledger current) {
+        return ratio * (calls.sum() - current.callsBefore[0]) + reserve - (current.retries - current.retriesBefore[0]);
+    }
+
+    private void advanceTo(long now) {
+        while (true) {
+            Ledger seen = requireNonNull(ledger.get());
+            long age = now - seen.sliceStart;
+            // A slightly earlier time is a thread that read the clock before another: it joins the current slice.
+            if (age < slice && age > -window) {
+                return;
+            }
+            Ledger next = age < 0 ? seen.movedTo(now) : seen.slid(age / slice, now - age % slice, calls.sum());
+            if (ledger.compareAndSet(seen, next)) {
+                return;
+            }
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "window(" + ratio + ", " + minPerSecond + ", " + Duration.ofNanos(window) + ")";
+    }
+
+    private static final class Ledger {
+        final long sliceStart;
+
+        /** The totals when each slice began, oldest first. */
+        final long[] callsBefore;
+
+        final long[] retriesBefore;
+        final long retries;
+        final long lastRetryAt;
+
+        Ledger(long sliceStart, long[] callsBefore, long[] retriesBefore, long retries, long lastRetryAt) {
+            this.sliceStart = sliceStart;
+            this.callsBefore = callsBefore;
+            this.retriesBefore = retriesBefore;
+            this.retries = retries;
+            this.lastRetryAt = lastRetryAt;
+        }
+
+        Ledger plusRetry(long now) {
+            long latest = retries > 0 && now - lastRetryAt < 0 ? lastRetryAt : now;
+            return new Ledger(sliceStart, callsBefore, retriesBefore, retries + 1, latest);
+        }
+
+        Ledger withRetriesForgotten() {
+            return new Ledger(sliceStart, callsBefore, new long[retriesBefore.length], 0, lastRetryAt);
+        }
+
+        /** After the clock jumped back: the counts stand, and age from now. */
+        Ledger movedTo(long now) {
+            return new Ledger(now, callsBefore, retriesBefore, retries, now);
+        }
+
+        Ledger slid(long slices, long newStart, long calls) {
+            return new Ledger(
+                    newStart,
+                    SliceTotals.shifted(callsBefore, slices, calls),
+                    SliceTotals.shifted(retriesBefore, slices, retries),
+                    retries,
+                    lastRetryAt);
+        }
+    }
+}

@@ -1,0 +1,5 @@
+/** The state behind budgets, gates, the pacer and hedging, which all calls of a policy share. Not API. */
+@NullMarked
+package io.github.retryreactive.internal.limit;
+
+import org.jspecify.annotations.NullMarked;

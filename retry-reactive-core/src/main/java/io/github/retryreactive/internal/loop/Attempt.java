@@ -1,0 +1,120 @@
+package io.github.retryreactive.internal.loop;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One subscription to the source. An adapter extends this with its host's subscriber interface and passes each signal
+ * on. Signals that come too late are absorbed here: values are discarded, and errors go nowhere.
+ *
+ * @param <T> the type of value
+ * @param <H> the host's handle on a subscription
+ */
+public abstract class Attempt<T, H> extends Step<T> {
+    private volatile @Nullable H upstream;
+
+    /** Makes an attempt for a loop, from {@link RetryLoop#newAttempt()}. */
+    protected Attempt(RetryLoop<T> loop) {
+        super(loop);
+    }
+
+    /** Subscribes this to the source. */
+    protected abstract void subscribe();
+
+    /** Cancels the subscription. May be called more than once. */
+    protected abstract void cancel(H subscription);
+
+    /** Passes demand on, from any thread. Does nothing unless overridden, for sources without back-pressure. */
+    protected void request(H subscription, long count) {}
+
+    /** Passes on {@code onSubscribe}. */
+    public final void subscribed(H subscription) {
+        upstream = subscription;
+        if (isAbandoned()) {
+            cancel(subscription);
+        } else {
+            forwardDemand(subscription);
+        }
+    }
+
+    /** Passes on the value of a single-valued source, which ends the attempt. */
+    public final void succeeded(T value) {
+        if (close()) {
+            loop.onValue(value);
+        } else {
+            loop.drop(value);
+        }
+    }
+
+    /** Receives {@code onComplete}: the name is the hosts' own, so this implements their subscriber's method. */
+    public final void onComplete() {
+        if (close()) {
+            onCompleted();
+        }
+    }
+
+    /** Receives {@code onError}, in the same way. */
+    public final void onError(Throwable error) {
+        if (close()) {
+            onFailed(error);
+        }
+    }
+
+    void onCompleted() {
+        loop.onEmpty();
+    }
+
+    void onFailed(Throwable error) {
+        loop.follow(loop.call.onFailure(error));
+    }
+
+    /** Whether the subscriber is waiting for an item from this attempt. */
+    boolean isWanted() {
+        return loop.requested() > 0;
+    }
+
+    /** A single value needs no accounting: any demand is enough, and asking twice does no harm. */
+    void forwardDemand(H subscription) {
+        long requested = loop.requested();
+        if (requested > 0) {
+            request(subscription, requested);
+        }
+    }
+
+    /** The timeout starts first, so that it also covers a source that blocks while it is subscribed to. */
+    final void begin() {
+        if (isWanted()) {
+            startTimeout();
+        }
+        try {
+            if (isOpen()) {
+                subscribe();
+            }
+        } catch (Throwable error) {
+            // Thrown on a timer's thread, it would reach nobody and the call would hang.
+            if (!close()) {
+                throw error;
+            }
+            cancelWork();
+            onFailed(error);
+        }
+    }
+
+    @Override
+    final void onDemand() {
+        if (isWanted()) {
+            startTimeout();
+        }
+        H subscription = upstream;
+        if (subscription != null) {
+            forwardDemand(subscription);
+        }
+    }
+
+    @Override
+    final void cancelWork() {
+        H subscription = upstream;
+        if (subscription != null) {
+            cancel(subscription);
+        }
+    }
+}
