@@ -1,6 +1,7 @@
 package io.github.retryreactive.http;
 
 import io.github.retryreactive.RetryHint;
+import io.github.retryreactive.internal.http.HeaderText;
 import java.time.Duration;
 import java.util.regex.Pattern;
 
@@ -15,7 +16,7 @@ public final class GrpcPushback {
      * or is not a 32-bit integer. Never throws.
      */
     public static RetryHint parse(String value) {
-        String text = RetryAfter.trimmedOrEmpty(value);
+        String text = HeaderText.trimmedOrEmpty(value);
         // Integer.parseInt alone would accept digits of other scripts.
         if (!INTEGER.matcher(text).matches()) {
             return RetryHint.doNotRetry();

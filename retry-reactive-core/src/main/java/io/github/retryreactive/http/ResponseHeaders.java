@@ -1,8 +1,9 @@
 package io.github.retryreactive.http;
 
 import io.github.retryreactive.RetryHint;
+import io.github.retryreactive.internal.http.HttpDate;
+import io.github.retryreactive.internal.http.RateLimit;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -21,38 +22,55 @@ final class ResponseHeaders {
         this.values = values;
     }
 
-    boolean saysShouldRetry(String answer) {
-        return all("x-should-retry").anyMatch(value -> value.trim().equalsIgnoreCase(answer));
+    boolean invitesRetry() {
+        return says("x-should-retry", "true");
+    }
+
+    /** This is how a 403 from a rate limiter differs from a lack of permission. */
+    boolean showsRateLimit() {
+        return retryAfter().isPresent() || RateLimit.isAnySpent(values);
     }
 
     Optional<RetryHint> hint() {
-        if (saysShouldRetry("false")) {
+        if (forbidsRetry()) {
             return Optional.of(RetryHint.doNotRetry());
         }
         Stream<RetryHint> pushbacks = all("grpc-retry-pushback-ms").map(GrpcPushback::parse);
-        return Stream.concat(pushbacks, present(retryAfter().map(RetryHint::after)))
+        Optional<RetryHint> explicit = Stream.concat(
+                        pushbacks, present(retryAfter().map(RetryHint::after)))
                 .max(BY_WAIT);
+        return explicit.isPresent() ? explicit : untilReset();
+    }
+
+    private boolean forbidsRetry() {
+        return says("x-should-retry", "false")
+                || says("Stripe-Should-Retry", "false")
+                || says("Qos-Retry-Hint", "do-not-retry")
+                || all("finagle-http-nonretryable-nack").findAny().isPresent();
     }
 
     private Optional<Duration> retryAfter() {
-        Optional<Duration> precise = Stream.concat(all("retry-after-ms"), all("x-ms-retry-after-ms"))
+        Optional<Duration> precise = Stream.of("retry-after-ms", "x-ms-retry-after-ms", "x-amz-retry-after")
+                .flatMap(this::all)
                 .flatMap(value -> present(RetryAfter.parseMillis(value)))
                 .max(Duration::compareTo);
         if (precise.isPresent()) {
             return precise;
         }
         return all("Retry-After")
-                .flatMap(value -> present(RetryAfter.parse(value, serverTime())))
+                .flatMap(value -> present(RetryAfter.parse(value, HttpDate.serverTime(values))))
                 .max(Duration::compareTo);
     }
 
-    /** A date is measured against the server's own clock where possible, so that skew cancels out. */
-    private Instant serverTime() {
-        Instant now = Instant.now();
-        return all("Date")
-                .flatMap(value -> present(HttpDate.parse(value, now)))
-                .findFirst()
-                .orElse(now);
+    /** Servers send a reset with every response, so it is a reason to wait only once nothing remains. */
+    private Optional<RetryHint> untilReset() {
+        return Optional.ofNullable(RateLimit.tightest(values))
+                .filter(limit -> limit.remaining() == 0)
+                .map(limit -> RetryHint.after(Duration.ofNanos(limit.nanosUntilReset())));
+    }
+
+    private boolean says(String name, String answer) {
+        return all(name).anyMatch(value -> value.trim().equalsIgnoreCase(answer));
     }
 
     private Stream<String> all(String name) {

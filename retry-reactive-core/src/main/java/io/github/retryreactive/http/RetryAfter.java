@@ -1,5 +1,9 @@
 package io.github.retryreactive.http;
 
+import static io.github.retryreactive.internal.http.HeaderText.DECIMAL;
+
+import io.github.retryreactive.internal.http.HeaderText;
+import io.github.retryreactive.internal.http.HttpDate;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
@@ -14,15 +18,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The {@code Retry-After} header. */
 public final class RetryAfter {
-    private static final int LONGEST_VALUE = 256;
-    private static final String DECIMAL = "[0-9]+(?:\\.[0-9]+)?";
     private static final Pattern NUMBER = Pattern.compile(DECIMAL);
 
     /** One number, or several where a proxy has folded repeated headers into a line. */
     private static final Pattern NUMBERS = Pattern.compile(DECIMAL + "(?:[ \\t]*,[ \\t]*" + DECIMAL + ")*");
 
-    /** 292 years: as long as fits in nanoseconds, so that callers can convert it to any unit. */
-    private static final BigDecimal MOST_NANOS = BigDecimal.valueOf(Long.MAX_VALUE);
+    private static final BigDecimal UNIX_TIME_FROM = BigDecimal.TEN.pow(9);
+    private static final BigDecimal UNIX_TIME_TO = BigDecimal.TEN.pow(10);
 
     private RetryAfter() {}
 
@@ -30,20 +32,18 @@ public final class RetryAfter {
      * Returns the wait that a header value asks for, or empty if it is missing, malformed or over 256 characters long.
      * Never throws.
      *
-     * <p>The value is seconds, with a fraction or without, or a date in any of RFC 9110's three forms. A date in the past
-     * gives zero.
+     * <p>The value is seconds, with a fraction or without, or a date in any of RFC 9110's three forms. A number between
+     * 10<sup>9</sup> and 10<sup>10</sup> is a Unix time, as some servers send it. A time in the past gives zero.
      *
      * @param now what to measure a date against: best the response's {@code Date}, so that clock skew cancels out
      */
     public static Optional<Duration> parse(@Nullable String value, Instant now) {
-        Optional<Duration> seconds = parseNumber(value, 9);
-        if (seconds.isPresent()) {
-            return seconds;
+        BigDecimal seconds = largestNumber(value);
+        if (seconds == null) {
+            return HttpDate.parse(value, now).map(date -> HeaderText.until(date, now));
         }
-        // Not Duration.between, which finds that centuries overflow nanoseconds by catching an exception.
-        return HttpDate.parse(value, now)
-                .map(date -> Duration.ofSeconds(date.getEpochSecond() - now.getEpochSecond(), -now.getNano()))
-                .map(wait -> wait.isNegative() ? Duration.ZERO : wait);
+        boolean isUnixTime = seconds.compareTo(UNIX_TIME_FROM) >= 0 && seconds.compareTo(UNIX_TIME_TO) < 0;
+        return Optional.of(isUnixTime ? HeaderText.untilUnixTime(seconds, now) : HeaderText.seconds(seconds));
     }
 
     /**
@@ -87,23 +87,18 @@ public final class RetryAfter {
     }
 
     static Optional<Duration> parseMillis(String value) {
-        return parseNumber(value, 6);
+        return Optional.ofNullable(largestNumber(value)).map(millis -> HeaderText.seconds(millis.movePointLeft(3)));
     }
 
-    private static Optional<Duration> parseNumber(@Nullable String value, int digitsToNanos) {
-        String text = trimmedOrEmpty(value);
+    private static @Nullable BigDecimal largestNumber(@Nullable String value) {
+        String text = HeaderText.trimmedOrEmpty(value);
         if (!NUMBERS.matcher(text).matches()) {
-            return Optional.empty();
+            return null;
         }
-        BigDecimal longest = BigDecimal.ZERO;
+        BigDecimal largest = BigDecimal.ZERO;
         for (Matcher number = NUMBER.matcher(text); number.find(); ) {
-            longest = longest.max(new BigDecimal(number.group()));
+            largest = largest.max(new BigDecimal(number.group()));
         }
-        BigDecimal nanos = longest.movePointRight(digitsToNanos).setScale(0, RoundingMode.CEILING);
-        return Optional.of(Duration.ofNanos(nanos.min(MOST_NANOS).longValue()));
-    }
-
-    static String trimmedOrEmpty(@Nullable String value) {
-        return value == null || value.length() > LONGEST_VALUE ? "" : value.trim();
+        return largest;
     }
 }

@@ -84,7 +84,8 @@ class HeaderPropertiesTest {
             @ForAll @LongRange(max = 49L * 365 * 86_400) long seconds) {
         Instant now = Instant.ofEpochSecond(epochSecond);
 
-        assertThat(RetryAfter.parse(Long.toString(seconds), now)).contains(ofSeconds(seconds));
+        long number = seconds < 1_000_000_000 ? seconds : epochSecond + seconds;
+        assertThat(RetryAfter.parse(Long.toString(number), now)).contains(ofSeconds(seconds));
         for (String form : DATE_FORMS) {
             String date = DateTimeFormatter.ofPattern(form, Locale.US)
                     .format(now.plusSeconds(seconds).atOffset(ZoneOffset.UTC));

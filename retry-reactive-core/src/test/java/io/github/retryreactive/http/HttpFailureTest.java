@@ -32,9 +32,9 @@ class HttpFailureTest {
     }
 
     @Test
-    void fiveStatusesAreTransient() {
+    void onlyTheListedStatusesAreTransient() {
         assertThat(statuses().filter(status -> response("GET", null, status).isTransient(false, true)))
-                .containsExactly(408, 429, 502, 503, 504);
+                .containsExactly(408, 421, 425, 429, 502, 503, 504, 520, 521, 522, 523, 524, 529);
     }
 
     @Test
@@ -60,7 +60,7 @@ class HttpFailureTest {
 
     @ParameterizedTest
     @NullSource
-    @ValueSource(strings = {"GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE"})
+    @ValueSource(strings = {"GET", "HEAD", "OPTIONS", "TRACE", "QUERY", "PUT", "DELETE"})
     void idempotentMethodsAndUnnamedRequestsAreSafeUnlessThePolicySaysNever(String method) {
         assertThat(safeUnder(response(method, null, 503))).containsExactly(Idempotency.BY_METHOD, Idempotency.ALWAYS);
     }
@@ -76,7 +76,7 @@ class HttpFailureTest {
     @Test
     void aRequestThatHadNoEffectOrIsDeclaredIdempotentIsAlwaysSafe() {
         assertThat(statuses().filter(status -> response("POST", null, status).isSafeToRepeat(Idempotency.NEVER)))
-                .containsExactly(408, 429);
+                .containsExactly(408, 421, 425, 429);
         assertThat(safeUnder(UNANSWERED_POST.with(Fact.NEVER_SENT))).containsExactly(Idempotency.values());
         assertThat(safeUnder(UNANSWERED_POST.with(Fact.DECLARED_IDEMPOTENT))).containsExactly(Idempotency.values());
         assertThat(safeUnder(UNANSWERED_POST)).containsExactly(Idempotency.ALWAYS);

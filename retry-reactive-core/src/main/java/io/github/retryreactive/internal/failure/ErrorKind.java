@@ -5,7 +5,9 @@ import io.github.retryreactive.RetriesStoppedException;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import javax.net.ssl.SSLException;
@@ -25,6 +27,28 @@ public enum ErrorKind {
     /** By name, because the core depends on none of these libraries. A subclass's entry hides its superclass's. */
     private static final Map<String, ErrorKind> BY_CLASS = new HashMap<>();
 
+    /** Errors that can only arise before a request is sent. */
+    private static final List<String> BEFORE_SENDING = Arrays.asList(
+            "java.net.ConnectException",
+            "java.net.NoRouteToHostException",
+            "java.net.UnknownHostException",
+            "java.net.http.HttpConnectTimeoutException");
+
+    /** How the JDK, OpenSSL and Conscrypt say that the two sides cannot talk TLS with each other. */
+    private static final List<String> TLS_MISMATCHES = Arrays.asList(
+            "certificate",
+            "unknown_ca",
+            "protocol_version",
+            "unsupported_protocol",
+            "no appropriate protocol",
+            "not accepted by client preferences",
+            "handshake_failure",
+            "insufficient_security",
+            "unrecognized ssl message",
+            "unrecognized record version",
+            "wrong_version_number",
+            "unable to parse tls packet header");
+
     static {
         IO.covers("java.io.IOException", "reactor.netty.channel.AbortedException");
         TIMEOUT.covers(
@@ -33,6 +57,8 @@ public enum ErrorKind {
                 "java.net.http.HttpTimeoutException",
                 "java.nio.channels.InterruptedByTimeoutException",
                 "java.sql.SQLTimeoutException",
+                "io.r2dbc.spi.R2dbcTimeoutException",
+                "io.lettuce.core.RedisCommandTimeoutException",
                 "io.netty.channel.ConnectTimeoutException",
                 "io.netty.handler.ssl.SslHandshakeTimeoutException",
                 "io.netty.handler.timeout.TimeoutException");
@@ -41,6 +67,8 @@ public enum ErrorKind {
                 "java.security.cert.CertPathBuilderException",
                 "java.security.cert.CertPathValidatorException",
                 "javax.net.ssl.SSLPeerUnverifiedException",
+                "io.netty.handler.ssl.NotSslRecordException",
+                "org.apache.hc.client5.http.RedirectException",
                 "java.io.FileNotFoundException",
                 "java.nio.file.FileSystemException",
                 "java.net.MalformedURLException",
@@ -86,6 +114,11 @@ public enum ErrorKind {
         return kind;
     }
 
+    /** Returns true if the error shows that no connection could be made. */
+    public static boolean failedToConnect(Throwable error) {
+        return Causes.find(error, link -> BEFORE_SENDING.stream().anyMatch(name -> ByName.is(link, name))) != null;
+    }
+
     /** Whether a lower layer has retried this error as far as it would. */
     public static boolean wasGivenUpOn(Throwable error) {
         return Causes.find(
@@ -108,7 +141,7 @@ public enum ErrorKind {
 
     /** Some libraries raise a general I/O class for something else, and only the message tells. */
     private static ErrorKind ofIoError(Throwable link) {
-        String message = link.getMessage() == null ? "" : link.getMessage();
+        String message = ByName.messageOf(link);
         if (link instanceof InterruptedIOException) {
             // Okio's timeouts are of this class; its subclasses elsewhere are timeouts too.
             boolean timedOut = message.equals("timeout") || message.equals("deadline reached");
@@ -120,10 +153,12 @@ public enum ErrorKind {
         if (link instanceof EOFException && message.startsWith("End of input")) {
             return LASTING; // Gson and Moshi, for truncated JSON
         }
+        if (message.startsWith("Too many follow-up requests") || message.startsWith("too many redirects")) {
+            return LASTING; // OkHttp and the JDK's client, for a redirect loop
+        }
         if (link instanceof SSLException) {
-            // The peer's alert about our certificate has no cause to go by.
             String alert = message.toLowerCase(Locale.ROOT);
-            return alert.contains("certificate") || alert.contains("unknown_ca") ? LASTING : IO;
+            return TLS_MISMATCHES.stream().anyMatch(alert::contains) ? LASTING : IO;
         }
         return IO;
     }

@@ -1,0 +1,73 @@
+package io.github.retryreactive.internal.failure;
+
+import io.github.retryreactive.FailureClassifier;
+import io.github.retryreactive.RetryHint;
+import io.github.retryreactive.http.GrpcPushback;
+import java.lang.reflect.Field;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Reads grpc-java's two status exceptions, and the hints in their trailers. */
+final class GrpcClassifier implements FailureClassifier {
+
+    @Override
+    public Optional<Verdict> classify(Throwable error) {
+        Class<?> type = ByName.typeOf(error, "io.grpc.StatusRuntimeException");
+        type = type != null ? type : ByName.typeOf(error, "io.grpc.StatusException");
+        if (type == null) {
+            return Optional.empty();
+        }
+        Object status = ByName.get(type, error, "getStatus");
+        if (status == null || !(ByName.get(status.getClass(), status, "getCode") instanceof Enum<?> code)) {
+            return Optional.empty();
+        }
+        RetryHint hint = hintIn(ByName.get(type, error, "getTrailers"));
+        Verdict verdict = byCode(code.name(), hint != null, error);
+        return Optional.of(hint == null ? verdict : verdict.withHint(hint));
+    }
+
+    private static Verdict byCode(String code, boolean hinted, Throwable error) {
+        return switch (code) {
+            case "UNAVAILABLE" -> ofUnavailable(hinted, error);
+            // Without a hint it may mean that the message is too large.
+            case "RESOURCE_EXHAUSTED" -> hinted ? Verdict.transientFailure().hadNoEffect() : Verdict.permanentFailure();
+            case "DEADLINE_EXCEEDED", "INTERNAL", "UNKNOWN", "DATA_LOSS" ->
+                Verdict.permanentFailure().serviceFault();
+            case "CANCELLED" -> Verdict.permanentFailure().notServiceFault();
+            default -> Verdict.permanentFailure();
+        };
+    }
+
+    private static Verdict ofUnavailable(boolean hinted, Throwable error) {
+        if (ErrorKind.of(error) == ErrorKind.LASTING) {
+            return Verdict.permanentFailure();
+        }
+        Verdict verdict = Verdict.transientFailure();
+        return hinted || ErrorKind.failedToConnect(error) ? verdict.hadNoEffect() : verdict;
+    }
+
+    private static @Nullable RetryHint hintIn(@Nullable Object trailers) {
+        if (trailers == null) {
+            return null;
+        }
+        if (trailer(trailers, "grpc-retry-pushback-ms", "ASCII_STRING_MARSHALLER") instanceof String pushback) {
+            return GrpcPushback.parse(pushback);
+        }
+        return trailer(trailers, "grpc-status-details-bin", "BINARY_BYTE_MARSHALLER") instanceof byte[] details
+                ? RetryInfo.hintIn(details)
+                : null;
+    }
+
+    /** Calls {@code trailers.get(Metadata.Key.of(name, Metadata.<marshaller>))}. */
+    private static @Nullable Object trailer(Object trailers, String name, String marshaller) {
+        try {
+            Class<?> metadata = trailers.getClass();
+            Class<?> keyType = Class.forName(metadata.getName() + "$Key", true, metadata.getClassLoader());
+            Field field = metadata.getField(marshaller);
+            Object key = keyType.getMethod("of", String.class, field.getType()).invoke(null, name, field.get(null));
+            return metadata.getMethod("get", keyType).invoke(trailers, key);
+        } catch (ReflectiveOperationException unreadable) {
+            return null;
+        }
+    }
+}
