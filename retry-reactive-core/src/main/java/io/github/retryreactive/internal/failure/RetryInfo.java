@@ -21,7 +21,7 @@ final class RetryInfo {
     private static final int DURATION_NANOS = 2;
 
     /** No quota lasts longer than a month, so a longer delay is a mistake. */
-    private static final long MOST_SECONDS = Duration.ofDays(32).getSeconds();
+    private static final long MOST_SECONDS = 32 * 86_400;
 
     private RetryInfo() {}
 
