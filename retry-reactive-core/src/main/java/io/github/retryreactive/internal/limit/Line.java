@@ -8,6 +8,8 @@ import org.jspecify.annotations.Nullable;
  * again. Thread-safe.
  */
 public interface Line {
+    /** Stands for a call that may make any number of attempts. */
+    int UNLIMITED_ATTEMPTS = Integer.MAX_VALUE;
 
     /**
      * Joins the line for one attempt. The caller then polls the turn, and in the end releases it, whatever happens.
