@@ -2,7 +2,8 @@ package io.github.retryreactive;
 
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.Require;
-import io.github.retryreactive.internal.limit.SliceTotals;
+import io.github.retryreactive.internal.limit.ThrottleCounts;
+import io.github.retryreactive.internal.limit.ThrottleCounts.Outcome;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
@@ -14,17 +15,15 @@ import java.util.concurrent.atomic.AtomicReference;
  * that part.
  *
  * <p>Requests include those refused here. An attempt counts only once it has ended, so a burst of calls that are all
- * still in flight is not taken for an outage. The gate has no timer, is thread-safe and never blocks.
+ * still in flight is not taken for an outage. An attempt that is cancelled while others are being refused, as happens in
+ * {@code zip}, is assumed to have fared like those that ended. The gate has no timer, is thread-safe and never blocks.
  */
 public final class AdaptiveThrottleGate implements Gate {
-    private static final int SLICES = 10;
-
     private final double requestsPerAccept;
     private final double maxRefusalProbability;
     private final int minRequests;
-    private final long slice;
-    private final AtomicReference<Counts> counts =
-            new AtomicReference<>(new Counts(0, new long[SLICES], new long[SLICES], 0, 0));
+    private final Duration window;
+    private final AtomicReference<ThrottleCounts> counts;
     private final Optional<Permit> permit = Optional.of(new Pass());
 
     private AdaptiveThrottleGate(Builder builder) {
@@ -47,7 +46,8 @@ public final class AdaptiveThrottleGate implements Gate {
                 "window",
                 "at least a millisecond",
                 builder.window);
-        slice = Nanos.of(builder.window) / SLICES;
+        window = Duration.ofNanos(Nanos.of(builder.window));
+        counts = new AtomicReference<>(ThrottleCounts.over(window.toNanos()));
     }
 
     /** Returns a builder with the settings of {@link Gate#adaptiveThrottle()}. */
@@ -60,9 +60,13 @@ public final class AdaptiveThrottleGate implements Gate {
         return probabilityOf(Objects.requireNonNull(counts.get()));
     }
 
-    private double probabilityOf(Counts current) {
-        long requests = current.requests - current.requestsBefore[0];
-        long accepts = current.accepts - current.acceptsBefore[0];
+    private double probabilityOf(ThrottleCounts current) {
+        long accepted = current.inWindow(Outcome.ACCEPTED);
+        long ended = accepted + current.inWindow(Outcome.FAILED);
+        long cutShort = current.inWindow(Outcome.CUT_SHORT);
+        long requests = ended + cutShort + current.inWindow(Outcome.REFUSED);
+        // In zip(a, b), refusing b cancels a. If a counted for nothing, too few would ever end for the throttle to lift.
+        double accepts = accepted + cutShort * (ended == 0 ? 1 : (double) accepted / ended);
         double excess = Math.max(0, requests - requestsPerAccept * accepts);
         return requests < minRequests ? 0 : Math.min(excess / (requests + 1), maxRefusalProbability);
     }
@@ -70,79 +74,43 @@ public final class AdaptiveThrottleGate implements Gate {
     @Override
     public Optional<Permit> tryAcquire(CallContext call) {
         while (true) {
-            Counts seen = Objects.requireNonNull(counts.get());
-            Counts current = seen.at(call.nanoTime(), slice);
+            ThrottleCounts seen = Objects.requireNonNull(counts.get());
+            ThrottleCounts current = seen.at(call.nanoTime());
             double probability = probabilityOf(current);
             boolean refused = probability > 0 && call.random() < probability;
-            Counts next = refused ? current.plusRequest(false) : current;
+            ThrottleCounts next = refused ? current.plus(Outcome.REFUSED) : current;
             if (next == seen || counts.compareAndSet(seen, next)) {
                 return refused ? Optional.empty() : permit;
             }
         }
     }
 
-    private void count(CallContext call, boolean accepted) {
-        long now = call.nanoTime();
-        counts.updateAndGet(seen -> seen.at(now, slice).plusRequest(accepted));
+    private void count(CallContext call, Outcome outcome) {
+        long reading = call.nanoTime();
+        counts.updateAndGet(seen -> seen.at(reading).plus(outcome));
     }
 
     @Override
     public String toString() {
-        return "adaptiveThrottle(" + requestsPerAccept + ", " + Duration.ofNanos(slice * SLICES) + ")";
+        return "adaptiveThrottle(" + requestsPerAccept + ", " + window + ")";
     }
 
     private final class Pass implements Permit {
         @Override
         public void onSuccess(CallContext call) {
-            count(call, true);
+            count(call, Outcome.ACCEPTED);
         }
 
         @Override
         public void onFailure(CallContext call, Throwable failure) {
-            count(call, false);
+            count(call, Outcome.FAILED);
         }
 
         @Override
-        public void onIgnored(CallContext call) {}
-    }
-
-    /** Running totals, and what they were when each slice of the window began, oldest first. Immutable. */
-    private static final class Counts {
-        final long sliceStart;
-        final long[] requestsBefore;
-        final long[] acceptsBefore;
-        final long requests;
-        final long accepts;
-
-        Counts(long sliceStart, long[] requestsBefore, long[] acceptsBefore, long requests, long accepts) {
-            this.sliceStart = sliceStart;
-            this.requestsBefore = requestsBefore;
-            this.acceptsBefore = acceptsBefore;
-            this.requests = requests;
-            this.accepts = accepts;
-        }
-
-        Counts plusRequest(boolean accepted) {
-            return new Counts(sliceStart, requestsBefore, acceptsBefore, requests + 1, accepts + (accepted ? 1 : 0));
-        }
-
-        Counts at(long now, long slice) {
-            long age = now - sliceStart;
-            if (age <= -slice * SLICES) {
-                // The clock jumped back: the counts stand, and age from now.
-                return new Counts(now, requestsBefore, acceptsBefore, requests, accepts);
-            }
-            // A slightly earlier time is a thread that read the clock before another: it joins the current slice.
-            if (age < slice) {
-                return this;
-            }
-            long passed = age / slice;
-            return new Counts(
-                    now - age % slice,
-                    SliceTotals.shifted(requestsBefore, passed, requests),
-                    SliceTotals.shifted(acceptsBefore, passed, accepts),
-                    requests,
-                    accepts);
+        public void onIgnored(CallContext call) {
+            long reading = call.nanoTime();
+            counts.updateAndGet(seen ->
+                    seen.inWindow(Outcome.REFUSED) > 0 ? seen.at(reading).plus(Outcome.CUT_SHORT) : seen);
         }
     }
 

@@ -14,8 +14,11 @@ import java.util.function.BiConsumer;
 import java.util.function.UnaryOperator;
 
 /**
- * A gate that stops all attempts while a service is down, finds out with one probe at a time whether it is back, and
+ * A gate that stops all attempts while a service is down, finds out with a probe whether it is back, and
  * then lets traffic return in steps.
+ *
+ * <p>There is one probe at a time. If a probe is cancelled after another attempt was refused, as happens in {@code zip},
+ * twice as many are allowed, until one of them ends.
  *
  * <p>It has no timer: it takes time and randomness from the calls that pass, and changes state only when one does. It
  * is thread-safe and never blocks.
@@ -28,14 +31,11 @@ public final class CircuitBreakerGate implements Gate {
         CLOSED,
         /** Refuses every attempt until its open time is over. */
         OPEN,
-        /** Lets one attempt through at a time, as a probe. */
+        /** Lets a probe through, and refuses other attempts until it ends. */
         HALF_OPEN,
         /** A probe succeeded: lets a growing share of attempts through. */
         RECOVERING
     }
-
-    /** A clock reading that is less far behind is from a thread that lost a race, rather than from a jump. */
-    private static final long CLOCK_JUMP = 1_000_000_000;
 
     private final int windowSize;
     private final int failuresToOpen;
@@ -83,17 +83,21 @@ public final class CircuitBreakerGate implements Gate {
         while (true) {
             Circuit seen = currentFor(call);
             if (seen.state == State.CLOSED || seen.state == State.RECOVERING) {
-                return seen.state == State.CLOSED || call.random() * recoverySteps < recoveryStep(seen, call)
+                return seen.state == State.CLOSED || call.random() * recoverySteps < recoveryStep(seen)
                         ? Optional.of(new Pass(seen.period))
                         : Optional.empty();
             }
-            if (!isProbeDue(seen, call)) {
+            if (seen.state == State.OPEN && seen.age() < seen.openFor) {
                 return Optional.empty();
             }
-            Probe probe = new Probe(seen.period);
-            if (circuit.compareAndSet(seen, seen.probing(probe, call.nanoTime()))) {
-                announce(seen.state, State.HALF_OPEN);
-                return Optional.of(probe);
+            if (seen.probes.hasRoom() || seen.age() >= probeTimeout) {
+                Circuit next = seen.plusProbe();
+                if (circuit.compareAndSet(seen, next)) {
+                    announce(seen.state, State.HALF_OPEN);
+                    return Optional.of(new Probe(next));
+                }
+            } else if (circuit.compareAndSet(seen, seen.with(seen.probes.afterRefusal()))) {
+                return Optional.empty();
             }
         }
     }
@@ -101,17 +105,12 @@ public final class CircuitBreakerGate implements Gate {
     @Override
     public boolean staysShutFor(CallContext call, Duration wait) {
         Circuit seen = currentFor(call);
-        return seen.state == State.OPEN && Nanos.of(wait) < seen.openFor - seen.ageAt(call.nanoTime());
-    }
-
-    private boolean isProbeDue(Circuit seen, CallContext call) {
-        long age = seen.ageAt(call.nanoTime());
-        return seen.state == State.OPEN ? age >= seen.openFor : seen.probe == null || age >= probeTimeout;
+        return seen.state == State.OPEN && Nanos.of(wait) < seen.openFor - seen.age();
     }
 
     /** Counts from 1. The last step is all traffic, which is the closed state. */
-    private long recoveryStep(Circuit seen, CallContext call) {
-        return Nanos.plus(seen.ageAt(call.nanoTime()) / recoveryStepTime, 1);
+    private long recoveryStep(Circuit seen) {
+        return Nanos.plus(seen.age() / recoveryStepTime, 1);
     }
 
     private Circuit currentFor(CallContext call) {
@@ -139,10 +138,11 @@ public final class CircuitBreakerGate implements Gate {
     }
 
     private Circuit aged(Circuit seen, CallContext call) {
-        if (seen.state != State.CLOSED && call.nanoTime() - seen.since < -CLOCK_JUMP) {
-            return seen.movedTo(call.nanoTime());
+        if (seen.state == State.CLOSED) {
+            return seen;
         }
-        return seen.state == State.RECOVERING && recoveryStep(seen, call) >= recoverySteps ? seen.closed() : seen;
+        Circuit current = seen.at(call.nanoTime());
+        return current.state == State.RECOVERING && recoveryStep(current) >= recoverySteps ? current.closed() : current;
     }
 
     private void announce(State from, State to) {
@@ -191,28 +191,32 @@ public final class CircuitBreakerGate implements Gate {
     /** The attempt that decides whether the service is back. */
     private final class Probe implements Permit {
         private final long period;
+        private final long round;
+        private final long start;
 
-        Probe(long period) {
-            this.period = period;
+        Probe(Circuit circuit) {
+            period = circuit.period;
+            round = circuit.probes.round;
+            start = circuit.now();
         }
 
         /** Counts even if replaced, or a service that answers slower than the probe timeout could never come back. */
         @Override
         public void onSuccess(CallContext call) {
             settle(period, call, seen -> {
-                Circuit next = seen.recovering(call.nanoTime());
+                Circuit next = seen.recovering();
                 return recoverySteps == 1 ? next.closed() : next;
             });
         }
 
         @Override
         public void onFailure(CallContext call, Throwable failure) {
-            settle(period, call, seen -> seen.probe == this ? seen.opened(openTime, call) : seen);
+            settle(period, call, seen -> seen.probes.round == round ? seen.opened(openTime, call) : seen);
         }
 
         @Override
         public void onIgnored(CallContext call) {
-            settle(period, call, seen -> seen.probe == this ? seen.probing(null, call.nanoTime()) : seen);
+            settle(period, call, seen -> seen.probes.round == round ? seen.with(seen.probes.afterCancellation(seen.now() - start)) : seen);
         }
     }
 

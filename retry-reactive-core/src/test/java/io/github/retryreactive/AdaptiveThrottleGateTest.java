@@ -140,13 +140,23 @@ class AdaptiveThrottleGateTest {
     }
 
     @ParameterizedTest
-    @ValueSource(longs = {30, 86_400})
+    @ValueSource(longs = {60, 86_400})
     void afterTheClockJumpsBackTheCountsStandForOneWindow(long seconds) {
         caller.fail(100).after(ofSeconds(-seconds));
         assertThat(probabilityNow()).isEqualTo(0.9);
 
         caller.after(ofSeconds(30));
 
+        assertThat(probabilityNow()).isZero();
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {30, 31, 86_400})
+    void aReadingOlderThanTheWindowDoesNotEmptyIt(long seconds) {
+        caller.fail(100).after(ofSeconds(-seconds)).fail(1).after(ofSeconds(seconds));
+        assertThat(probabilityNow()).isEqualTo(0.9);
+
+        caller.after(ofSeconds(30));
         assertThat(probabilityNow()).isZero();
     }
 

@@ -89,7 +89,10 @@ class BudgetPropertiesTest {
         }
 
         RetryBudgetTest.drain(budget, ZERO);
-        // A jump back by less than the window looks like a slow thread, and delays recovery by as much.
-        assertThat(RetryBudgetTest.drain(budget, atMillis(2100))).isEqualTo(3);
+        // Within a window of an earlier reading, the clock looks like a slow thread's, and time stands still.
+        for (int millis = 0; millis < 3200; millis += 100) {
+            budget.onCall(atMillis(millis));
+        }
+        assertThat(RetryBudgetTest.drain(budget, atMillis(3200))).isEqualTo(3);
     }
 }

@@ -171,6 +171,56 @@ class CircuitBreakerGateTest {
         assertThat(changes).containsExactly("CLOSED>OPEN", "OPEN>HALF_OPEN", "HALF_OPEN>RECOVERING");
     }
 
+    /** Takes probes until one is refused, and cancels them after a time, as zip does. Returns how many it got. */
+    private int probesOfAWideZip(Duration cancelledAfter) {
+        List<Gate.Permit> probes = new ArrayList<>();
+        while (breaker.tryAcquire(caller).map(probes::add).isPresent()) {
+            assertThat(probes.size()).isLessThan(10_000);
+        }
+        caller.after(cancelledAfter);
+        probes.forEach(probe -> probe.onIgnored(caller));
+        return probes.size();
+    }
+
+    @Test
+    void probesThatARefusalCancelsDoubleUpToALimitAndStartFromOneWhenItReopens() {
+        caller.fail(10).after(FIRST_OPEN_TIME);
+
+        for (int zip = 0; zip < 15; zip++) {
+            assertThat(probesOfAWideZip(Duration.ZERO)).isEqualTo(Math.min(1 << zip, 4096));
+        }
+        caller.fail(1).after(ofSeconds(1));
+
+        assertThat(probesOfAWideZip(Duration.ZERO)).isOne();
+    }
+
+    @Test
+    void aHangingServiceWhoseCallersTimeOutGetsAtMostSixteenProbesAtOnce() {
+        caller.fail(10).after(FIRST_OPEN_TIME);
+
+        assertThat(IntStream.range(0, 7).map(i -> probesOfAWideZip(ofMillis(100))))
+                .containsExactly(1, 2, 4, 8, 16, 16, 16);
+    }
+
+    @Test
+    void aVeryOldReadingShortensNeitherTheOpenTimeNorAProbeNorTheRecovery() {
+        Runnable staleCall = () -> {
+            caller.after(ofMinutes(-5)).isLetThrough();
+            caller.after(ofMinutes(5));
+        };
+        caller.fail(10);
+        staleCall.run();
+        assertOpenFor(FIRST_OPEN_TIME);
+
+        Gate.Permit probe = caller.acquire();
+        staleCall.run();
+        assertThat(caller.isLetThrough()).isFalse();
+
+        probe.onSuccess(caller);
+        staleCall.run();
+        assertThat(percentLetThrough()).isEqualTo(20);
+    }
+
     @Test
     void aLostProbeIsReplacedEveryThirtySeconds() {
         firstProbe();

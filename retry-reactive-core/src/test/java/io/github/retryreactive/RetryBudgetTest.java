@@ -173,6 +173,32 @@ class RetryBudgetTest {
         assertThat(drain(budget, atMillis(10_000))).isEqualTo(10);
     }
 
+    @ParameterizedTest
+    @ValueSource(longs = {10_000, 10_001, 25_000, 86_400_000})
+    void readingsOlderThanTheWindowDoNotRefillIt(long staleBy) {
+        RetryBudget budget = RetryBudget.window(0.1, 0.6, ofSeconds(10));
+        int paid = 0;
+
+        for (int millis = 0; millis < 1000; millis++) {
+            budget.onCall(atMillis(millis));
+            paid += drain(budget, atMillis(millis - staleBy)) + drain(budget, atMillis(millis));
+        }
+
+        assertThat(paid).isEqualTo(106);
+        assertThat(drain(budget, atMillis(12_000))).isEqualTo(6);
+    }
+
+    @Test
+    void timeThatPassedOnASecondClockIsNotCountedAgainOnTheFirst() {
+        RetryBudget budget = RetryBudget.window(0, 1, ofSeconds(10));
+        drain(budget, atMillis(3_600_000));
+        drain(budget, ZERO);
+        drain(budget, atMillis(6000));
+
+        assertThat(drain(budget, atMillis(3_609_999))).isZero();
+        assertThat(drain(budget, atMillis(3_610_000))).isEqualTo(10);
+    }
+
     @Test
     void aThreadWithASlightlyOldReadingDoesNotMakeRetriesExpireEarly() {
         RetryBudget budget = RetryBudget.window(0, 1, ofSeconds(10));

@@ -6,6 +6,11 @@ import java.util.Arrays;
 public final class SliceTotals {
     private SliceTotals() {}
 
+    /** Returns how many whole slices fit in an age, which is unsigned because a clock has no fixed origin. */
+    public static long slicesIn(long age, long slice) {
+        return Long.divideUnsigned(age, slice);
+    }
+
     /** Returns the totals once some slices have passed, all of which began at the latest total. */
     public static long[] shifted(long[] totals, long slices, long latest) {
         int passed = (int) Math.min(slices, totals.length);

@@ -29,8 +29,7 @@ public final class WindowBudget implements RetryBudget {
     private final long window;
     private final long slice;
     private final LongAdder calls = new LongAdder();
-    private final AtomicReference<Ledger> ledger =
-            new AtomicReference<>(new Ledger(0, new long[SLICES], new long[SLICES + 1], 0, 0));
+    private final AtomicReference<Ledger> ledger;
 
     public WindowBudget(double ratio, double minPerSecond, Duration window) {
         Require.that(ratio >= 0 && ratio <= 1000, "ratio", "from 0 to 1000", ratio);
@@ -45,6 +44,8 @@ public final class WindowBudget implements RetryBudget {
         this.minPerSecond = minPerSecond;
         this.reserve = minPerSecond * (this.window / 1e9);
         this.slice = this.window / SLICES;
+        this.ledger = new AtomicReference<>(
+                new Ledger(Timeline.tolerating(this.window), 0, new long[SLICES], new long[SLICES + 1], 0, 0));
     }
 
     @Override
@@ -55,13 +56,14 @@ public final class WindowBudget implements RetryBudget {
 
     @Override
     public boolean tryRetry(CallContext call) {
-        long now = call.nanoTime();
+        long reading = call.nanoTime();
         while (true) {
-            advanceTo(now);
+            advanceTo(reading);
             Ledger seen = requireNonNull(ledger.get());
-            Ledger current = now - seen.lastRetryAt >= window ? seen.withRetriesForgotten() : seen;
+            Timeline clock = seen.clock.at(reading);
+            Ledger current = clock.now - seen.lastRetryAt >= window ? seen.withRetriesForgotten() : seen;
             if (balanceOf(current) + ROUNDING >= 1) {
-                if (ledger.compareAndSet(seen, current.plusRetry(now))) {
+                if (ledger.compareAndSet(seen, current.plusRetry(clock))) {
                     return true;
                 }
             } else if (ledger.get() == seen) {
@@ -85,16 +87,14 @@ public final class WindowBudget implements RetryBudget {
         return ratio * (calls.sum() - current.callsBefore[0]) + reserve - (current.retries - current.retriesBefore[0]);
     }
 
-    private void advanceTo(long now) {
+    private void advanceTo(long reading) {
         while (true) {
             Ledger seen = requireNonNull(ledger.get());
-            long age = now - seen.sliceStart;
-            // A slightly earlier time is a thread that read the clock before another: it joins the current slice.
-            if (age < slice && age > -window) {
+            if (seen.clock.staysWithin(seen.sliceStart, slice, reading)) {
                 return;
             }
-            Ledger next = age < 0 ? seen.movedTo(now) : seen.slid(age / slice, now - age % slice, calls.sum());
-            if (ledger.compareAndSet(seen, next)) {
+            Timeline clock = seen.clock.at(reading);
+            if (clock == seen.clock || ledger.compareAndSet(seen, seen.slidTo(clock, slice, calls.sum()))) {
                 return;
             }
         }
@@ -106,6 +106,7 @@ public final class WindowBudget implements RetryBudget {
     }
 
     private static final class Ledger {
+        final Timeline clock;
         final long sliceStart;
 
         /** The totals when each slice began, oldest first. */
@@ -115,7 +116,8 @@ public final class WindowBudget implements RetryBudget {
         final long retries;
         final long lastRetryAt;
 
-        Ledger(long sliceStart, long[] callsBefore, long[] retriesBefore, long retries, long lastRetryAt) {
+        Ledger(Timeline clock, long sliceStart, long[] callsBefore, long[] retriesBefore, long retries, long lastRetryAt) {
+            this.clock = clock;
             this.sliceStart = sliceStart;
             this.callsBefore = callsBefore;
             this.retriesBefore = retriesBefore;
@@ -123,23 +125,19 @@ public final class WindowBudget implements RetryBudget {
             this.lastRetryAt = lastRetryAt;
         }
 
-        Ledger plusRetry(long now) {
-            long latest = retries > 0 && now - lastRetryAt < 0 ? lastRetryAt : now;
-            return new Ledger(sliceStart, callsBefore, retriesBefore, retries + 1, latest);
+        Ledger plusRetry(Timeline time) {
+            return new Ledger(time, sliceStart, callsBefore, retriesBefore, retries + 1, time.now);
         }
 
         Ledger withRetriesForgotten() {
-            return new Ledger(sliceStart, callsBefore, new long[retriesBefore.length], 0, lastRetryAt);
+            return new Ledger(clock, sliceStart, callsBefore, new long[retriesBefore.length], 0, lastRetryAt);
         }
 
-        /** After the clock jumped back: the counts stand, and age from now. */
-        Ledger movedTo(long now) {
-            return new Ledger(now, callsBefore, retriesBefore, retries, now);
-        }
-
-        Ledger slid(long slices, long newStart, long calls) {
+        Ledger slidTo(Timeline time, long slice, long calls) {
+            long slices = SliceTotals.slicesIn(time.now - sliceStart, slice);
             return new Ledger(
-                    newStart,
+                    time,
+                    sliceStart + slices * slice,
                     SliceTotals.shifted(callsBefore, slices, calls),
                     SliceTotals.shifted(retriesBefore, slices, retries),
                     retries,
