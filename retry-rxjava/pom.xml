@@ -95,6 +95,48 @@
               </additionalClasspathDependencies>
             </configuration>
           </execution>
+          <!-- Retrofit 2.9 to 2.11 bring OkHttp 3.14. -->
+          <execution>
+            <id>okhttp-3</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>**/retrofit/ErrorBodyTest.java</include>
+                <include>**/retrofit/TamingTest.java</include>
+              </includes>
+              <reportNameSuffix>okhttp-3</reportNameSuffix>
+              <systemPropertyVariables>
+                <okhttp.major>3</okhttp.major>
+              </systemPropertyVariables>
+              <classpathDependencyExcludes>
+                <exclude>com.squareup.okhttp3:*</exclude>
+                <exclude>com.squareup.okio:*</exclude>
+                <exclude>com.squareup.retrofit2:retrofit</exclude>
+                <exclude>com.squareup.retrofit2:adapter-rxjava3</exclude>
+                <exclude>com.squareup.retrofit2:converter-gson</exclude>
+                <exclude>org.jetbrains.kotlin:*</exclude>
+              </classpathDependencyExcludes>
+              <additionalClasspathDependencies>
+                <dependency>
+                  <groupId>com.squareup.retrofit2</groupId>
+                  <artifactId>adapter-rxjava3</artifactId>
+                  <version>2.9.0</version>
+                </dependency>
+                <dependency>
+                  <groupId>com.squareup.retrofit2</groupId>
+                  <artifactId>converter-gson</artifactId>
+                  <version>2.9.0</version>
+                </dependency>
+                <dependency>
+                  <groupId>com.squareup.okhttp3</groupId>
+                  <artifactId>okhttp-tls</artifactId>
+                  <version>3.14.9</version>
+                </dependency>
+              </additionalClasspathDependencies>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
     </plugins>

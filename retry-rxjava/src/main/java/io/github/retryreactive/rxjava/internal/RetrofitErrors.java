@@ -4,6 +4,7 @@ import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.internal.failure.Causes;
 import io.github.retryreactive.spi.FailureReader;
+import java.io.IOException;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
@@ -12,6 +13,8 @@ import java.util.WeakHashMap;
 import okhttp3.MultipartBody;
 import okhttp3.Request;
 import okhttp3.RequestBody;
+import okhttp3.ResponseBody;
+import okio.Buffer;
 import org.jspecify.annotations.Nullable;
 import retrofit2.HttpException;
 import retrofit2.Invocation;
@@ -19,6 +22,9 @@ import retrofit2.Response;
 
 /** Reads Retrofit's {@code HttpException}. Loaded only when Retrofit is on the class path. */
 public final class RetrofitErrors implements FailureReader {
+    /** How much of an error body the policy reads. */
+    private static final int BODY_START = 64 * 1024;
+
     /** By response, so that it also holds for an {@code HttpException} that the caller makes of one. */
     private static final Map<Response<?>, HttpFailure> FROM_CALL_ADAPTER =
             Collections.synchronizedMap(new WeakHashMap<>());
@@ -43,7 +49,40 @@ public final class RetrofitErrors implements FailureReader {
             return known;
         }
         Request request = firstRequestOf(response.raw());
-        return answered(describe(request, request.header(HttpFailure.IDEMPOTENCY_KEY)), response.raw());
+        HttpFailure answered = answered(describe(request, request.header(HttpFailure.IDEMPOTENCY_KEY)), response.raw());
+        ResponseBody body = response.errorBody();
+        return body == null ? answered : answered.withBody(startOf(body.source().getBuffer()));
+    }
+
+    /** Copies, so that the caller can still read the body, which Retrofit has buffered. */
+    public static byte[] startOf(Buffer body) {
+        Buffer copy = new Buffer();
+        body.copyTo(copy, 0, Math.min(BODY_START, body.size()));
+        return copy.readByteArray();
+    }
+
+    /** Describes an error of a client that is not tamed, where only stack traces tell the converter from the connection. */
+    public static HttpFailure unanswered(HttpFailure request, Throwable error) {
+        if (originOf(error) != Fact.UNDECODABLE) {
+            return request;
+        }
+        // A converter may wrap the connection's error in one of its own.
+        Throwable cut =
+                Causes.find(error, link -> link instanceof IOException && originOf(link) == Fact.CONNECTION_FAILED);
+        return request.with(cut != null ? Fact.CONNECTION_FAILED : Fact.UNDECODABLE);
+    }
+
+    private static @Nullable Fact originOf(Throwable error) {
+        for (StackTraceElement frame : error.getStackTrace()) {
+            String type = frame.getClassName();
+            if (type.equals("retrofit2.OkHttpCall")) {
+                return frame.getMethodName().equals("parseResponse") ? Fact.UNDECODABLE : null;
+            }
+            if (type.startsWith("okhttp3.internal.") || type.startsWith("retrofit2.OkHttpCall$")) {
+                return Fact.CONNECTION_FAILED;
+            }
+        }
+        return null;
     }
 
     /** Describes a request that was sent with the given key. */
@@ -55,6 +94,9 @@ public final class RetrofitErrors implements FailureReader {
     /** Adds a response to the description of its request. */
     public static HttpFailure answered(HttpFailure request, okhttp3.Response response) {
         HttpFailure failure = request.withResponse(response.code(), response.headers()::values);
+        if (isCacheMiss(response)) {
+            return failure.with(Fact.LOCAL);
+        }
         for (okhttp3.Response prior = response.priorResponse(); prior != null; prior = prior.priorResponse()) {
             // OkHttp follows these, and a server may send them after it has done the work.
             if ((prior.code() >= 300 && prior.code() <= 303) || prior.code() == 503) {
@@ -62,6 +104,13 @@ public final class RetrofitErrors implements FailureReader {
             }
         }
         return failure;
+    }
+
+    /** OkHttp makes up a 504 when a request may only be answered from the cache, and the cache has no answer. */
+    private static boolean isCacheMiss(okhttp3.Response response) {
+        return response.code() == 504
+                && response.networkResponse() == null
+                && response.request().cacheControl().onlyIfCached();
     }
 
     /**

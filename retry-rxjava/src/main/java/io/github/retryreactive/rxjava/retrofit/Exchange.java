@@ -1,7 +1,6 @@
 package io.github.retryreactive.rxjava.retrofit;
 
 import io.github.retryreactive.http.HttpFailure;
-import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.rxjava.internal.RetrofitErrors;
 import io.reactivex.rxjava3.core.Maybe;
 import io.reactivex.rxjava3.core.Notification;
@@ -76,6 +75,10 @@ final class Exchange<R> implements Call<R> {
 
     /** What the caller would have got without retries. */
     Maybe<Object> outcome() {
+        Response<R> answer = response;
+        if (answer != null && answer.errorBody() instanceof ErrorBody body) {
+            body.rewind();
+        }
         return Single.just(signal).dematerialize(ending -> ending).map(Object.class::cast);
     }
 
@@ -87,27 +90,14 @@ final class Exchange<R> implements Call<R> {
     HttpFailure describe(HttpFailure request, Throwable raised) {
         Response<R> answer = response;
         if (answer != null) {
-            return RetrofitErrors.answered(request, answer.raw());
+            HttpFailure answered = RetrofitErrors.answered(request, answer.raw());
+            return answer.errorBody() instanceof ErrorBody body ? answered.withBody(body.start()) : answered;
         }
         Throwable own = error;
         if (wire.isStamped()) {
             return wire.describe(request, own);
         }
-        return wasRaisedByConverter(own != null ? own : raised) ? request.with(Fact.UNDECODABLE) : request;
-    }
-
-    /** Without a {@link Wire}, only the stack tells a converter's {@code IOException} from the connection's. */
-    private static boolean wasRaisedByConverter(Throwable raised) {
-        for (StackTraceElement frame : raised.getStackTrace()) {
-            if (frame.getClassName().equals("retrofit2.OkHttpCall")) {
-                return frame.getMethodName().equals("parseResponse");
-            }
-            if (frame.getClassName().startsWith("okhttp3.")
-                    || frame.getClassName().startsWith("retrofit2.OkHttpCall$")) {
-                return false;
-            }
-        }
-        return false;
+        return RetrofitErrors.unanswered(request, own != null ? own : raised);
     }
 
     /** Frees the connection under a {@code @Streaming} body that the caller will never get. */
@@ -165,7 +155,9 @@ final class Exchange<R> implements Call<R> {
         });
     }
 
-    private Response<R> received(Response<R> answer) {
+    private Response<R> received(Response<R> arrived) {
+        ResponseBody errorBody = arrived.errorBody();
+        Response<R> answer = errorBody == null ? arrived : Response.error(new ErrorBody(errorBody), arrived.raw());
         response = answer;
         if (cancelled) {
             closeStreamedBody();

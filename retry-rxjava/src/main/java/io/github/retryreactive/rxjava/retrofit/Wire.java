@@ -12,10 +12,6 @@ import okhttp3.Interceptor;
 import okhttp3.Request;
 import okhttp3.Response;
 import okhttp3.ResponseBody;
-import okio.Buffer;
-import okio.ForwardingSource;
-import okio.Okio;
-import okio.Source;
 import org.jspecify.annotations.Nullable;
 
 /** What an attempt and a tamed client's interceptors tell each other. On any other client it hears nothing. */
@@ -36,7 +32,7 @@ final class Wire {
     private final AtomicReference<Use> use = new AtomicReference<>(Use.UNKNOWN);
     private volatile boolean stamped;
     private volatile @Nullable Response head;
-    private volatile @Nullable IOException bodyFailure;
+    private volatile @Nullable WatchedBody watchedBody;
 
     Wire(UnaryOperator<Request> stamp) {
         this.stamp = stamp;
@@ -88,20 +84,9 @@ final class Wire {
         if (body == null) {
             return response;
         }
-        Source watched = new ForwardingSource(body.source()) {
-            @Override
-            public long read(Buffer sink, long byteCount) throws IOException {
-                try {
-                    return super.read(sink, byteCount);
-                } catch (IOException failure) {
-                    bodyFailure = failure;
-                    throw failure;
-                }
-            }
-        };
-        return response.newBuilder()
-                .body(ResponseBody.create(Okio.buffer(watched), body.contentType(), body.contentLength()))
-                .build();
+        WatchedBody watched = new WatchedBody(body, !response.isSuccessful());
+        watchedBody = watched;
+        return response.newBuilder().body(watched).build();
     }
 
     // The attempt's side.
@@ -126,6 +111,8 @@ final class Wire {
             return request;
         }
         HttpFailure answered = RetrofitErrors.answered(request, response);
+        WatchedBody body = watchedBody;
+        IOException bodyFailure = body == null ? null : body.failure();
         if (error == null || error == bodyFailure) {
             return answered;
         }

@@ -73,6 +73,10 @@ interface Api {
     @GET("/")
     Single<String> get();
 
+    @Headers("Cache-Control: only-if-cached")
+    @GET("/")
+    Single<String> getCached();
+
     @GET
     Single<String> get(@Url String url);
 

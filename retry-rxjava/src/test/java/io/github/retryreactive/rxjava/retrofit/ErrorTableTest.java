@@ -11,8 +11,14 @@ import static io.github.retryreactive.rxjava.retrofit.Server.reply;
 import static io.github.retryreactive.rxjava.retrofit.Server.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonMappingException;
+import io.github.retryreactive.CircuitBreakerGate;
+import io.github.retryreactive.Idempotency;
+import io.github.retryreactive.StopReason;
 import io.github.retryreactive.rxjava.RxRetry;
 import io.reactivex.rxjava3.core.Single;
+import io.reactivex.rxjava3.observers.TestObserver;
+import io.reactivex.rxjava3.schedulers.TestScheduler;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -25,12 +31,19 @@ import java.net.SocketTimeoutException;
 import java.net.UnknownHostException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLHandshakeException;
 import javax.net.ssl.SSLPeerUnverifiedException;
+import javax.net.ssl.SSLSocket;
+import okhttp3.ConnectionSpec;
 import okhttp3.ResponseBody;
 import org.assertj.core.api.AbstractThrowableAssert;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import retrofit2.Converter;
 import retrofit2.HttpException;
@@ -135,6 +148,88 @@ class ErrorTableTest extends Fixture {
 
             assertNotRetried(api().get()).isInstanceOf(SSLPeerUnverifiedException.class);
         }
+    }
+
+    @Test
+    void httpsToAPlainPortIsNotRetried() {
+        baseUrl = Tls.urlOf(server);
+        server.greeting = status(400).then(socket -> socket.getInputStream().readAllBytes());
+
+        assertNotRetried(api().get()).isInstanceOf(SSLException.class);
+    }
+
+    @Test
+    void aServerWithNoTlsVersionInCommonIsNotRetried() throws IOException {
+        try (Server secure = Tls.server("127.0.0.1", http)) {
+            baseUrl = Tls.urlOf(secure);
+            http.connectionSpecs(List.of(new ConnectionSpec.Builder(ConnectionSpec.MODERN_TLS)
+                    .tlsVersions("TLSv1.2")
+                    .build()));
+            secure.greeting = socket -> {
+                ((SSLSocket) socket).setEnabledProtocols(new String[] {"TLSv1.3"});
+                ((SSLSocket) socket).startHandshake();
+            };
+
+            assertNotRetried(api().get()).hasMessageContaining("protocol_version");
+        }
+    }
+
+    @Test
+    void aRedirectLoopIsNotRetried() {
+        server.script(status(302, "Location: /"));
+
+        assertNotRetried(api().get()).hasMessageContaining("Too many follow-up");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"BY_METHOD", "NEVER"})
+    void aPostIsNotRepeatedWhateverBecomesOfTheGetThatFollowsIts303(Idempotency idempotency) {
+        Api api = api(RetrofitRetry.of(policy.idempotency(idempotency).build()));
+        for (Server.Reply toGet : List.of(status(429), status(408), status(503, "x-should-retry: true"), CLOSE)) {
+            server.forgetRequests();
+            server.handle(request -> request.method().equals("POST") ? status(303, "Location: /receipt") : toGet);
+
+            errorOf(api.post("tea"));
+
+            assertStopped(StopReason.NOT_IDEMPOTENT, 1);
+            assertThat(server.requests()).filteredOn("method", "POST").hasSize(1);
+        }
+    }
+
+    @Test
+    void aCacheMissIsNotRetriedAndDoesNotCountAgainstTheService() {
+        CircuitBreakerGate breaker = CircuitBreakerGate.builder().windowSize(2).build();
+        policy.gate(breaker);
+        Api api = api();
+
+        for (int i = 0; i < 4; i++) {
+            assertNotRetried(api.getCached()).hasMessageContaining("504");
+        }
+
+        assertThat(breaker.state()).isEqualTo(CircuitBreakerGate.State.CLOSED);
+        assertThat(server.requests()).isEmpty();
+    }
+
+    @Test
+    void aCutBodyIsRetriedEvenIfTheConverterCallsItBadJson() {
+        converter = JacksonConverterFactory.create();
+        server.script(head(200, 100).then(raw("[\"a\", \"b")).then(CLOSE));
+
+        assertRetried(api().getList()).isInstanceOf(JsonMappingException.class);
+    }
+
+    @Test
+    void anErrorBodyThatStallsEndsAtTheTotalTimeout() throws InterruptedException {
+        TestScheduler clock = new TestScheduler();
+        policy.totalTimeout(Duration.ofSeconds(3));
+        server.script(head(503, 100).then(raw("busy")));
+        TestObserver<String> call = api(retry().scheduler(clock)).get().test();
+        server.awaitRequest();
+
+        clock.advanceTimeBy(3, TimeUnit.SECONDS);
+
+        call.assertError(TimeoutException.class);
+        server.awaitDisconnection();
     }
 
     @Test

@@ -9,14 +9,11 @@ import static io.github.retryreactive.rxjava.retrofit.Server.CLOSE;
 import static io.github.retryreactive.rxjava.retrofit.Server.OK;
 import static io.github.retryreactive.rxjava.retrofit.Server.STALL;
 import static io.github.retryreactive.rxjava.retrofit.Server.head;
-import static io.github.retryreactive.rxjava.retrofit.Server.raw;
-import static io.github.retryreactive.rxjava.retrofit.Server.reply;
 import static io.github.retryreactive.rxjava.retrofit.Server.status;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.fasterxml.jackson.databind.JsonMappingException;
 import io.github.retryreactive.RetryAfterMode;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.rxjava.retrofit.Server.Received;
@@ -37,28 +34,23 @@ import java.util.concurrent.atomic.AtomicInteger;
 import javax.net.SocketFactory;
 import okhttp3.Dispatcher;
 import okhttp3.Interceptor;
-import okhttp3.OkHttp;
 import okhttp3.OkHttpClient;
-import okhttp3.Protocol;
-import okio.Buffer;
-import okio.BufferedSink;
-import okio.BufferedSource;
-import okio.Okio;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import retrofit2.Retrofit;
-import retrofit2.converter.jackson.JacksonConverterFactory;
 
 /** What OkHttp repeats by itself, and what is left of that on a tamed client. */
 class TamingTest extends Fixture {
-    @Test
-    void theBuildRunsThisOnTheOkHttpThatItMeansTo() throws ReflectiveOperationException {
-        // By reflection, or the compiler would copy the constant.
-        String version = (String) OkHttp.class.getField("VERSION").get(null);
+    private static final String OKHTTP = System.getProperty("okhttp.major", "4");
 
-        assertThat(version).startsWith(System.getProperty("okhttp.major", "4") + ".");
+    @Test
+    void theBuildRunsThisOnTheOkHttpThatItMeansTo() {
+        valueOf(api().get());
+
+        assertThat(server.header("User-Agent").get(0)).startsWith("okhttp/" + OKHTTP);
     }
 
     @ParameterizedTest
@@ -102,7 +94,8 @@ class TamingTest extends Fixture {
         server.closeConnections();
         server.awaitDisconnection();
 
-        assertThat(valueOf(api.post("tea").materialize()).isOnNext()).isEqualTo(tame);
+        // OkHttp 3 checks each pooled connection by itself before a POST.
+        assertThat(valueOf(api.post("tea").materialize()).isOnNext()).isEqualTo(tame || OKHTTP.equals("3"));
     }
 
     @Test
@@ -226,6 +219,7 @@ class TamingTest extends Fixture {
     }
 
     @Test
+    @DisabledIfSystemProperty(named = "okhttp.major", matches = "3", disabledReason = "It follows no 307 for a POST")
     void redirectsAndChallengesAreStillFollowedWithTheBody() {
         http.authenticator((route, response) -> response.request()
                 .newBuilder()
@@ -249,16 +243,33 @@ class TamingTest extends Fixture {
     }
 
     @ParameterizedTest
-    @CsvSource({"7, 2", "2, 1"})
-    void aResetHttp2StreamIsRepeatedOnlyIfTheServerRefusedItUnread(int errorCode, int sent) {
-        AtomicInteger streams = new AtomicInteger();
-        http.protocols(List.of(Protocol.H2_PRIOR_KNOWLEDGE));
-        server.greeting = socket -> resetFirstStream(socket, errorCode, streams);
+    @CsvSource({
+        "REFUSED_STREAM, true, 2",
+        "REFUSED_STREAM, false, 2",
+        "GOAWAY_BELOW, true, 2",
+        "GOAWAY_BELOW, false, 2",
+        "GOAWAY_AFTER, true, 1",
+        "INTERNAL_ERROR, true, 1"
+    })
+    void aPostOnHttp2IsRepeatedOnlyIfTheServerRefusedItUnread(Http2.Answer first, boolean okHttpRetries, int sent) {
+        Http2 http2 = new Http2(server, http.retryOnConnectionFailure(okHttpRetries), first, Http2.Answer.OK);
 
         boolean succeeded = valueOf(api().post("tea").materialize()).isOnNext();
 
-        assertThat(streams).hasValue(sent);
+        assertThat(http2.requests).hasValue(sent);
         assertThat(succeeded).isEqualTo(sent == 2);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aPostWhoseHandshakeIsCutOrTimesOutIsRetried(boolean cut) {
+        baseUrl = Tls.urlOf(server);
+        http.readTimeout(Duration.ofMillis(40));
+        server.greeting = cut ? CLOSE : socket -> socket.getInputStream().readAllBytes();
+
+        errorOf(api().post("tea"));
+
+        assertStopped(ATTEMPTS_EXHAUSTED, 3);
     }
 
     @Test
@@ -292,15 +303,6 @@ class TamingTest extends Fixture {
 
         assertThat(valueOf(api().get())).isEqualTo("sunny");
         assertThat(events.get(0).delay()).isEqualTo(Duration.ofMillis(1));
-    }
-
-    @Test
-    void aCutBodyIsRetriedEvenIfTheConverterCallsItBadJson() {
-        converter = JacksonConverterFactory.create();
-        server.script(head(200, 100).then(raw("[\"a\", \"b")).then(CLOSE), reply(200, "[\"a\"]"));
-
-        assertThat(valueOf(api().getList())).containsExactly("a");
-        assertThat(events.get(0).failure().orElseThrow()).isInstanceOf(JsonMappingException.class);
     }
 
     @Test
@@ -351,33 +353,5 @@ class TamingTest extends Fixture {
         valueOf(Flowable.range(0, connections).flatMapSingle(i -> api.get()).count());
         target.script(OK);
         target.forgetRequests();
-    }
-
-    /** Just enough HTTP/2 to reset the first request, once it is complete, and to answer the others. */
-    private static void resetFirstStream(Socket socket, int errorCode, AtomicInteger streams) throws IOException {
-        BufferedSource in = Okio.buffer(Okio.source(socket));
-        BufferedSink out = Okio.buffer(Okio.sink(socket));
-        in.skip("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n".length());
-        frame(out, /* SETTINGS */ 4, 0, 0, new Buffer());
-        while (true) {
-            int lengthAndType = in.readInt();
-            boolean endsRequest = (in.readByte() & 1) == 1 && (lengthAndType & 0xff) == /* DATA */ 0;
-            int stream = in.readInt();
-            in.skip(lengthAndType >>> 8);
-            if (endsRequest && streams.incrementAndGet() == 1) {
-                frame(out, /* RST_STREAM */ 3, 0, stream, new Buffer().writeInt(errorCode));
-            } else if (endsRequest) {
-                frame(out, /* HEADERS */ 1, /* END_HEADERS */ 4, stream, new Buffer().writeByte(/* 200 */ 0x88));
-                frame(out, /* DATA */ 0, /* END_STREAM */ 1, stream, new Buffer().writeUtf8("\"sunny\""));
-            }
-        }
-    }
-
-    private static void frame(BufferedSink out, int type, int flags, int stream, Buffer payload) throws IOException {
-        out.writeInt(((int) payload.size() << 8) | type)
-                .writeByte(flags)
-                .writeInt(stream)
-                .writeAll(payload);
-        out.flush();
     }
 }

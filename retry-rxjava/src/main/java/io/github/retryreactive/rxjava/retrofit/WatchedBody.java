@@ -1,0 +1,61 @@
+package io.github.retryreactive.rxjava.retrofit;
+
+import java.io.IOException;
+import okhttp3.MediaType;
+import okhttp3.ResponseBody;
+import okio.Buffer;
+import okio.BufferedSource;
+import okio.ForwardingSource;
+import okio.Okio;
+import org.jspecify.annotations.Nullable;
+
+/** A response's body on a tamed client. It remembers the connection's failure, and cuts an enormous error body. */
+final class WatchedBody extends ResponseBody {
+    /** Retrofit reads an error body into memory before any adapter sees it. */
+    static final long ERROR_BODY_LIMIT = 4 * 1024 * 1024;
+
+    private final ResponseBody body;
+    private final long limit;
+    private final BufferedSource source;
+    private volatile @Nullable IOException failure;
+
+    WatchedBody(ResponseBody body, boolean ofError) {
+        this.body = body;
+        limit = ofError ? ERROR_BODY_LIMIT : Long.MAX_VALUE;
+        source = Okio.buffer(new ForwardingSource(body.source()) {
+            private long bytesRead;
+
+            @Override
+            public long read(Buffer sink, long byteCount) throws IOException {
+                try {
+                    long count = bytesRead == limit ? -1 : super.read(sink, Math.min(byteCount, limit - bytesRead));
+                    bytesRead += Math.max(0, count);
+                    return count;
+                } catch (IOException thrown) {
+                    failure = thrown;
+                    throw thrown;
+                }
+            }
+        });
+    }
+
+    @Nullable
+    IOException failure() {
+        return failure;
+    }
+
+    @Override
+    public BufferedSource source() {
+        return source;
+    }
+
+    @Override
+    public @Nullable MediaType contentType() {
+        return body.contentType();
+    }
+
+    @Override
+    public long contentLength() {
+        return Math.min(body.contentLength(), limit);
+    }
+}
