@@ -1,6 +1,8 @@
 package io.github.retryreactive;
 
 import io.github.retryreactive.http.HttpFailure;
+import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** An HTTP client's error, as {@link DrivenCall} reads it. */
@@ -24,14 +26,16 @@ public final class HttpError extends RuntimeException {
 
     /** Describes an exchange whose response has these headers, each written as "Name: value". */
     public static HttpFailure response(String method, String key, int status, String... headers) {
-        return HttpFailure.ofRequest(method, key)
-                .withResponse(
-                        status,
-                        name -> Stream.of(headers)
-                                .map(line -> line.split(":", 2))
-                                .filter(header -> header[0].equalsIgnoreCase(name))
-                                .map(header -> header[1])
-                                .toList());
+        return HttpFailure.ofRequest(method, key).withResponse(status, headers(headers));
+    }
+
+    /** Looks headers up among lines that are each written as "Name: value". */
+    public static Function<String, List<String>> headers(String... lines) {
+        return name -> Stream.of(lines)
+                .map(line -> line.split(":", 2))
+                .filter(header -> header[0].equalsIgnoreCase(name))
+                .map(header -> header[1])
+                .toList();
     }
 
     HttpError with(HttpFailure.Fact fact) {

@@ -170,7 +170,11 @@ public final class HttpFailure {
         return switch (idempotency) {
             case ALWAYS -> true;
             case NEVER -> false;
-            case BY_METHOD -> method == null || isIdempotent(method) || hasKey || serverInvitesRetry();
+            case BY_METHOD ->
+                method == null
+                        || isIdempotent(method)
+                        || hasKey
+                        || (serverInvitesRetry() && !has(Fact.ANSWERED_BEFORE));
         };
     }
 

@@ -36,10 +36,17 @@ final class SqlClassifier implements FailureClassifier {
         Verdict verdict = byCode(code, error);
         // A pool or a batch may wrap the driver's error in one of its own that has no code.
         for (Throwable link : Causes.of(error)) {
-            Code inner = verdict == null && !isAcquireTimeout(error) ? Code.of(link) : null;
+            Code inner = verdict == null ? Code.of(link) : null;
             verdict = inner == null ? verdict : byCode(inner, link);
         }
-        return verdict != null ? verdict : byCause(error);
+        if (isAcquireTimeout(error)) {
+            // HikariCP copies the state of its last failure to connect, which was not this call's.
+            return verdict == null || verdict.isTransient() ? NEVER_BEGAN : verdict;
+        }
+        ErrorKind kind = ErrorKind.of(error);
+        return verdict == null && (kind == ErrorKind.IO || kind == ErrorKind.TIMEOUT)
+                ? ofLostConnection(error)
+                : verdict;
     }
 
     private static @Nullable Verdict byCode(Code code, Throwable error) {
@@ -56,20 +63,12 @@ final class SqlClassifier implements FailureClassifier {
         };
     }
 
-    private static @Nullable Verdict byCause(Throwable error) {
-        ErrorKind kind = ErrorKind.of(error);
-        return kind == ErrorKind.IO || kind == ErrorKind.TIMEOUT || isAcquireTimeout(error)
-                ? ofLostConnection(error)
-                : null;
-    }
-
     /** Drivers use the same states for a connection that broke and for one that they could not make. */
     private static Verdict ofLostConnection(Throwable error) {
         if (ErrorKind.of(error) == ErrorKind.LASTING) {
             return Verdict.permanentFailure();
         }
         boolean neverConnected = ErrorKind.failedToConnect(error)
-                || isAcquireTimeout(error)
                 || ByName.messageOf(error).startsWith("Cannot connect to "); // r2dbc-postgresql
         return neverConnected ? NEVER_BEGAN : OUTCOME_UNKNOWN;
     }

@@ -1,0 +1,2 @@
+# Spring and Reactor Netty are optional.
+-dontwarn io.github.retryreactive.reactor.**
