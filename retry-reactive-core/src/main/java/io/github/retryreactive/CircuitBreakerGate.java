@@ -81,40 +81,44 @@ public final class CircuitBreakerGate implements Gate {
     @Override
     public Optional<Permit> tryAcquire(CallContext call) {
         while (true) {
-            Circuit seen = currentFor(call);
-            if (seen.state == State.CLOSED || seen.state == State.RECOVERING) {
-                return seen.state == State.CLOSED || call.random() * recoverySteps < recoveryStep(seen)
-                        ? Optional.of(new Pass(seen.period))
-                        : Optional.empty();
+            Circuit seen = Objects.requireNonNull(circuit.get());
+            Circuit current = aged(seen, call);
+            boolean probes = isProbeDue(current);
+            Circuit next = current;
+            if (probes) {
+                next = current.plusProbe();
+            } else if (current.state == State.HALF_OPEN) {
+                next = current.with(current.probes.afterRefusal());
             }
-            if (seen.state == State.OPEN && seen.age() < seen.openFor) {
-                return Optional.empty();
-            }
-            if (seen.probes.hasRoom() || seen.age() >= probeTimeout) {
-                Circuit next = seen.plusProbe();
-                if (circuit.compareAndSet(seen, next)) {
-                    announce(seen.state, State.HALF_OPEN);
+            if (commit(seen, current, next)) {
+                if (probes) {
                     return Optional.of(new Probe(next));
                 }
-            } else if (circuit.compareAndSet(seen, seen.with(seen.probes.afterRefusal()))) {
-                return Optional.empty();
+                return letsThrough(next, call) ? Optional.of(new Pass(next.period)) : Optional.empty();
             }
         }
     }
 
+    private boolean isProbeDue(Circuit seen) {
+        return seen.state == State.OPEN
+                ? seen.age() >= seen.openFor
+                : seen.state == State.HALF_OPEN && (seen.probes.hasRoom() || seen.age() >= probeTimeout);
+    }
+
+    private boolean letsThrough(Circuit seen, CallContext call) {
+        return seen.state == State.CLOSED
+                || (seen.state == State.RECOVERING && call.random() * recoverySteps < recoveryStep(seen));
+    }
+
     @Override
     public boolean staysShutFor(CallContext call, Duration wait) {
-        Circuit seen = currentFor(call);
+        Circuit seen = update(call, UnaryOperator.identity());
         return seen.state == State.OPEN && Nanos.of(wait) < seen.openFor - seen.age();
     }
 
     /** Counts from 1. The last step is all traffic, which is the closed state. */
     private long recoveryStep(Circuit seen) {
         return Nanos.plus(seen.age() / recoveryStepTime, 1);
-    }
-
-    private Circuit currentFor(CallContext call) {
-        return update(call, UnaryOperator.identity());
     }
 
     /** Applies an attempt's outcome, unless the period that it started in is over. */
@@ -128,13 +132,21 @@ public final class CircuitBreakerGate implements Gate {
             Circuit seen = Objects.requireNonNull(circuit.get());
             Circuit current = aged(seen, call);
             Circuit next = change.apply(current);
-            // Calls to a healthy service change nothing, and so do not contend.
-            if (next == seen || circuit.compareAndSet(seen, next)) {
-                announce(seen.state, current.state);
-                announce(current.state, next.state);
+            if (commit(seen, current, next)) {
                 return next;
             }
         }
+    }
+
+    /** Returns false if another thread changed the circuit first. */
+    private boolean commit(Circuit seen, Circuit aged, Circuit next) {
+        // Calls to a healthy service change nothing, and so do not contend.
+        if (next != seen && !circuit.compareAndSet(seen, next)) {
+            return false;
+        }
+        announce(seen.state, aged.state);
+        announce(aged.state, next.state);
+        return true;
     }
 
     private Circuit aged(Circuit seen, CallContext call) {

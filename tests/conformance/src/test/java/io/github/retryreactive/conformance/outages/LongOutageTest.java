@@ -59,7 +59,7 @@ class LongOutageTest {
         }
     }
 
-    /** Prints the figures of docs/outages.md. */
+    /** Prints the figures of docs/results.md. */
     @Tag("long")
     @ParameterizedTest
     @EnumSource
