@@ -142,6 +142,9 @@ public enum ErrorKind {
     /** Some libraries raise a general I/O class for something else, and only the message tells. */
     private static ErrorKind ofIoError(Throwable link) {
         String message = ByName.messageOf(link);
+        if (link.getClass() == InterruptedIOException.class && isFromApacheClient(link)) {
+            return IO; // It reports a body that the server cut in this way, with no message.
+        }
         if (link instanceof InterruptedIOException) {
             // Okio's timeouts are of this class; its subclasses elsewhere are timeouts too.
             boolean timedOut = message.equals("timeout") || message.equals("deadline reached");
@@ -161,5 +164,10 @@ public enum ErrorKind {
             return TLS_MISMATCHES.stream().anyMatch(alert::contains) ? LASTING : IO;
         }
         return IO;
+    }
+
+    private static boolean isFromApacheClient(Throwable link) {
+        StackTraceElement[] frames = link.getStackTrace();
+        return frames.length > 0 && frames[0].getClassName().startsWith("org.apache.hc.client5.http.impl.async.");
     }
 }

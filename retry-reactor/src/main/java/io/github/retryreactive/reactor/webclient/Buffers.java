@@ -5,6 +5,8 @@ import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
+import org.springframework.web.reactive.function.BodyExtractors;
+import org.springframework.web.reactive.function.client.ClientResponse;
 import reactor.core.Scannable;
 import reactor.core.publisher.Flux;
 
@@ -23,11 +25,21 @@ final class Buffers {
         }
     }
 
+    /** Returns a response's body, such that cancelling it closes the connection. */
+    static Flux<DataBuffer> bodyOf(ClientResponse response) {
+        return closingOnCancel(Flux.defer(() -> response.body(BodyExtractors.toDataBuffers())));
+    }
+
+    /** Frees the connection and the buffers of a response that nobody will read. */
+    static void close(ClientResponse response) {
+        bodyOf(response).onErrorComplete().subscribe(DataBufferUtils::release).dispose();
+    }
+
     /**
      * Makes cancelling a response's body close its connection. Spring's JDK connector passes the body through {@code
      * cache(0)}, which absorbs a cancellation, so each stage above is cancelled too.
      */
-    static Flux<DataBuffer> closingOnCancel(Flux<DataBuffer> body) {
+    private static Flux<DataBuffer> closingOnCancel(Flux<DataBuffer> body) {
         return Flux.defer(() -> {
             AtomicReference<@Nullable Subscription> reading = new AtomicReference<>();
             return body.doOnSubscribe(reading::set)

@@ -18,13 +18,17 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.ParameterizedTypeReference;
+import org.springframework.core.ResolvableType;
+import org.springframework.core.io.buffer.DataBufferLimitException;
+import reactor.core.scheduler.Scheduler;
+import io.github.retryreactive.RetryRule;
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.failure.Causes;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 import org.springframework.http.codec.ServerSentEvent;
-import org.springframework.http.codec.ServerSentEventHttpMessageReader;
 import org.springframework.util.StringUtils;
 import org.springframework.web.reactive.function.UnsupportedMediaTypeException;
 import org.springframework.web.reactive.function.client.ClientResponse;
@@ -35,50 +39,56 @@ import reactor.core.publisher.Mono;
 /** One subscription to a stream of server-sent events, over as many connections as it takes. */
 final class EventStream<T> implements FailureReader {
     private static final String LAST_EVENT_ID = "Last-Event-ID";
-    private static final FailureReader ERRORS = new WebClientErrors();
 
     private final Supplier<? extends WebClient.RequestHeadersSpec<?>> request;
-    private final ParameterizedTypeReference<ServerSentEvent<T>> eventType;
+    private final ResolvableType dataType;
     private volatile @Nullable HttpFailure lastRequest;
+    private volatile Wire lastWire = new Wire();
+    private volatile @Nullable Throwable lasting;
     private volatile boolean declaredIdempotent;
     private volatile @Nullable String lastId;
     private volatile @Nullable Duration reconnectionTime;
 
     EventStream(
             Supplier<? extends WebClient.RequestHeadersSpec<?>> request,
-            ParameterizedTypeReference<ServerSentEvent<T>> eventType) {
+            ResolvableType dataType) {
         this.request = request;
-        this.eventType = eventType;
+        this.dataType = dataType;
     }
 
     Flux<ServerSentEvent<T>> retriedBy(RetryPolicy policy, Options options) {
         CallFactory calls = policy.toBuilder()
                 .hintFrom(error -> Optional.ofNullable(reconnectionTime).map(RetryHint::after))
+                .neverRetry(RetryRule.when(error -> Causes.find(error, link -> link == lasting) != null))
                 .build()
                 .calls()
                 .forResuming();
         // The id is noted outside the loop, which drops an event that loses a race with a timeout.
-        return RetryOperators.flux(Flux.defer(this::connect), calls, options.forRequest(this), null)
+        return RetryOperators.flux(Flux.defer(() -> connect(options.scheduler())), calls, options.forRequest(this), null)
                 .doOnNext(this::noteId);
     }
 
     /** An error that names no request, such as a timeout, is about the one that was sent. */
     @Override
     public @Nullable HttpFailure read(Throwable error) {
-        HttpFailure named = ERRORS.read(error);
-        HttpFailure failure = named != null ? named : lastRequest;
+        HttpFailure sent = lastRequest;
+        HttpFailure failure = sent == null ? new WebClientErrors().read(error) : lastWire.describe(sent, error);
         return failure != null && declaredIdempotent ? failure.with(HttpFailure.Fact.DECLARED_IDEMPOTENT) : failure;
     }
 
-    private Flux<ServerSentEvent<T>> connect() {
+    private Flux<ServerSentEvent<T>> connect(Scheduler scheduler) {
+        Wire wire = new Wire();
+        lastWire = wire;
         return request.get()
                 .headers(this::addHeaders)
                 .attributes(RequestOption.RETRIED_ABOVE.setTo(true))
                 .attributes(attributes -> declaredIdempotent = RequestOption.IDEMPOTENT.isSetIn(attributes))
-                .httpRequest(sent -> lastRequest = WebClientErrors.ofRequest(sent.getMethod(), sent.getHeaders()))
-                .exchangeToFlux(this::eventsOf)
-                .doOnNext(this::noteReconnectionTime)
-                .filter(event -> event.data() != null || event.event() != null || event.id() != null);
+                .httpRequest(sent -> {
+                    wire.note(sent);
+                    lastRequest = WebClientErrors.ofRequest(sent.getMethod(), sent.getHeaders());
+                    requireIntactId(wire.connector());
+                })
+                .exchangeToFlux(response -> eventsOf(response, wire, scheduler));
     }
 
     private void addHeaders(HttpHeaders headers) {
@@ -87,61 +97,76 @@ final class EventStream<T> implements FailureReader {
         }
         String id = lastId;
         if (id != null) {
-            // The header is UTF-8, and connectors write a byte for each character. An empty id clears it.
-            headers.put(LAST_EVENT_ID, id.isEmpty() ? List.of() : List.of(new String(id.getBytes(UTF_8), ISO_8859_1)));
+            if (id.chars().anyMatch(octet -> (octet < ' ' && octet != '\t') || octet == 0x7f)) {
+                throw cannotResume("it has a control character, which no HTTP header can carry");
+            }
+            // An empty id clears the header.
+            headers.put(LAST_EVENT_ID, id.isEmpty() ? List.of() : List.of(id));
         }
     }
 
-    private Flux<ServerSentEvent<T>> eventsOf(ClientResponse response) {
+    /** Resuming from a damaged id would repeat or skip events without anybody knowing. */
+    private void requireIntactId(Connector connector) {
+        String id = lastId;
+        if (id != null && !id.chars().allMatch(connector::canSendInHeader)) {
+            throw cannotResume("the " + connector + " connector would damage its non-ASCII characters in a header."
+                    + " Use Reactor Netty or Jetty, or ASCII ids");
+        }
+    }
+
+    private IllegalStateException cannotResume(String why) {
+        return lasting(new IllegalStateException("The event stream cannot resume after its last event's id: " + why));
+    }
+
+    /** Marks an error that a new connection would only meet again, so that no rule retries it. */
+    private <E extends Throwable> E lasting(E error) {
+        lasting = error;
+        return error;
+    }
+
+    private Flux<ServerSentEvent<T>> eventsOf(ClientResponse response, Wire wire, Scheduler scheduler) {
         if (response.statusCode().isSameCodeAs(HttpStatus.NO_CONTENT)) {
             return Flux.empty();
         }
         if (!response.statusCode().is2xxSuccessful()) {
-            return response.<ServerSentEvent<T>>createError().flux();
+            ErrorResponse refusal = new ErrorResponse(response, wire);
+            return refusal.readAhead(Nanos.UNLIMITED, scheduler)
+                    .doOnCancel(refusal::cancel)
+                    .flatMapMany(read -> {
+                        refusal.cancel();
+                        return Flux.error(refusal.toException());
+                    });
         }
         String type = response.headers().asHttpHeaders().getFirst(HttpHeaders.CONTENT_TYPE);
         if (type != null && !StringUtils.startsWithIgnoreCase(type, MediaType.TEXT_EVENT_STREAM_VALUE)) {
-            return Flux.error(new UnsupportedMediaTypeException("Expected text/event-stream, but got " + type));
+            Buffers.close(response);
+            wire.close();
+            return Flux.error(
+                    lasting(new UnsupportedMediaTypeException("Expected text/event-stream, but got " + type)));
         }
-        // The body's error is held back until its events are out, since it would overtake those that wait for demand.
         AtomicReference<@Nullable Throwable> cut = new AtomicReference<>();
-        return response.mutate()
-                .body(body -> wholeEventsOf(body, response).onErrorResume(error -> {
-                    cut.set(error);
-                    return Mono.empty();
-                }))
-                .build()
-                .bodyToFlux(eventType)
+        Flux<DataBuffer> body = Buffers.bodyOf(response).onErrorResume(error -> {
+            // Held back, since it would overtake the events that wait for demand.
+            cut.set(error);
+            return Mono.empty();
+        });
+        return new EventDecoder<T>(response.strategies(), dataType)
+                .decode(body, time -> reconnectionTime = time)
+                .onErrorMap(error -> lasting(error instanceof DataBufferLimitException ? ending(response, error) : error))
                 .concatWith(Mono.error(() -> ending(response, cut.get())));
-    }
-
-    private static Flux<DataBuffer> wholeEventsOf(Flux<DataBuffer> body, ClientResponse response) {
-        int limit = response.strategies().messageReaders().stream()
-                .filter(ServerSentEventHttpMessageReader.class::isInstance)
-                .mapToInt(reader -> ((ServerSentEventHttpMessageReader) reader).getMaxInMemorySize())
-                .findFirst()
-                .orElse(-1);
-        return Buffers.closingOnCancel(body).map(Buffers::takeBytes).map(new WholeEvents(limit)::completedBy);
     }
 
     /** Shaped as WebClient's own error for a cut body, so that it names the request. */
     private static Throwable ending(ClientResponse response, @Nullable Throwable cut) {
-        return ResponseJudge.describe(response)
+        return ErrorResponse.describe(response, new byte[0])
                 .initCause(cut != null ? cut : new EOFException("The server closed the event stream"));
     }
 
-    private void noteReconnectionTime(ServerSentEvent<T> event) {
-        Duration time = event.retry();
-        if (time != null && !time.isNegative()) {
-            reconnectionTime = time;
-        }
-    }
-
-    /** An id that a header cannot carry is passed over. */
+    /** Keeps the id as a header carries it: in UTF-8, with one character for each byte, and no space at either end. */
     private void noteId(ServerSentEvent<T> event) {
         String id = event.id();
-        if (id != null && id.chars().noneMatch(Character::isISOControl)) {
-            lastId = id;
+        if (id != null) {
+            lastId = new String(id.getBytes(UTF_8), ISO_8859_1).replaceAll("^[ \t]+|(?<![ \t])[ \t]+$", "");
         }
     }
 }

@@ -10,7 +10,7 @@ import io.github.retryreactive.spi.FailureReader;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpRequest;
 import org.springframework.web.reactive.function.client.ClientRequest;
-import org.springframework.web.reactive.function.client.WebClientRequestException;
+import org.springframework.web.reactive.function.BodyInserters;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
 
 /**
@@ -21,23 +21,44 @@ import org.springframework.web.reactive.function.client.WebClientResponseExcepti
  */
 final class FilteredCall implements FailureReader {
     private final ClientRequest request;
-    private final RequestBody body;
     private final @Nullable String madeKey;
+    private volatile @Nullable RequestBody body;
+    private volatile Wire lastWire = new Wire();
     private volatile boolean givenUp;
 
     FilteredCall(ClientRequest request, @Nullable IdempotencyKeys keys) {
         this.request = request;
-        this.body = new RequestBody(request.body(), RequestOption.REPLAYABLE_BODY.isSetOn(request));
+        this.body = request.body() == BodyInserters.empty() ? null : new RequestBody(request.body());
         this.madeKey = keys == null || asWritten().isSafeToRepeat(Idempotency.BY_METHOD) ? null : keys.next();
     }
 
-    ClientRequest.Builder nextAttempt() {
-        ClientRequest.Builder attempt = ClientRequest.from(request)
-                .attribute(WebClientErrors.FILTER_ATTRIBUTE, this)
-                .body(body.nextAttempt());
+    ClientRequest.Builder nextAttempt(Wire wire) {
+        lastWire = wire;
+        ClientRequest.Builder attempt = ClientRequest.from(request).attribute(WebClientErrors.FILTER_ATTRIBUTE, this);
         return madeKey == null
                 ? attempt
                 : attempt.headers(headers -> headers.set(HttpFailure.IDEMPOTENCY_KEY, madeKey));
+    }
+
+    RequestBody.@Nullable Sending bodyFor(Wire wire) {
+        RequestBody current = body;
+        if (current != null && current.isSpent() && RequestOption.REPLAYABLE_BODY.isSetOn(request)) {
+            current = new RequestBody(request.body());
+            body = current;
+        }
+        return current == null ? null : current.forAttempt(wire);
+    }
+
+    void close() {
+        RequestBody current = body;
+        if (current != null) {
+            current.close();
+        }
+    }
+
+    private boolean isBodySpent() {
+        RequestBody current = body;
+        return current != null && current.isSpent() && !RequestOption.REPLAYABLE_BODY.isSetOn(request);
     }
 
     @Override
@@ -46,16 +67,9 @@ final class FilteredCall implements FailureReader {
                 madeKey == null
                         ? asWritten()
                         : HttpFailure.ofRequest(request.method().name(), madeKey));
-        Throwable exchange = WebClientErrors.exchangeIn(error);
-        if (exchange instanceof WebClientResponseException response) {
-            boolean retriedBelow = wasGivenUpOnByAnotherFilter(response.getRequest());
-            return WebClientErrors.withResponse(retriedBelow ? failure.with(Fact.GIVEN_UP_ON) : failure, response);
-        }
-        // If the connector took the body, it had a connection: the one that failed was for a redirect.
-        boolean neverSent = exchange instanceof WebClientRequestException unanswered
-                && WebClientErrors.failedToConnect(unanswered)
-                && !body.wasTakenInLastAttempt();
-        return neverSent ? failure.with(Fact.NEVER_SENT) : failure;
+        boolean retriedBelow = WebClientErrors.exchangeIn(error) instanceof WebClientResponseException response
+                && wasGivenUpOnByAnotherFilter(response.getRequest());
+        return lastWire.describe(retriedBelow ? failure.with(Fact.GIVEN_UP_ON) : failure, error);
     }
 
     private boolean wasGivenUpOnByAnotherFilter(@Nullable HttpRequest sent) {
@@ -72,7 +86,7 @@ final class FilteredCall implements FailureReader {
 
     /** An error has no attributes to tell an operator above what it must not repeat, so it is marked instead. */
     void onFinalError(Throwable error) {
-        if (givenUp || madeKey != null || body.isSpent() || RequestOption.NO_RETRIES.isSetOn(request)) {
+        if (givenUp || madeKey != null || isBodySpent() || RequestOption.NO_RETRIES.isSetOn(request)) {
             GivenUp.add(error);
         }
     }
@@ -89,6 +103,6 @@ final class FilteredCall implements FailureReader {
 
     private HttpFailure withFacts(HttpFailure bare) {
         HttpFailure failure = RequestOption.IDEMPOTENT.isSetOn(request) ? bare.with(Fact.DECLARED_IDEMPOTENT) : bare;
-        return body.isSpent() ? failure.with(Fact.BODY_SPENT) : failure;
+        return isBodySpent() ? failure.with(Fact.BODY_SPENT) : failure;
     }
 }

@@ -4,7 +4,6 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.core.io.buffer.DataBuffer;
@@ -13,49 +12,63 @@ import org.springframework.http.ZeroCopyHttpOutputMessage;
 import org.springframework.http.client.reactive.ClientHttpRequest;
 import org.springframework.http.client.reactive.ClientHttpRequestDecorator;
 import org.springframework.web.reactive.function.BodyInserter;
-import org.springframework.web.reactive.function.BodyInserters;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 
 /**
  * One call's request body, sent again byte for byte or not at all.
  *
  * <p>Nothing tells whether an inserter can run twice: a second run over an {@code InputStream} writes nothing, and
  * reports success. So it runs once, and what it writes is recorded for later attempts: a single buffer as a copy, and a
- * stream as itself, good until a connector subscribes to it.
+ * stream as itself, good until a connector subscribes to it. If the attempt that started the inserter is abandoned, the
+ * inserter runs on until it writes, and the next attempt waits for that.
  */
 final class RequestBody {
     private final BodyInserter<?, ? super ClientHttpRequest> inserter;
-    private final boolean declaredReplayable;
+    private final Sinks.One<Recording> recording = Sinks.one();
+    private final Disposable.Swap running = Disposables.swap();
+    private volatile @Nullable Recording recorded;
 
-    /** The attempt that has begun to use something that may work only once: first the inserter, then its stream. */
-    private final AtomicReference<@Nullable Sending> spentBy = new AtomicReference<>();
+    // Guarded by this, so that an attempt cannot take the stream after the policy has found it unspent.
+    private boolean started;
+    private boolean spent;
 
-    private volatile @Nullable Recording recording;
-    private volatile @Nullable Sending last;
-
-    RequestBody(BodyInserter<?, ? super ClientHttpRequest> inserter, boolean declaredReplayable) {
+    RequestBody(BodyInserter<?, ? super ClientHttpRequest> inserter) {
         this.inserter = inserter;
-        this.declaredReplayable = declaredReplayable;
     }
 
-    BodyInserter<?, ? super ClientHttpRequest> nextAttempt() {
-        if (inserter == BodyInserters.empty()) {
-            return inserter;
+    Sending forAttempt(Wire wire) {
+        return new Sending(wire);
+    }
+
+    /** Returns true if a connector has begun to read the stream, or the inserter ended without writing. */
+    synchronized boolean isSpent() {
+        return spent;
+    }
+
+    /** Returns true once the body is known to be a copy, which two attempts can send at the same time. */
+    boolean isCopied() {
+        Recording known = recorded;
+        return known != null && !known.isStream();
+    }
+
+    /** Called when the call ends. Stops an inserter that no attempt is waiting for any more. */
+    void close() {
+        if (recorded == null) {
+            running.dispose();
         }
-        Sending sending = new Sending();
-        last = sending;
-        return sending;
     }
 
-    boolean isSpent() {
-        return spentBy.get() != null && !declaredReplayable;
-    }
-
-    /** Whether the connector asked for the body's bytes, which it does only once it has a connection. */
-    boolean wasTakenInLastAttempt() {
-        Sending sending = last;
-        return sending != null && sending.taken;
+    private void onInserterEnd(@Nullable Throwable error) {
+        if (recorded == null) {
+            synchronized (this) {
+                spent = true;
+            }
+            Sinks.EmitResult unused = error == null ? recording.tryEmitEmpty() : recording.tryEmitError(error);
+        }
     }
 
     private static Map<String, List<String>> copyOf(HttpHeaders headers) {
@@ -70,48 +83,83 @@ final class RequestBody {
     }
 
     /** What the inserter did: the headers that it set, such as the type and length, and its write. */
-    private record Recording(Map<String, List<String>> headers, Write write) {}
+    private record Recording(Map<String, List<String>> headers, boolean isStream, Write write) {}
 
     /** The body as one attempt sends it. A connector that follows a redirect inserts it more than once. */
-    private final class Sending implements BodyInserter<Object, ClientHttpRequest> {
-        volatile boolean taken;
+    final class Sending implements BodyInserter<Object, ClientHttpRequest> {
+        private final Wire wire;
+        private volatile boolean abandoned;
+        private volatile boolean tookStream;
+
+        private Sending(Wire wire) {
+            this.wire = wire;
+        }
+
+        /** From now on, this attempt cannot spend the body. */
+        void abandon() {
+            synchronized (RequestBody.this) {
+                abandoned = true;
+            }
+        }
 
         @Override
         public Mono<Void> insert(ClientHttpRequest request, Context context) {
-            Recording recorded = recording;
-            if (recorded != null && spentBy.get() == null) {
-                recorded.headers().forEach(request.getHeaders()::put);
-                return recorded.write().to(request, this);
+            wire.note(request);
+            if (tookStream) {
+                // A redirect. The connector would run the inserter again without this library too.
+                return inserter.insert(request, context);
             }
-            spend();
-            return inserter.insert(
-                    request instanceof ZeroCopyHttpOutputMessage
-                            ? new FileRecorder(request, this)
-                            : new Recorder(request, this),
-                    context);
+            return Mono.deferContextual(subscriber -> {
+                if (!claimInserter()) {
+                    return recording.asMono().flatMap(body -> replay(body, request));
+                }
+                Sinks.Empty<Void> outcome = Sinks.empty();
+                Recorder recorder = request instanceof ZeroCopyHttpOutputMessage
+                        ? new FileRecorder(request, this)
+                        : new Recorder(request, this);
+                running.update(Mono.defer(() -> inserter.insert(recorder, context))
+                        .doOnSuccess(nothing -> onInserterEnd(null))
+                        .doOnError(RequestBody.this::onInserterEnd)
+                        .contextWrite(subscriber)
+                        .subscribe(null, outcome::tryEmitError, outcome::tryEmitEmpty));
+                return outcome.asMono().doOnCancel(recorder::cancel);
+            });
         }
 
-        /** Fails only if an abandoned attempt got to the body after the policy had found it unspent. */
-        void spend() {
-            Sending earlier = spentBy.compareAndExchange(null, this);
-            if (earlier != null && earlier != this && !declaredReplayable) {
-                throw new IllegalStateException("The request's body is a stream, and another attempt has used it");
+        private boolean claimInserter() {
+            synchronized (RequestBody.this) {
+                boolean first = !started;
+                started = true;
+                return first;
             }
         }
 
-        void takeStream() {
-            taken = true;
-            spend();
+        private Mono<Void> replay(Recording body, ClientHttpRequest request) {
+            body.headers().forEach(request.getHeaders()::put);
+            return body.write().to(request, this);
         }
 
-        Mono<DataBuffer> copy(byte[] bytes, ClientHttpRequest request) {
+        private void takeStream() {
+            synchronized (RequestBody.this) {
+                if (!tookStream && (abandoned || spent)) {
+                    throw new IllegalStateException("The request's body is a stream, and belongs to another attempt");
+                }
+                spent = true;
+                tookStream = true;
+            }
+            wire.noteBodyTaken();
+        }
+
+        private Mono<DataBuffer> copy(byte[] bytes, ClientHttpRequest request) {
+            wire.noteBodyOffered();
             return Mono.fromSupplier(() -> {
-                taken = true;
+                wire.noteBodyTaken();
                 return request.bufferFactory().wrap(bytes);
             });
         }
 
-        <T> Flux<T> stream(Publisher<T> source) {
+        private <T> Flux<T> stream(Publisher<T> source) {
+            wire.noteBodyOffered();
             return Flux.defer(() -> {
                 takeStream();
                 return source;
@@ -123,6 +171,7 @@ final class RequestBody {
     private class Recorder extends ClientHttpRequestDecorator {
         private final Sending sending;
         private final Map<String, List<String>> headersBefore;
+        private volatile boolean cancelled;
 
         Recorder(ClientHttpRequest request, Sending sending) {
             super(request);
@@ -133,32 +182,43 @@ final class RequestBody {
         @Override
         public Mono<Void> writeWith(Publisher<? extends DataBuffer> body) {
             if (!(body instanceof Mono<? extends DataBuffer> single)) {
-                return record((request, attempt) -> request.writeWith(attempt.stream(body)));
+                return record(true, (request, attempt) -> request.writeWith(attempt.stream(body)));
             }
             return single.map(Buffers::takeBytes)
                     .defaultIfEmpty(new byte[0])
-                    .flatMap(bytes -> record((request, attempt) -> request.writeWith(attempt.copy(bytes, request))));
+                    .flatMap(bytes ->
+                            record(false, (request, attempt) -> request.writeWith(attempt.copy(bytes, request))));
         }
 
         @Override
         public Mono<Void> writeAndFlushWith(Publisher<? extends Publisher<? extends DataBuffer>> body) {
-            return record((request, attempt) -> request.writeAndFlushWith(attempt.stream(body)));
+            return record(true, (request, attempt) -> request.writeAndFlushWith(attempt.stream(body)));
         }
 
         @Override
         public Mono<Void> setComplete() {
-            return record((request, attempt) -> request.setComplete());
+            return record(false, (request, attempt) -> request.setComplete());
         }
 
-        final Mono<Void> record(Write write) {
-            // Only the first run: a later one, for a redirect or a replayable stream, finds the body spent.
-            if (recording == null) {
-                Map<String, List<String>> added = copyOf(getHeaders());
-                added.entrySet().removeAll(headersBefore.entrySet());
-                recording = new Recording(added, write);
-                spentBy.compareAndSet(sending, null);
+        final Mono<Void> record(boolean isStream, Write write) {
+            Map<String, List<String>> added = copyOf(getHeaders());
+            added.entrySet().removeAll(headersBefore.entrySet());
+            Recording body = new Recording(added, isStream, write);
+            recorded = body;
+            Sinks.EmitResult unused = recording.tryEmitValue(body);
+            if (cancelled || sending.abandoned) {
+                running.dispose();
+                return Mono.never();
             }
             return write.to(getDelegate(), sending);
+        }
+
+        /** Before the body is recorded, the inserter runs on for the sake of the next attempt. */
+        final void cancel() {
+            cancelled = true;
+            if (recorded != null) {
+                running.dispose();
+            }
         }
     }
 
@@ -170,7 +230,7 @@ final class RequestBody {
 
         @Override
         public Mono<Void> writeWith(Path file, long position, long count) {
-            return record((request, attempt) -> {
+            return record(true, (request, attempt) -> {
                 attempt.takeStream();
                 return ((ZeroCopyHttpOutputMessage) request).writeWith(file, position, count);
             });

@@ -8,7 +8,6 @@ import io.github.retryreactive.reactor.internal.RetryOperators;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccessor;
 import java.net.URI;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.reactive.function.client.ClientRequest;
@@ -17,7 +16,6 @@ import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
 import org.springframework.web.reactive.function.client.ExchangeFunction;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.SignalType;
 import reactor.util.context.ContextView;
 
 /** Runs the rest of the filter chain once per attempt, in the same loop as the transformer's. */
@@ -45,26 +43,14 @@ final class RetryFilter implements ExchangeFilterFunction {
         }
         return Mono.defer(() -> {
             FilteredCall call = new FilteredCall(request, keys);
-            AtomicBoolean handedOver = new AtomicBoolean();
-            ResponseJudge judge = new ResponseJudge(options.scheduler());
-            Mono<ClientResponse> attempt = Mono.deferContextual(
-                            context -> exchange(nextAttempt(call, context), next, handedOver))
+            Mono<FilterAttempt> attempt = Mono.deferContextual(context -> attempt(call, context, next))
                     // A later filter may be holding the response when its attempt is cancelled.
-                    .doOnDiscard(ClientResponse.class, judge::release);
-            return RetryOperators.mono(attempt, policyFor(request).calls(), options.forRequest(call), judge)
-                    .doOnNext(response -> handedOver.set(true))
-                    .doOnError(call::onFinalError);
-        });
-    }
-
-    private static Mono<ClientResponse> exchange(
-            ClientRequest.Builder request, ExchangeFunction next, AtomicBoolean handedOver) {
-        AttemptConnection connection = new AttemptConnection();
-        return next.exchange(request.httpRequest(connection::note).build()).doFinally(signal -> {
-            // A caller that has the response may cancel this Mono and still read the body.
-            if (signal == SignalType.CANCEL && !handedOver.get()) {
-                connection.close();
-            }
+                    .doOnDiscard(ClientResponse.class, Buffers::close);
+            return RetryOperators.mono(
+                            attempt, policyFor(request).calls(), options.forRequest(call), FilterAttempt.JUDGE)
+                    .map(FilterAttempt::handOver)
+                    .doOnError(call::onFinalError)
+                    .doFinally(signal -> call.close());
         });
     }
 
@@ -77,16 +63,21 @@ final class RetryFilter implements ExchangeFilterFunction {
                 : policy;
     }
 
-    private ClientRequest.Builder nextAttempt(FilteredCall call, ContextView context) {
+    private Mono<FilterAttempt> attempt(FilteredCall call, ContextView context, ExchangeFunction next) {
         int attempt = ReactorRetry.attempt(context);
         if (attempt > 1) {
             forgetObservedResponse(context);
         }
-        ClientRequest.Builder request = call.nextAttempt();
+        Wire wire = new Wire();
+        ClientRequest.Builder request = call.nextAttempt(wire).httpRequest(wire::note);
+        RequestBody.Sending body = call.bodyFor(wire);
+        if (body != null) {
+            request.body(body);
+        }
         if (attemptHeader != null) {
             request.headers(headers -> headers.set(attemptHeader, Integer.toString(attempt)));
         }
-        return request;
+        return new FilterAttempt(wire, body, options.scheduler()).await(next.exchange(request.build()));
     }
 
     /** Or a call whose last attempt got no response would be recorded with the status of an earlier one. */

@@ -6,6 +6,7 @@ import io.github.retryreactive.internal.client.DestinationPolicies;
 import io.github.retryreactive.internal.client.IdempotencyKeys;
 import io.github.retryreactive.reactor.internal.Destination;
 import io.github.retryreactive.reactor.internal.Options;
+import io.github.retryreactive.reactor.internal.WebClientErrors;
 import java.net.URI;
 import java.util.Map;
 import java.util.Objects;
@@ -59,8 +60,17 @@ public final class WebClientRetry {
         this.attemptHeader = attemptHeader;
     }
 
-    /** Starts the long form, which takes more options. */
+    /**
+     * Starts the long form, which takes more options.
+     *
+     * @throws IllegalStateException if Spring is older than 6.2
+     */
     public static WebClientRetry of(RetryPolicy policy) {
+        if (!WebClientErrors.SPRING_IS_SUPPORTED) {
+            throw new IllegalStateException("WebClientRetry needs Spring Framework 6.2 or later, but found "
+                    + WebClient.class.getPackage().getImplementationVersion()
+                    + ". Upgrade Spring, or use ReactorRetry's operators");
+        }
         return new WebClientRetry(Objects.requireNonNull(policy, "policy"), Options.DEFAULT, null, false, null);
     }
 
@@ -170,9 +180,7 @@ public final class WebClientRetry {
     public <T> Flux<ServerSentEvent<T>> serverSentEvents(
             Supplier<? extends WebClient.RequestHeadersSpec<?>> request, ParameterizedTypeReference<T> dataType) {
         Objects.requireNonNull(request, "request");
-        ParameterizedTypeReference<ServerSentEvent<T>> eventType = ParameterizedTypeReference.forType(
-                ResolvableType.forClassWithGenerics(ServerSentEvent.class, ResolvableType.forType(dataType))
-                        .getType());
-        return Flux.defer(() -> new EventStream<>(request, eventType).retriedBy(policy, options));
+        ResolvableType type = ResolvableType.forType(Objects.requireNonNull(dataType, "dataType"));
+        return Flux.defer(() -> new EventStream<T>(request, type).retriedBy(policy, options));
     }
 }

@@ -111,7 +111,7 @@ class DiscardedResponseTest extends SocketTest {
         serve(over, stalled(503), ok("sunny"));
 
         CompletableFuture<String> call = text(clientOnVirtualTime().get()).toFuture();
-        await(() -> time.getScheduledTaskCount() == 2);
+        await(() -> time.getScheduledTaskCount() == 1);
         time.advanceTimeBy(Duration.ofSeconds(1));
 
         assertThat(call.join()).isEqualTo("sunny");
@@ -124,7 +124,7 @@ class DiscardedResponseTest extends SocketTest {
         WebClient client = clientOnVirtualTime();
 
         Disposable call = text(client.get()).subscribe();
-        await(() -> time.getScheduledTaskCount() == 2);
+        await(() -> time.getScheduledTaskCount() == 1);
         call.dispose();
         time.advanceTimeBy(Duration.ofMinutes(1));
 

@@ -1,5 +1,7 @@
 package io.github.retryreactive.reactor.webclient;
 
+import org.springframework.web.reactive.function.client.ClientResponse;
+
 import static io.github.retryreactive.reactor.webclient.Reply.close;
 import static io.github.retryreactive.reactor.webclient.Reply.cut;
 import static io.github.retryreactive.reactor.webclient.Reply.ok;
@@ -227,5 +229,20 @@ class ErrorTableTest extends SocketTest {
                 .build();
 
         assertVerdict(StopReason.NOT_RETRYABLE, text(client.get()), RESPONSE, "BadRequest");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"JETTY", "APACHE"})
+    void aCutBodyIsRetriedOnTheOtherConnectorsToo(Transport over) {
+        Sinks.Many<ClientResponse> answered = Sinks.many().replay().all();
+        Reply closeOnceRead = (request, response) -> answered.asFlux()
+                .elementAt(server.requests().size() - 1)
+                .thenEmpty(close().to(request, response));
+        serve(over, partly(200, "half", closeOnceRead));
+        WebClient client = client().filter((request, next) -> next.exchange(request).doOnNext(answered::tryEmitNext)).build();
+
+        assertVerdict(StopReason.ATTEMPTS_EXHAUSTED, text(client.get()), RESPONSE, "IOException");
+        assertVerdict(StopReason.ATTEMPTS_EXHAUSTED,
+                client.get().exchangeToMono(response -> response.bodyToMono(String.class)), IOException.class, "IOException");
     }
 }

@@ -122,17 +122,6 @@ class FilterTest extends SocketTest {
     }
 
     @OnBothConnectors
-    void aRefusalAfterARedirectDoesNotRepeatAPost(Transport over) throws IOException {
-        serve(over, status(303).with("Location", closedPort()));
-        WebClient client = clientFollowingRedirects()
-                .filter(WebClientRetry.filter(policy().build()))
-                .build();
-
-        assertThat(failureOf(text(client.post().bodyValue("order")))).hasCauseInstanceOf(ConnectException.class);
-        assertThat(server.bodies()).containsExactly("order");
-    }
-
-    @OnBothConnectors
     void laterFiltersRunAgainForEachAttemptAndSeeTheContext(Transport over) {
         serve(over, status(503), ok("sunny"));
         AtomicInteger tokens = new AtomicInteger();

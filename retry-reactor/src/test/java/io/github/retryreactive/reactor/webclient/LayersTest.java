@@ -1,5 +1,11 @@
 package io.github.retryreactive.reactor.webclient;
 
+import java.util.concurrent.TimeoutException;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.core.io.buffer.DataBufferUtils;
+import static io.github.retryreactive.reactor.webclient.Reply.stalled;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import static io.github.retryreactive.reactor.webclient.Reply.close;
 import static io.github.retryreactive.reactor.webclient.Reply.ok;
 import static io.github.retryreactive.reactor.webclient.Reply.partly;
@@ -199,5 +205,26 @@ class LayersTest extends SocketTest {
 
         assertThat(failureOf(text(filtered(policy().gate(firstOnly)).get()))).isInstanceOf(CallRejectedException.class);
         assertThat(server.requests()).hasSize(1);
+    }
+
+    @OnEveryTransport
+    void aTransformersTimeoutClosesTheConnectionOfAStalledBody(Transport over) {
+        serve(over, stalled(200));
+        RetryPolicy impatient = policy().maxAttempts(1).attemptTimeout(Duration.ofSeconds(5)).build();
+        Sinks.Empty<Void> reading = Sinks.empty();
+
+        CompletableFuture<Void> call = filtered(policy()).get().retrieve().bodyToFlux(DataBuffer.class)
+                .doOnNext(buffer -> {
+                    DataBufferUtils.release(buffer);
+                    reading.tryEmitEmpty();
+                })
+                .then()
+                .transform(ReactorRetry.transformer(impatient, time))
+                .toFuture();
+        reading.asMono().block();
+        time.advanceTimeBy(Duration.ofSeconds(6));
+
+        assertThatThrownBy(call::join).hasCauseInstanceOf(TimeoutException.class);
+        await(() -> server.abandonedReplies() == 1);
     }
 }

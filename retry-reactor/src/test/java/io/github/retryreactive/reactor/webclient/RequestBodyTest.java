@@ -1,5 +1,13 @@
 package io.github.retryreactive.reactor.webclient;
 
+import io.github.retryreactive.RetryPolicy;
+import java.time.Duration;
+import java.util.Random;
+import org.junit.jupiter.api.Tag;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+import reactor.test.scheduler.VirtualTimeScheduler;
+
 import static io.github.retryreactive.reactor.webclient.Reply.close;
 import static io.github.retryreactive.reactor.webclient.Reply.ok;
 import static io.github.retryreactive.reactor.webclient.Reply.status;
@@ -147,5 +155,59 @@ class RequestBodyTest extends SocketTest {
         text(client.post().bodyValue("order")).block();
 
         assertThat(server.bodies()).containsExactly("order", "order");
+    }
+
+    /** The encoder is where the attempt is when its timeout fires. */
+    @OnBothConnectors
+    void aTimeoutWhileTheBodyIsBeingEncodedLeavesItForTheNextAttempt(Transport over) {
+        serve(over, ok("done"));
+        VirtualTimeScheduler time = VirtualTimeScheduler.create();
+        AtomicInteger runs = new AtomicInteger();
+        BodyInserter<String, ReactiveHttpOutputMessage> hello = (request, context) -> {
+            runs.incrementAndGet();
+            time.advanceTimeBy(Duration.ofSeconds(6));
+            return BodyInserters.fromValue("hello").insert(request, context);
+        };
+        RetryPolicy policy = policy().attemptTimeout(Duration.ofSeconds(5)).build();
+
+        assertThat(text(filtered(WebClientRetry.of(policy).scheduler(time)).put().body(hello)).block()).isEqualTo("done");
+        assertThat(server.bodies()).containsExactly("hello");
+        assertThat(runs).hasValue(1);
+        assertThat(retries()).hasSize(1);
+    }
+
+    @OnBothConnectors
+    void aBodyThatNeverComesIsCancelledWhenTheCallEnds(Transport over) {
+        serve(over, ok("unused"));
+        AtomicInteger open = new AtomicInteger();
+        Mono<String> never = Mono.<String>never()
+                .doOnSubscribe(subscription -> open.incrementAndGet())
+                .doOnCancel(open::decrementAndGet);
+
+        Disposable call = text(filtered(policy()).put().body(never, String.class)).subscribe();
+        await(() -> open.get() == 1);
+        call.dispose();
+
+        await(() -> open.get() == 0);
+    }
+
+    @Tag("long")
+    @OnBothConnectors
+    void timeoutsAtRandomMomentsNeverSpendOrDamageAValue(Transport over) {
+        serve(over, ok("done"));
+        Random random = new Random(3);
+        WebClient client = clientOn(netty(pool(settings -> settings.maxConnections(8))), jdk())
+                .filter(WebClientRetry.filter(policy().build())).build();
+
+        List<Throwable> errors = Flux.range(0, 750)
+                .flatMap(call -> text(client.put()
+                        .attributes(WebClientRetry.usePolicy(policy().attemptTimeout(Duration.ofNanos(1 + random.nextInt(4_000_000))).build()))
+                        .bodyValue("hello")).then(Mono.<Throwable>empty()).onErrorResume(Mono::just), 16)
+                .collectList().block();
+
+        assertThat(retries()).isNotEmpty();
+        assertThat(errors).noneMatch(error -> error.getCause() instanceof IllegalStateException);
+        assertThat(stops()).doesNotContain(StopReason.BODY_NOT_REPLAYABLE, StopReason.NOT_RETRYABLE);
+        assertThat(server.bodies()).contains("hello").isSubsetOf("hello", "");
     }
 }

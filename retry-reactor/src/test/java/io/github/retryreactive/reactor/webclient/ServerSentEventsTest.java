@@ -1,5 +1,11 @@
 package io.github.retryreactive.reactor.webclient;
 
+import io.github.retryreactive.Backoff;
+import java.util.concurrent.CompletableFuture;
+import org.springframework.core.codec.DecodingException;
+import org.springframework.web.reactive.function.UnsupportedMediaTypeException;
+import static io.github.retryreactive.reactor.webclient.Reply.stalled;
+
 import static io.github.retryreactive.reactor.webclient.Reply.close;
 import static io.github.retryreactive.reactor.webclient.Reply.ok;
 import static io.github.retryreactive.reactor.webclient.Reply.partly;
@@ -209,6 +215,69 @@ class ServerSentEventsTest extends SocketTest {
         serve(over, partly(200, "data: one\n\n", silence()));
 
         assertThat(data().blockFirst()).isEqualTo("one");
+        await(() -> server.abandonedReplies() > 0);
+    }
+
+    private Flux<Long> reconnectingForEver() {
+        RetryPolicy policy = RetryPolicy.reconnecting().backoff(Backoff.fixed(Duration.ofMillis(1))).listener(events::add).build();
+        return WebClientRetry.of(policy).serverSentEvents(client().build()::get, Long.class).mapNotNull(ServerSentEvent::data);
+    }
+
+    @OnBothConnectors
+    void aFaultThatEveryConnectionWouldMeetEndsEvenAStreamThatReconnectsForEver(Transport over) {
+        serve(over,
+                stalled(200).with("Content-Type", "text/html"),
+                stream("data: 1\n\ndata: one\n\n"),
+                stream("data: 1\n\ndata: " + "1".repeat(300_000) + "\n\n"));
+
+        StepVerifier.create(reconnectingForEver()).verifyError(UnsupportedMediaTypeException.class);
+        StepVerifier.create(reconnectingForEver()).expectNext(1L).verifyError(DecodingException.class);
+        StepVerifier.create(reconnectingForEver()).expectNext(1L)
+                .verifyErrorMatches(error -> error.getCause() instanceof DataBufferLimitException);
+
+        assertThat(server.requests()).hasSize(3);
+        assertThat(stops()).hasSize(3).containsOnly(StopReason.NOT_RETRYABLE);
+        await(() -> server.abandonedReplies() > 0);
+    }
+
+    @Test
+    void aByteOrderMarkABareFieldAndABareCarriageReturnAreReadAsTheStandardSays() {
+        serve(Transport.NETTY_HTTP1,
+                stream("\uFEFFdata: first\nid: 7\n\n"),
+                stream("id\rdata\rdata:  indented\r\r"),
+                NO_MORE);
+
+        assertThat(data().toIterable()).containsExactly("first", "\n indented");
+        assertThat(server.header("Last-Event-ID")).containsExactly(null, "7", null);
+    }
+
+    @OnEveryConnector
+    void anIdGoesBackIntactOrTheStreamFails(Transport over) {
+        String id = "Z\u00fcrich-\u20ac7";
+        serve(over, stream("id: " + id + "\ndata: one\n\n"), NO_MORE);
+        StepVerifier.Step<String> stream = StepVerifier.create(data()).expectNext("one");
+
+        if (over == Transport.JDK_HTTP1 || over == Transport.APACHE) {
+            stream.verifyErrorSatisfies(error -> assertThat(error).hasMessageContainingAll("cannot resume", "non-ASCII"));
+            assertThat(server.requests()).hasSize(1);
+        } else {
+            stream.verifyComplete();
+            assertThat(server.header("Last-Event-ID")).containsExactly(null, new String(id.getBytes(UTF_8), ISO_8859_1));
+        }
+    }
+
+    @OnBothConnectors
+    void a503WhoseBodyStallsIsRetried(Transport over) {
+        serve(over, stalled(503), stream("data: one\n\n"));
+        VirtualTimeScheduler time = VirtualTimeScheduler.create();
+        RetryPolicy policy = policy().backoff(Backoff.fixed(Duration.ZERO)).build();
+
+        CompletableFuture<String> first = data(WebClientRetry.of(policy).scheduler(time), client().build()).next().toFuture();
+        await(() -> time.getScheduledTaskCount() == 1);
+        time.advanceTimeBy(Duration.ofSeconds(1));
+
+        assertThat(first.join()).isEqualTo("one");
+        assertThat(retries().get(0).status()).hasValue(503);
         await(() -> server.abandonedReplies() > 0);
     }
 }

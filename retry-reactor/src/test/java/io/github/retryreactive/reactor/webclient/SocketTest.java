@@ -21,6 +21,12 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 import java.util.function.UnaryOperator;
+import org.apache.hc.client5.http.impl.async.CloseableHttpAsyncClient;
+import org.apache.hc.client5.http.impl.async.HttpAsyncClientBuilder;
+import org.apache.hc.client5.http.impl.async.HttpAsyncClients;
+import org.apache.hc.core5.io.CloseMode;
+import org.springframework.http.client.reactive.HttpComponentsClientHttpConnector;
+import org.springframework.http.client.reactive.JettyClientHttpConnector;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Timeout;
 import org.reactivestreams.Publisher;
@@ -109,7 +115,7 @@ abstract class SocketTest {
         return java.net.http.HttpClient.newBuilder()
                 .proxy(java.net.http.HttpClient.Builder.NO_PROXY)
                 .version(transport.isHttp2() ? Version.HTTP_2 : Version.HTTP_1_1)
-                .sslContext(Tls.TRUSTING_CONTEXT);
+                .sslContext(Tls.CONTEXT);
     }
 
     WebClient.Builder clientOn(HttpClient netty, java.net.http.HttpClient.Builder jdk) {
@@ -122,11 +128,37 @@ abstract class SocketTest {
     }
 
     WebClient.Builder client() {
-        return clientOn(netty(), jdk());
+        return switch (transport) {
+            case JETTY -> clientOn(jetty(false));
+            case APACHE -> clientOn(apache(apache().disableRedirectHandling()));
+            default -> clientOn(netty(), jdk());
+        };
+    }
+
+    ClientHttpConnector jetty(boolean followsRedirects) {
+        org.eclipse.jetty.client.HttpClient client = new org.eclipse.jetty.client.HttpClient();
+        client.setFollowRedirects(followsRedirects);
+        client.setMaxConnectionsPerDestination(1);
+        closeLater(client::stop);
+        return new JettyClientHttpConnector(client);
+    }
+
+    HttpAsyncClientBuilder apache() {
+        return HttpAsyncClients.custom().disableAutomaticRetries();
+    }
+
+    ClientHttpConnector apache(HttpAsyncClientBuilder builder) {
+        CloseableHttpAsyncClient client = builder.build();
+        closeLater(() -> client.close(CloseMode.IMMEDIATE));
+        return new HttpComponentsClientHttpConnector(client);
     }
 
     WebClient.Builder clientFollowingRedirects() {
-        return clientOn(netty().followRedirect(true), jdk().followRedirects(Redirect.ALWAYS));
+        return switch (transport) {
+            case JETTY -> clientOn(jetty(true));
+            case APACHE -> clientOn(apache(apache()));
+            default -> clientOn(netty().followRedirect(true), jdk().followRedirects(Redirect.ALWAYS));
+        };
     }
 
     WebClient filtered(RetryPolicy.Builder policy) {

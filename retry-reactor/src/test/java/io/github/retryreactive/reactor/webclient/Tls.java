@@ -20,7 +20,7 @@ final class Tls {
 
     static final KeyManagerFactory KEYS;
     static final TrustManagerFactory TRUST;
-    static final SSLContext TRUSTING_CONTEXT;
+    static final SSLContext CONTEXT;
 
     static {
         try {
@@ -29,8 +29,8 @@ final class Tls {
             KEYS.init(store, PASSWORD.toCharArray());
             TRUST = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
             TRUST.init(store);
-            TRUSTING_CONTEXT = SSLContext.getInstance("TLS");
-            TRUSTING_CONTEXT.init(null, TRUST.getTrustManagers(), null);
+            CONTEXT = SSLContext.getInstance("TLS");
+            CONTEXT.init(KEYS.getKeyManagers(), TRUST.getTrustManagers(), null);
         } catch (IOException | GeneralSecurityException | InterruptedException error) {
             throw new IllegalStateException(error);
         }

@@ -5,7 +5,9 @@ enum Transport {
     NETTY_HTTP1,
     NETTY_HTTP2,
     JDK_HTTP1,
-    JDK_HTTP2;
+    JDK_HTTP2,
+    JETTY,
+    APACHE;
 
     boolean isNetty() {
         return this == NETTY_HTTP1 || this == NETTY_HTTP2;

@@ -1,0 +1,128 @@
+package io.github.retryreactive.reactor.webclient;
+
+import io.github.retryreactive.http.HttpFailure;
+import io.github.retryreactive.http.HttpFailure.Fact;
+import io.github.retryreactive.reactor.internal.WebClientErrors;
+import java.util.Collection;
+import java.util.concurrent.CancellationException;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.client.reactive.ClientHttpRequest;
+import org.springframework.web.reactive.function.client.WebClientRequestException;
+import org.springframework.web.reactive.function.client.WebClientResponseException;
+import reactor.core.Disposable;
+
+/**
+ * What the connector did with one attempt's request. A refused connection or a 429 proves that a write had no effect
+ * only if no redirect came before it, and the error alone does not show that.
+ */
+final class Wire {
+    private volatile @Nullable Object nativeRequest;
+    private volatile boolean redirected;
+    private volatile boolean unprocessed;
+    private volatile boolean hasBody;
+    private volatile boolean bodyTaken;
+
+    /** Called when the connector prepares the request. Netty does so once it has a connection, and again on a redirect. */
+    void note(ClientHttpRequest request) {
+        Object latest = request.getNativeRequest();
+        if (latest == nativeRequest) {
+            return;
+        }
+        nativeRequest = latest;
+        if (connector() == Connector.NETTY) {
+            redirected = NettyRequests.followsRedirect(latest);
+            unprocessed = false;
+            NettyRequests.onUnprocessed(latest, () -> unprocessed = true);
+        }
+    }
+
+    void noteBodyOffered() {
+        hasBody = true;
+    }
+
+    void noteBodyTaken() {
+        bodyTaken = true;
+    }
+
+    Connector connector() {
+        Object seen = nativeRequest;
+        return seen == null ? Connector.OTHER : Connector.of(seen);
+    }
+
+    /** Adds to a request's description what its error and the connector say about how far it got. */
+    HttpFailure describe(HttpFailure request, Throwable error) {
+        Throwable exchange = WebClientErrors.exchangeIn(error);
+        if (exchange instanceof WebClientResponseException response) {
+            return withRedirects(WebClientErrors.withResponse(request, response));
+        }
+        if (!(exchange instanceof WebClientRequestException unanswered)) {
+            return request;
+        }
+        if (unprocessed) {
+            return withRedirects(request.with(Fact.NEVER_SENT));
+        }
+        HttpFailure failure = WebClientErrors.withoutResponse(request, unanswered);
+        if (!failure.has(Fact.NEVER_SENT) || nativeRequest == null) {
+            return failure;
+        }
+        Connector connector = connector();
+        if (connector == Connector.JETTY) {
+            return withRedirects(failure);
+        }
+        // Netty prepares a request, and the JDK takes its body, only on a connection. So the one that failed is a second.
+        if (WebClientErrors.failedToConnect(unanswered)) {
+            if (connector == Connector.NETTY || (bodyTaken && connector != Connector.APACHE)) {
+                return failure.with(Fact.ANSWERED_BEFORE);
+            }
+            if (connector == Connector.JDK && hasBody) {
+                return failure;
+            }
+        }
+        return WebClientErrors.withDoubtAboutRedirects(failure, unanswered);
+    }
+
+    private HttpFailure withRedirects(HttpFailure failure) {
+        return switch (connector()) {
+            case NETTY -> redirected ? failure.with(Fact.ANSWERED_BEFORE) : failure;
+            case JETTY -> withJettyRedirects(failure, nativeRequest);
+            case JDK, APACHE -> failure.with(Fact.MAYBE_REDIRECTED);
+            // With no request prepared, the answer came from a later filter or a test's stub.
+            case OTHER -> nativeRequest == null ? failure : failure.with(Fact.MAYBE_REDIRECTED);
+        };
+    }
+
+    /** By reflection, because these classes have moved between Jetty's versions. */
+    private static HttpFailure withJettyRedirects(HttpFailure failure, @Nullable Object request) {
+        try {
+            return call(call(request, "getConversation"), "getExchanges") instanceof Collection<?> exchanges
+                            && exchanges.size() <= 1
+                    ? failure
+                    : failure.with(Fact.ANSWERED_BEFORE);
+        } catch (ReflectiveOperationException unknownVersion) {
+            return failure.with(Fact.MAYBE_REDIRECTED);
+        }
+    }
+
+    private static @Nullable Object call(@Nullable Object target, String getter) throws ReflectiveOperationException {
+        return target == null ? null : target.getClass().getMethod(getter).invoke(target);
+    }
+
+    /**
+     * Closes the connection of an abandoned attempt, unless it has gone back to its pool.
+     *
+     * <p>Cancelling is not enough. Jetty ignores the cancellation of a body. On Netty, a response that arrives during the cancellation can reach nobody, and then keeps
+     * its buffers and its place in the pool for good. One that has just arrived is read by Spring without any limit.
+     */
+    void close() {
+        Object request = nativeRequest;
+        if (request instanceof Disposable connection) {
+            connection.dispose();
+        } else if (request != null && Connector.of(request) == Connector.JETTY) {
+            try {
+                request.getClass().getMethod("abort", Throwable.class).invoke(request, new CancellationException());
+            } catch (ReflectiveOperationException unknownVersion) {
+                // Jetty's own idle timeout will close it.
+            }
+        }
+    }
+}
