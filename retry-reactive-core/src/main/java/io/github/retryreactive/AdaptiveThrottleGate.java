@@ -65,7 +65,8 @@ public final class AdaptiveThrottleGate implements Gate {
         long ended = accepted + current.inWindow(Outcome.FAILED);
         long cutShort = current.inWindow(Outcome.CUT_SHORT);
         long requests = ended + cutShort + current.inWindow(Outcome.REFUSED);
-        // In zip(a, b), refusing b cancels a. If a counted for nothing, too few would ever end for the throttle to lift.
+        // In zip(a, b), refusing b cancels a. If a counted for nothing, too few would ever end for the throttle to
+        // lift.
         double accepts = accepted + cutShort * (ended == 0 ? 1 : (double) accepted / ended);
         double excess = Math.max(0, requests - requestsPerAccept * accepts);
         return requests < minRequests ? 0 : Math.min(excess / (requests + 1), maxRefusalProbability);

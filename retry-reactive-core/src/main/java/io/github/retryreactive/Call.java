@@ -1,281 +1,493 @@
 package io.github.retryreactive;
 
-import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.failure.Failure;
+import io.github.retryreactive.internal.limit.HedgeTiming;
+import io.github.retryreactive.internal.limit.Line.Turn;
 import io.github.retryreactive.internal.log.Log;
-import io.github.retryreactive.spi.AttemptScope;
+import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.Caller;
+import io.github.retryreactive.internal.loop.Deed;
+import io.github.retryreactive.internal.loop.Layer;
+import io.github.retryreactive.internal.loop.Next;
+import io.github.retryreactive.internal.loop.Permissions;
+import io.github.retryreactive.internal.loop.Request;
 import io.github.retryreactive.spi.Decision;
 import io.github.retryreactive.spi.FailureReader;
-import io.github.retryreactive.spi.RetryCall;
 import java.time.Duration;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
-import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rules, applied to one subscription. {@link #decide} is the whole decision, top to bottom.
+ * The rules, applied to one subscription. {@link #admit} is every rule before an attempt, and {@link #decide} every rule
+ * after a failure, top to bottom.
  *
- * <p>Most calls succeed at once, so it is small and reads the clock only on demand.
+ * <p>Most calls succeed at once, so what only a failure or a wait needs is in a {@link History} that is made on demand.
  */
-final class Call implements RetryCall, CallContext {
-    private static final AtomicReferenceFieldUpdater<Call, FailureReader> ENCLOSED =
-            AtomicReferenceFieldUpdater.newUpdater(Call.class, FailureReader.class, "enclosed");
+final class Call extends Layer {
+    /** How soon a call that never gives up asks a shut gate again, at the least. */
+    private static final long SHORTEST_WAIT_FOR_GATE = 100_000_000;
 
     private final Settings settings;
-    private final LongSupplier clock;
-    private final FailureReader reader;
+    private RetryListener[] listeners;
     private final @Nullable Timeouts timeouts;
     private @Nullable History history;
-    private @Nullable HeldPermit permit;
 
-    /** Of the requests made inside the running attempt, one that must not be repeated, or else the latest. */
-    private volatile @Nullable FailureReader enclosed;
-
-    private int attempt;
+    private int attempts;
     private long startedAt;
-    private boolean attemptDelivered;
     private boolean successEarned;
-    private boolean waiting;
 
-    Call(Settings settings, LongSupplier clock, FailureReader reader) {
+    Call(Settings settings, Host host, FailureReader reader, @Nullable AttemptRecord enclosing) {
+        super(host, reader, enclosing);
         this.settings = settings;
-        this.clock = clock;
-        this.reader = reader;
-        this.timeouts = Timeouts.of(settings);
+        this.listeners = settings.listeners.all;
+        this.timeouts = Timeouts.of(settings, enclosing == null ? null : enclosing.caller());
     }
 
+    // Before an attempt.
+
     @Override
-    public Decision.@Nullable Stop start(@Nullable AttemptScope enclosing) {
-        startedAt = clock.getAsLong();
-        Scope outer = enclosing instanceof Scope scope ? scope : null;
+    public Next next(boolean failureDiscarded) {
+        long now = host.nanoTime();
+        if (isStarting()) {
+            startedAt = now;
+            listeners = settings.listeners.forCall(host);
+        }
+        Permissions held = history == null ? null : history.leaveLine(now);
+        if (held == null && settings.needsPermissions) {
+            held = new Permissions(this);
+        }
         try {
-            if (settings.gate != null) {
-                permit = outer == null ? null : outer.lendPermitOf(settings.gate);
-                if (permit == null && !acquire(settings.gate)) {
-                    return stop(StopReason.REJECTED, Failure.plain(new CallRejectedException(settings.name)));
-                }
-            }
-            // After the gate, so that calls which never reach the service buy no retries.
-            if (settings.budget != null) {
-                successEarned = outer != null && outer.hasEarnedFor(settings.budget);
-                if (!successEarned) {
-                    settings.budget.onCall(this);
-                }
-            }
+            return admit(held, now, failureDiscarded);
         } catch (Throwable error) {
-            return abort(error);
+            release(held);
+            return new Next.Stop(abort(error));
         }
-        if (outer != null) {
-            outer.encloses(reader);
+    }
+
+    private Next admit(@Nullable Permissions held, long now, boolean failureDiscarded) {
+        // A timer can run late, and beforeRetry can take any time.
+        long timeLeft = timeLeft(now);
+        boolean queued = held != null && held.hasTurn();
+        if (timeLeft == 0) {
+            return refuse(held, queued ? StopReason.TURN_TOO_LATE : StopReason.TIME_EXHAUSTED, failureDiscarded);
         }
-        attempt = 1;
-        return null;
+        if (held != null && settings.line != null) {
+            if (!queued && !held.borrowTurn(settings.line, lender())) {
+                held.setTurn(
+                        settings.line, settings.line.join(this, attempts + 1, attemptsLeft(), timeLeft, host::wake));
+            }
+            long wait = held.pollTurn();
+            if (wait == Turn.TOO_LATE || wait == Turn.LINE_FULL) {
+                return refuse(
+                        held,
+                        wait == Turn.TOO_LATE ? StopReason.TURN_TOO_LATE : StopReason.LINE_FULL,
+                        failureDiscarded);
+            }
+            if (wait != Turn.GO) {
+                history().inLine().waitWith(held, now);
+                if (!queued) {
+                    history().inLine().join();
+                    publish(event(RetryEvent.Type.QUEUED, now));
+                }
+                return new Next.Wait(Math.min(wait, timeLeft));
+            }
+            if (queued) {
+                publish(event(RetryEvent.Type.DEQUEUED, now)
+                        .delayNanos(history().inLine().forThisTurn));
+            }
+        }
+        if (held != null && settings.gate != null && !held.acquirePermit(settings.gate, lender())) {
+            if (!waitsForGate(timeLeft)) {
+                return refuse(held, StopReason.REJECTED, failureDiscarded);
+            }
+            held.release();
+            settings.listeners.onRefusal(StopReason.REJECTED, now);
+            return new Next.Wait(Math.max(SHORTEST_WAIT_FOR_GATE, history().nextBackoff()));
+        }
+        // A pacer that chose the retry's time already bounds the load.
+        if (held != null && history != null && history.owesBudget && !held.wasPaced() && !payBudget()) {
+            return refuse(held, StopReason.BUDGET_EXHAUSTED, failureDiscarded);
+        }
+        // After the gate, so that calls which never reach the service buy no retries.
+        if (attempts == 0) {
+            earnForCall(now);
+        }
+        return begin(held, now, false);
     }
 
-    /** In place of {@link #start}, for a call whose first attempt began without this object. */
-    void catchUp(long startTime) {
-        startedAt = startTime;
-        attempt = 1;
+    private AttemptRecord begin(@Nullable Permissions held, long now, boolean isHedge) {
+        attempts += attempts < Integer.MAX_VALUE ? 1 : 0;
+        AttemptRecord attempt = new AttemptRecord(enclosing, this, attempts, isHedge, now, held);
+        reportAttempt(attempt);
+        if (held != null) {
+            settings.listeners.noteStates();
+        }
+        return attempt;
     }
 
-    /** May be called from any thread. */
-    void encloses(FailureReader request) {
-        ENCLOSED.updateAndGet(this, earlier -> isRepeatable(earlier) ? request : earlier);
+    /** The outer attempt's permissions cover one attempt, and that is the first. */
+    private @Nullable AttemptRecord lender() {
+        return attempts == 0 ? enclosing : null;
     }
 
-    private boolean isRepeatable(@Nullable FailureReader request) {
-        HttpFailure seen = request == null ? null : request.seenFromAbove();
-        return seen == null || (seen.isSafeToRepeat(settings.idempotency) && seen.isReplayable());
+    /** A call with no limit of attempts or time is meant never to give up. */
+    private boolean waitsForGate(long timeLeft) {
+        return maxAttempts() == Long.MAX_VALUE && timeLeft == Nanos.UNLIMITED && host.canWait();
     }
 
-    private @Nullable HttpFailure enclosedRequest() {
-        FailureReader request = enclosed;
-        return request == null ? null : request.seenFromAbove();
+    private Next refuse(@Nullable Permissions held, StopReason reason, boolean failureDiscarded) {
+        release(held);
+        Failure last = lastFailure();
+        if (last == null && reason == StopReason.TIME_EXHAUSTED) {
+            last = Failure.ofCallTimeout(Timeouts.callersDeadlinePassed(settings));
+        } else if (last == null || (failureDiscarded && CallRejectedException.canCarry(reason))) {
+            last = Failure.plain(new CallRejectedException(settings.name, reason));
+        }
+        return new Next.Stop(stop(reason, last, true, Deed.none()));
     }
+
+    // After a failure.
 
     @Override
-    public Decision onFailure(Throwable error) {
-        return failed(error, false);
-    }
-
-    @Override
-    public Decision onTimeout() {
-        if (timeouts != null && !waiting && timeouts.isOnlyTheAttemptOver(startedAt, nanoTime())) {
-            return failed(timeouts.attemptTimedOut(attempt), true);
+    public Decision onFailure(AttemptRecord attempt, Throwable error) {
+        long now = host.nanoTime();
+        if (error instanceof Timeouts.CallTimeout timeout) {
+            return onCallTimeout(attempt, timeout.error);
         }
-        Failure last = history == null ? null : history.lastFailure;
-        TimeoutException timeout = Timeouts.callTimedOut(settings, last);
-        if (permit != null) {
-            permit.onFailure(this, timeout);
-        }
-        return stop(StopReason.TIME_EXHAUSTED, Failure.plain(timeout));
-    }
-
-    private Decision failed(Throwable error, boolean timedOut) {
-        History past = history != null ? history : new History(settings, startedAt);
-        history = past;
+        History past = history();
         past.lastFailure = Failure.plain(error);
         try {
-            Failure failure = Failure.read(error, reader, attempt > 1).orTimeoutOf(enclosedRequest());
+            Failure failure = read(attempt, error);
             past.lastFailure = failure;
-            long now = nanoTime();
-            boolean lasted = !timedOut && Nanos.between(past.attemptStartedAt, now) >= settings.resetAfter;
-            if (lasted || (attemptDelivered && settings.afterItem == AfterItem.RESET)) {
-                past = countAfresh(failure, now);
+            // An attempt that timed out without an item does not count as healthy, however long it ran.
+            boolean lasted = Nanos.between(attempt.startedAt, now) >= settings.resetAfter
+                    && (attempt.delivered || !failure.isTimeout());
+            RetryRule rule = settings.ruleFor(failure);
+            Set<Deed> inside = count(attempt, failure, rule, lasted || attempt.delivered);
+            if (lasted || (attempt.delivered && settings.afterItem == AfterItem.RESET)) {
+                countAfresh(now, lasted);
             }
-            return decide(failure, past, now);
+            return decide(attempt, failure, rule, inside, now);
         } catch (Throwable thrown) {
+            onAbandoned(attempt);
             return abort(thrown);
         }
     }
 
-    private Decision decide(Failure failure, History past, long now) {
-        RetryRule rule = settings.ruleFor(failure);
-        tellGate(failure, rule);
-        if (rule == null || failure.wasRetriedBelow()) {
-            return stop(StopReason.NOT_RETRYABLE, failure);
+    private Decision decide(
+            AttemptRecord attempt, Failure failure, @Nullable RetryRule rule, Set<Deed> inside, long now) {
+        boolean noEffect = hadNoEffect(failure, rule);
+        boolean retriedInside = inside.contains(Deed.RETRIED) || inside.contains(Deed.GAVE_UP);
+        if (rule == null || failure.wasRetriedBelow() || (retriedInside && !failure.isUnwantedValue())) {
+            return stop(StopReason.NOT_RETRYABLE, failure, noEffect, inside);
         }
+        History past = history();
         CallContext reading = new ClockReading(settings, now);
-        RetryBudget budget = rule.serviceFault ? settings.budget : null;
-        boolean budgetWilling = budget == null || budget.onFailure(reading);
-
-        if (!rule.noEffect && !failure.isSafeToRepeat(settings.idempotency)) {
-            return stop(StopReason.NOT_IDEMPOTENT, failure);
+        RetryBudget budget = settings.budgetFor(failure, rule);
+        // With a pacer, the budget is asked when the turn comes, and only if the retry did not have to wait for it.
+        past.owesBudget = budget != null && settings.line != null;
+        boolean paysNow = budget != null && !past.owesBudget;
+        boolean budgetWilling = budget == null || !paysNow || budget.onFailure(reading);
+        if (!settings.isSafeToRepeat(failure, rule, inside)) {
+            if (failure.hasUnknownEffect() && settings.idempotency == Idempotency.BY_METHOD) {
+                settings.listeners.onUnknownEffect(now);
+            }
+            return stop(StopReason.NOT_IDEMPOTENT, failure, noEffect, inside);
         }
-        if (!failure.isReplayable()) {
-            return stop(StopReason.BODY_NOT_REPLAYABLE, failure);
+        if (!failure.isReplayable() || inside.contains(Deed.BODY_SPENT)) {
+            return stop(StopReason.BODY_NOT_REPLAYABLE, failure, noEffect, inside);
         }
-        RetryHint hint = settings.hintIn(failure);
+        RetryHint hint = past.withRivalsHint(settings.hintIn(failure));
         if (hint != null && hint.kind == RetryHint.Kind.DO_NOT_RETRY) {
-            return stop(StopReason.SERVER_REFUSED, failure);
+            return stop(StopReason.SERVER_REFUSED, failure, noEffect, inside);
         }
-        if (attemptDelivered && settings.afterItem == AfterItem.STOP) {
-            return stop(StopReason.ITEM_DELIVERED, failure);
+        if (attempt.delivered && settings.afterItem == AfterItem.STOP) {
+            return stop(StopReason.ITEM_DELIVERED, failure, noEffect, inside);
         }
-        if (attempt >= settings.maxAttempts || !past.tryUse(rule)) {
-            return stop(StopReason.ATTEMPTS_EXHAUSTED, failure);
+        if (attempts >= maxAttempts() || !past.tryUse(rule)) {
+            return stop(StopReason.ATTEMPTS_EXHAUSTED, failure, noEffect, inside);
+        }
+        if (isCallerRetrying() && !failure.isUnwantedValue() && !attempt.delivered) {
+            return stop(StopReason.CALLER_IS_RETRYING, failure, noEffect, inside);
         }
         if (hint != null && Nanos.of(hint.wait) > settings.maxRetryAfter) {
-            return stop(StopReason.RETRY_AFTER_TOO_LONG, failure);
+            return stop(StopReason.RETRY_AFTER_TOO_LONG, failure, noEffect, inside);
         }
         long timeLeft = timeLeft(now);
         long delay = Math.min(past.nextDelay(rule, hint, timeLeft), Nanos.LONGEST_WAIT);
         if (delay >= timeLeft) {
-            return stop(StopReason.TIME_EXHAUSTED, failure);
+            return stop(StopReason.TIME_EXHAUSTED, failure, noEffect, inside);
         }
-        if (settings.gate != null && settings.gate.staysShutFor(reading, Duration.ofNanos(delay))) {
-            return stop(StopReason.REJECTED, failure);
+        if (settings.gate != null
+                && !waitsForGate(timeLeft)
+                && settings.gate.staysShutFor(reading, Duration.ofNanos(delay))) {
+            return stop(StopReason.REJECTED, failure, noEffect, inside);
         }
         // Last, so that a call which stops for another reason pays nothing.
-        if (budget != null && !(budgetWilling && budget.tryRetry(reading))) {
-            return stop(StopReason.BUDGET_EXHAUSTED, failure);
+        if (budget != null && paysNow && !(budgetWilling && budget.tryRetry(reading))) {
+            return stop(StopReason.BUDGET_EXHAUSTED, failure, noEffect, inside);
         }
-        waiting = true;
-        RetryEvent event =
-                new RetryEvent(RetryEvent.Type.RETRY, settings.name, attempt, elapsed(now), failure, delay, null);
-        publish(event);
-        return new Decision.Retry(delay, event);
+        reportRetrying(!failure.isUnwantedValue());
+        return new Decision.Retry(
+                delay,
+                publish(event(RetryEvent.Type.RETRY, now).because(failure).delayNanos(delay)));
+    }
+
+    private Failure read(AttemptRecord attempt, Throwable error) {
+        return Failure.read(
+                error, attempt.readerOr(reader), settings.classifiers, attempt.number() > 1, attempt.timedOut);
+    }
+
+    private static boolean hadNoEffect(Failure failure, @Nullable RetryRule rule) {
+        return (rule != null && rule.noEffect) || failure.hadNoEffect();
+    }
+
+    /** Tells the gate, the pacer and the outer layers how an attempt failed, and returns what was done inside it. */
+    private Set<Deed> count(AttemptRecord attempt, Failure failure, @Nullable RetryRule rule, boolean wasHealthy) {
+        if (attempt.permissions != null) {
+            if (timeouts != null && timeouts.isCallersDeadlineHere()) {
+                // One caller's impatience must not close the service to the others.
+                attempt.permissions.onIgnored();
+            } else {
+                settings.tellOutcome(attempt.permissions, failure, rule);
+            }
+        }
+        if (attempt.timedOut) {
+            noteLatency(attempt);
+        }
+        end(attempt);
+        return reportFailure(attempt, failure, hadNoEffect(failure, rule), wasHealthy);
+    }
+
+    private Decision.Stop onCallTimeout(AttemptRecord attempt, TimeoutException timeout) {
+        Failure failure = Failure.ofCallTimeout(withLastFailure(timeout));
+        return stop(StopReason.TIME_EXHAUSTED, failure, false, count(attempt, failure, null, false));
     }
 
     @Override
-    public Decision.@Nullable Stop resume(boolean failureDiscarded) {
-        if (history == null || history.lastFailure == null) {
-            throw new IllegalStateException("No retry was decided");
+    public Decision.Stop onHookTimeout() {
+        TimeoutException timeout = timeoutsOrNone().callTimedOut(startedAt, host.nanoTime());
+        return stop(StopReason.TIME_EXHAUSTED, Failure.ofCallTimeout(withLastFailure(timeout)), true, Deed.none());
+    }
+
+    private Throwable withLastFailure(TimeoutException timeout) {
+        Failure last = lastFailure();
+        return last == null || last.isUnwantedValue() ? timeout : timeout.initCause(last.error);
+    }
+
+    /** The healthy attempt becomes the first of a new call. */
+    private void countAfresh(long now, boolean lasted) {
+        attempts = 1;
+        startedAt = now;
+        history = history().afresh(lasted);
+        if (settings.budget != null) {
+            earnForSuccess();
+            successEarned = false;
+            settings.budget.onCall(this);
         }
-        Failure last = history.lastFailure;
-        long now = nanoTime();
-        // A timer can run late, and beforeRetry can take any time.
-        if (timeLeft(now) == 0) {
-            return stop(StopReason.TIME_EXHAUSTED, last);
+    }
+
+    // Hedging.
+
+    @Override
+    public long hedgeDelay() {
+        return settings.hedging == null || !mayHedge() ? HedgeTiming.NEVER : settings.hedging.delay(host.nanoTime());
+    }
+
+    private boolean mayHedge() {
+        return attempts < maxAttempts() && (history == null || !history.hinted) && !isCallerRetrying() && isHedgeable();
+    }
+
+    @Override
+    public @Nullable AttemptRecord hedge(AttemptRecord slow) {
+        HedgeTiming hedging = Objects.requireNonNull(settings.hedging);
+        long now = host.nanoTime();
+        Set<Deed> inside = slow.deedsInside();
+        // An inner layer that is retrying has met a failure, perhaps with a hint, and a body can be read only once.
+        if (timeLeft(now) == 0
+                || !mayHedge()
+                || inside.contains(Deed.RETRIED)
+                || inside.contains(Deed.BODY_SPENT)
+                || !hedging.tryHedge(now)) {
+            return null;
+        }
+        Permissions held = settings.needsPermissions ? new Permissions(this) : null;
+        if (!admitHedge(held)) {
+            release(held);
+            hedging.refund();
+            return null;
+        }
+        AttemptRecord hedge = begin(held, now, true);
+        publish(event(RetryEvent.Type.HEDGE, now).delayNanos(Nanos.between(slow.startedAt, now)));
+        return hedge;
+    }
+
+    private boolean admitHedge(@Nullable Permissions held) {
+        try {
+            RetryBudget budget = settings.budget;
+            // The balance is read first because a token bucket charges even for what it refuses.
+            return (budget == null || budget.balance().orElse(1) >= 1)
+                    && (held == null || settings.line == null || held.takeTurnAtOnce(settings.line))
+                    && (held == null || settings.gate == null || held.acquirePermit(settings.gate, null))
+                    && payBudget();
+        } catch (Throwable error) {
+            Log.ignored("A gate or budget that was asked for a hedge", error);
+            return false;
+        }
+    }
+
+    @Override
+    public boolean yieldToRival(AttemptRecord attempt, Throwable error) {
+        if (error instanceof Timeouts.CallTimeout) {
+            return false;
         }
         try {
-            if (settings.gate != null && !acquire(settings.gate)) {
-                return stop(
-                        StopReason.REJECTED,
-                        failureDiscarded ? Failure.plain(new CallRejectedException(settings.name)) : last);
+            Failure failure = read(attempt, error);
+            RetryRule rule = settings.ruleFor(failure);
+            // A server's error may be this attempt's bad luck. Any other that no rule retries is the call's answer.
+            if (rule == null && !failure.isServiceFault() && !failure.saysNothingOfService()) {
+                return false;
             }
-        } catch (Throwable error) {
-            return abort(error);
+            history().noteRivalsFailure(failure, rule == null ? null : settings.hintIn(failure));
+            count(attempt, failure, rule, false);
+            RetryBudget budget = rule == null ? null : settings.budgetFor(failure, rule);
+            if (budget != null) {
+                budget.onFailure(this);
+            }
+            return true;
+        } catch (Throwable thrown) {
+            return attempt.ended; // If not, onFailure meets the same error and reports it.
         }
-        history.attemptStartedAt = now;
-        attempt += attempt < Integer.MAX_VALUE ? 1 : 0;
-        attemptDelivered = false;
-        enclosed = null;
-        waiting = false;
-        return null;
+    }
+
+    private void noteLatency(AttemptRecord attempt) {
+        if (settings.hedging != null && !attempt.isHedge && !attempt.delivered && isHedgeable()) {
+            long now = host.nanoTime();
+            settings.hedging.onLatency(now, Nanos.between(attempt.startedAt, now));
+        }
+    }
+
+    private boolean isHedgeable() {
+        return !(reader instanceof Request request) || request.mayHedge();
+    }
+
+    // The ways in which a call ends.
+
+    @Override
+    public void onFirstItem(AttemptRecord attempt) {
+        noteLatency(attempt);
+        attempt.delivered = true;
+        if (attempt.permissions != null) {
+            attempt.permissions.onSuccess();
+        }
+        reportRetrying(false);
+        earnForSuccess();
     }
 
     @Override
-    public void onFirstItem() {
-        attemptDelivered = true;
-        if (permit != null) {
-            permit.onSuccess(this);
+    public void onSuccess(AttemptRecord attempt) {
+        onFirstItem(attempt);
+        end(attempt);
+        reportAttempt(attempt);
+        if (listeners.length > 0) {
+            publish(event(RetryEvent.Type.SUCCESS, host.nanoTime()).wonByHedge(attempt.isHedge));
         }
-        earnSuccess();
     }
 
     @Override
-    public void onSuccess() {
-        onFirstItem();
-        publish(RetryEvent.Type.SUCCESS, null, null);
+    public void onOvertaken(AttemptRecord attempt) {
+        // It would have taken at least this long. Left out, the slow answers would vanish and the delay drift down.
+        noteLatency(attempt);
+        onAbandoned(attempt);
+    }
+
+    @Override
+    public void onAbandoned(AttemptRecord attempt) {
+        if (attempt.ended) {
+            return;
+        }
+        end(attempt);
+        if (settings.seesCancellation) {
+            reportAbandoned(attempt);
+        } else if (enclosing == null || !enclosing.isTimingOut()) {
+            // This is how a success looks under retryWhen.
+            reportRetrying(false);
+        }
     }
 
     @Override
     public void onCancel() {
-        if (permit != null) {
-            permit.onCancel(this);
-        }
-        if (settings.seesCancellation) {
-            publish(RetryEvent.Type.CANCEL, null, null);
+        leaveLine();
+        if (settings.seesCancellation && listeners.length > 0) {
+            publish(event(RetryEvent.Type.CANCEL, host.nanoTime()));
         }
     }
 
     @Override
     public Decision.Stop abort(Throwable error) {
-        if (permit != null) {
-            permit.onIgnored(this);
-        }
-        Failure last = history == null ? null : history.lastFailure;
+        leaveLine();
+        Failure last = lastFailure();
         Failure failure = last == null || last.isUnwantedValue() ? Failure.plain(error) : last;
         Throwable stopped = wrapped(StopReason.CALLBACK_FAILED, failure);
         if (failure.error != error) {
             stopped.addSuppressed(error);
         }
-        publish(RetryEvent.Type.STOP, failure, StopReason.CALLBACK_FAILED);
+        publishStop(StopReason.CALLBACK_FAILED, failure);
         return new Decision.Stop(StopReason.CALLBACK_FAILED, stopped);
     }
 
-    private Decision.Stop stop(StopReason reason, Failure failure) {
+    private Decision.Stop stop(StopReason reason, Failure failure, boolean noEffect, Set<Deed> inside) {
         boolean gaveUp = reason != StopReason.NOT_RETRYABLE && !failure.isUnwantedValue();
         if (gaveUp) {
             reader.onGiveUp(failure.error);
         }
-        publish(RetryEvent.Type.STOP, failure, reason);
-        return new Decision.Stop(reason, gaveUp && settings.wrapFinalError ? wrapped(reason, failure) : failure.error);
+        if (!failure.isUnwantedValue()) {
+            // An operator that is there only for its timeout or its gate leaves the retrying to the layer above.
+            boolean retries = reader instanceof Request || settings.maxAttempts > 1;
+            reportStop(failure, noEffect, inside, gaveUp && retries && reason != StopReason.ITEM_DELIVERED);
+        }
+        publishStop(reason, failure);
+        Throwable error = gaveUp && settings.wrapFinalError ? wrapped(reason, failure) : failure.error;
+        return new Decision.Stop(reason, error);
     }
 
     private Throwable wrapped(StopReason reason, Failure failure) {
-        return new RetriesStoppedException(settings.name, reason, attempt, failure.error);
+        return new RetriesStoppedException(settings.name, reason, attempts, failure.error);
     }
 
-    /** The healthy attempt becomes the first of a new call. */
-    private History countAfresh(Failure failure, long now) {
-        attempt = 1;
-        startedAt = now;
-        History fresh = new History(settings, startedAt);
-        fresh.lastFailure = failure;
-        history = fresh;
-        if (settings.budget != null) {
-            earnSuccess();
-            successEarned = false;
-            settings.budget.onCall(this);
+    private static void end(AttemptRecord attempt) {
+        attempt.ended = true;
+        release(attempt.permissions);
+    }
+
+    private void leaveLine() {
+        release(history == null ? null : history.leaveLine(host.nanoTime()));
+    }
+
+    private static void release(@Nullable Permissions held) {
+        if (held != null) {
+            held.release();
         }
-        return fresh;
     }
 
-    private void earnSuccess() {
+    // The budget.
+
+    private void earnForCall(long now) {
+        if (settings.budget != null) {
+            successEarned = enclosing != null && enclosing.shareCredit(settings.budget);
+            if (!successEarned) {
+                settings.budget.onCall(this);
+            }
+        }
+        if (settings.hedging != null && isHedgeable()) {
+            settings.hedging.onCall(now);
+        }
+    }
+
+    private void earnForSuccess() {
         if (settings.budget != null && !successEarned) {
             successEarned = true;
             try {
@@ -286,73 +498,115 @@ final class Call implements RetryCall, CallContext {
         }
     }
 
-    private boolean acquire(Gate gate) {
-        permit = gate.tryAcquire(this).map(HeldPermit::new).orElse(null);
-        return permit != null;
+    private boolean payBudget() {
+        return settings.budget == null || (settings.budget.onFailure(this) && settings.budget.tryRetry(this));
     }
 
-    private void tellGate(Failure failure, @Nullable RetryRule rule) {
-        if (permit == null) {
-            return;
-        }
-        if (failure.isAborted() || (rule != null && !rule.serviceFault)) {
-            permit.onIgnored(this);
-        } else if (failure.isTimeout() || (rule != null && !failure.isUnwantedValue())) {
-            permit.onFailure(this, failure.error);
-        } else {
-            permit.onSuccess(this);
-        }
+    @Override
+    public @Nullable RetryBudget budget() {
+        return settings.budget;
     }
 
-    private long elapsed(long now) {
-        return Nanos.between(startedAt, now);
+    // Limits and time.
+
+    private long maxAttempts() {
+        return reader instanceof Request request && !request.mayRetry() ? 1 : settings.maxAttempts;
     }
 
-    /** Until the nearest limit on starting a retry. */
+    private int attemptsLeft() {
+        return (int) Math.min(maxAttempts() - attempts, Integer.MAX_VALUE);
+    }
+
+    private boolean isCallerRetrying() {
+        Caller caller = enclosing == null ? null : enclosing.caller();
+        return caller != null && caller.isRetrying();
+    }
+
+    /** Until the nearest limit on starting an attempt. */
     private long timeLeft(long now) {
-        long left = Nanos.left(settings.maxElapsed, elapsed(now));
+        long left = Nanos.left(settings.maxElapsed, Nanos.between(startedAt, now));
         return timeouts == null ? left : Math.min(left, timeouts.totalLeft(startedAt, now));
-    }
-
-    private void publish(RetryEvent.Type type, @Nullable Failure failure, @Nullable StopReason reason) {
-        if (settings.listeners.length > 0) {
-            publish(new RetryEvent(type, settings.name, attempt, elapsed(nanoTime()), failure, 0, reason));
-        }
-    }
-
-    private void publish(RetryEvent event) {
-        for (RetryListener listener : settings.listeners) {
-            try {
-                listener.onEvent(event);
-            } catch (Throwable error) {
-                Log.ignored("A retry listener", error);
-            }
-        }
     }
 
     @Override
     public boolean hasTimeouts() {
-        return timeouts != null;
+        return timeouts != null && settings.seesCancellation;
     }
 
     @Override
-    public long startTimeout() {
-        return timeouts == null ? NO_TIMEOUT : timeouts.start(startedAt, clock.getAsLong(), !waiting);
+    public long startTimeout(boolean forAttempt) {
+        return timeouts == null ? Nanos.UNLIMITED : timeouts.start(startedAt, host.nanoTime(), forAttempt);
     }
 
     @Override
-    public AttemptScope currentAttempt() {
-        return new Scope(this, attempt, settings, permit);
+    public long idleTimeout() {
+        return settings.idleTimeout;
+    }
+
+    @Override
+    public Throwable timeoutOf(AttemptRecord attempt, boolean betweenItems) {
+        return timeoutsOrNone().timedOut(attempt, startedAt, host.nanoTime(), betweenItems);
+    }
+
+    @Override
+    public long timeLeftFor(AttemptRecord attempt) {
+        return timeouts == null ? Nanos.UNLIMITED : timeouts.leftFor(attempt, startedAt, host.nanoTime());
     }
 
     @Override
     public long nanoTime() {
         // Reading the clock is much of what a successful call costs, so the budget and gate share the first reading.
-        return attempt == 0 ? startedAt : clock.getAsLong();
+        return isStarting() ? startedAt : host.nanoTime();
+    }
+
+    /** A driver of the public SPI may report a timeout that the policy did not ask for. */
+    private Timeouts timeoutsOrNone() {
+        return timeouts != null ? timeouts : new Timeouts(settings, null);
+    }
+
+    private boolean isStarting() {
+        return attempts == 0 && history == null;
     }
 
     @Override
     public double random() {
         return settings.draw();
+    }
+
+    @Override
+    protected Idempotency idempotency() {
+        return settings.idempotency;
+    }
+
+    // Memory and events.
+
+    private History history() {
+        if (history == null) {
+            history = new History(settings);
+        }
+        return history;
+    }
+
+    private @Nullable Failure lastFailure() {
+        return history == null ? null : history.lastFailure;
+    }
+
+    private RetryEvent.Builder event(RetryEvent.Type type, long now) {
+        return new RetryEvent.Builder(
+                type, settings.name, attempts, Nanos.between(startedAt, now), history == null ? 0 : history.waited());
+    }
+
+    private void publishStop(StopReason reason, Failure failure) {
+        long now = host.nanoTime();
+        settings.listeners.onRefusal(reason, now);
+        if (listeners.length > 0) {
+            publish(event(RetryEvent.Type.STOP, now).because(failure).stopReason(reason));
+        }
+    }
+
+    private RetryEvent publish(RetryEvent.Builder draft) {
+        RetryEvent event = draft.build();
+        settings.listeners.publish(event, listeners);
+        return event;
     }
 }

@@ -228,7 +228,12 @@ public final class CircuitBreakerGate implements Gate {
 
         @Override
         public void onIgnored(CallContext call) {
-            settle(period, call, seen -> seen.probes.round == round ? seen.with(seen.probes.afterCancellation(seen.now() - start)) : seen);
+            settle(
+                    period,
+                    call,
+                    seen -> seen.probes.round == round
+                            ? seen.with(seen.probes.afterCancellation(seen.now() - start))
+                            : seen);
         }
     }
 

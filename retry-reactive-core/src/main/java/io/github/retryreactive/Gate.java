@@ -8,7 +8,7 @@ import java.util.Optional;
  * retries.
  *
  * <p>A gate has state: make one per dependency and keep it. A refused first attempt fails at once with a {@link
- * CallRejectedException}; a refused retry stops the call as {@link StopReason#REJECTED}.
+ * CallRejectedException}; a refused retry stops the call as {@link StopReason#REJECTED}. A call with no limit on its attempts or its time waits for the gate instead.
  *
  * <p>Your own gate must be thread-safe and must not block.
  */
@@ -41,12 +41,12 @@ public interface Gate {
         return false;
     }
 
-    /** Leave to make one attempt. Exactly one of its methods is called, once, on any thread. */
+    /** Permission for one attempt. Exactly one of its methods is called, once, on any thread. */
     interface Permit {
-        /** The service answered: with a value, a first item, or an error that is neither retryable nor a timeout. */
+        /** The service answered: with a value, a first item, or an error that a healthy service gives, such as a 404. */
         void onSuccess(CallContext call);
 
-        /** The attempt ended in a retryable failure or a timeout. */
+        /** The attempt failed through the service's fault, as with a 5xx or a timeout, or in a way that a rule retries. */
         void onFailure(CallContext call, Throwable failure);
 
         /** The attempt says nothing about the service: it was cancelled, or its failure was not the service's fault. */

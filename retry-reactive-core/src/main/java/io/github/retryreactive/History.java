@@ -3,11 +3,15 @@ package io.github.retryreactive;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.backoff.BackoffSequence;
 import io.github.retryreactive.internal.failure.Failure;
+import io.github.retryreactive.internal.loop.Permissions;
 import java.util.IdentityHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** What a call remembers between attempts. Made at the first failure, which most calls never have. */
+/** What a call remembers between attempts. Made at the first failure or wait, which most calls never have. */
 final class History {
+    /** As many exact hints in a row as gRPC has attempts. After that they are a floor, or a hint of zero could loop. */
+    private static final int EXACT_HINTS_OBEYED = 5;
+
     private final Settings settings;
     private final BackoffSequence backoff;
     private @Nullable IdentityHashMap<RetryRule, RuleUse> ruleUses;
@@ -15,12 +19,65 @@ final class History {
     @Nullable
     Failure lastFailure;
 
-    long attemptStartedAt;
+    /** Whether the retry that is being waited for has yet to pay the budget. */
+    boolean owesBudget;
 
-    History(Settings settings, long startedAt) {
+    /** Whether a server has given this call a hint, after which it is not hedged. */
+    boolean hinted;
+
+    private byte exactHints;
+    private @Nullable RetryHint rivalsHint;
+    private @Nullable TimeInLine inLine;
+
+    History(Settings settings) {
         this.settings = settings;
         this.backoff = new BackoffSequence(settings.backoff, settings.random);
-        this.attemptStartedAt = startedAt;
+    }
+
+    /** Returns the history of a call that counts afresh. An item alone does not end a run of exact hints. */
+    History afresh(boolean lasted) {
+        History fresh = new History(settings);
+        fresh.lastFailure = lastFailure;
+        fresh.exactHints = lasted ? 0 : exactHints;
+        return fresh;
+    }
+
+    /** Returns the time that the call has spent in a pacer's line, and its place there. */
+    TimeInLine inLine() {
+        if (inLine == null) {
+            inLine = new TimeInLine();
+        }
+        return inLine;
+    }
+
+    /** Returns the call's place in a pacer's line, if it has one, for the caller to poll or release. */
+    @Nullable
+    Permissions leaveLine(long now) {
+        return inLine == null ? null : inLine.interrupt(now);
+    }
+
+    long waited() {
+        return inLine == null ? 0 : inLine.total;
+    }
+
+    /** Keeps what the call must still know of an attempt that failed while another was running. */
+    void noteRivalsFailure(Failure failure, @Nullable RetryHint hint) {
+        lastFailure = failure;
+        rivalsHint = hint;
+    }
+
+    /** Returns the stricter of a hint and the one that the other attempt got. */
+    @Nullable
+    RetryHint withRivalsHint(@Nullable RetryHint hint) {
+        RetryHint rivals = rivalsHint;
+        rivalsHint = null;
+        RetryHint stricter = rivals == null || (hint != null && hint.isStricterThan(rivals)) ? hint : rivals;
+        hinted |= stricter != null;
+        return stricter;
+    }
+
+    long nextBackoff() {
+        return Nanos.of(backoff.next());
     }
 
     /** Counts a retry against a rule's own limit, and returns whether it is within it. */
@@ -35,16 +92,18 @@ final class History {
      */
     long nextDelay(RetryRule rule, @Nullable RetryHint hint, long timeLeft) {
         BackoffSequence sequence = rule.backoff == null ? backoff : useOf(rule).backoff;
+        boolean exact = hint != null && hint.kind == RetryHint.Kind.EXACTLY;
+        exactHints = (byte) (exact ? Math.min(exactHints + 1, EXACT_HINTS_OBEYED + 1) : 0);
         if (hint == null) {
             return Nanos.of(sequence.next());
         }
         long asked = Nanos.of(hint.wait);
-        if (hint.kind == RetryHint.Kind.EXACTLY) {
+        if (exact && exactHints <= EXACT_HINTS_OBEYED) {
             sequence.restart();
             return asked;
         }
         long draw = Nanos.of(sequence.next());
-        if (settings.retryAfterMode == RetryAfterMode.AT_LEAST) {
+        if (exact || settings.retryAfterMode == RetryAfterMode.AT_LEAST) {
             return Math.max(asked, draw);
         }
         long spread = Nanos.plus(asked, Nanos.plus(draw, Nanos.uniform(0, asked / 5, sequence.random())));
@@ -61,6 +120,33 @@ final class History {
         return ruleUses.computeIfAbsent(
                 rule,
                 key -> new RuleUse(key.backoff == null ? backoff : new BackoffSequence(key.backoff, settings.random)));
+    }
+
+    /** A call's waits in a pacer's line. */
+    static final class TimeInLine {
+        long total;
+        long forThisTurn;
+        private long since;
+        private @Nullable Permissions place;
+
+        void join() {
+            forThisTurn = 0;
+        }
+
+        void waitWith(Permissions held, long now) {
+            place = held;
+            since = now;
+        }
+
+        private @Nullable Permissions interrupt(long now) {
+            Permissions held = place;
+            if (held != null) {
+                place = null;
+                total += Nanos.between(since, now);
+                forThisTurn += Nanos.between(since, now);
+            }
+            return held;
+        }
     }
 
     private static final class RuleUse {

@@ -7,8 +7,8 @@ public enum Idempotency {
      * not name its request, such as a bare timeout, counts as safe.
      */
     BY_METHOD,
-    /** All of them: for POSTs that only read. */
+    /** Use this when every call only reads, as a search by POST or a SELECT does. Any failure is then safe to repeat. */
     ALWAYS,
-    /** None: for writes. Only an attempt that provably had no effect is repeated, so a bare timeout is not. */
+    /** Use this for writes. A call is retried only when the failure proves that it had no effect. */
     NEVER
 }

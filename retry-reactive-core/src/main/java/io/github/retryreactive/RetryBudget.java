@@ -54,11 +54,11 @@ public interface RetryBudget {
     /** Takes the price of one retry, in one atomic step, and returns whether it could. */
     boolean tryRetry(CallContext call);
 
-    /** Hears that a call has started, or counts afresh. */
+    /** Called when a call starts, and again when a stream resets its attempt count. */
     default void onCall(CallContext call) {}
 
     /**
-     * Hears of a retryable failure, whether or not it will be retried.
+     * Called for each retryable failure, whether or not it will be retried, and before a hedge.
      *
      * @return false to refuse a retry of this failure, in which case {@link #tryRetry} is not asked
      */
@@ -66,7 +66,7 @@ public interface RetryBudget {
         return true;
     }
 
-    /** Hears that a call has succeeded or delivered its first item, at most once for each {@link #onCall}. */
+    /** Called when a call has succeeded or delivered its first item, at most once for each {@link #onCall}. */
     default void onSuccess(CallContext call) {}
 
     /** Returns whether this budget depends on {@link #onSuccess}. If so, {@code retryWhen} refuses it. */

@@ -1,5 +1,7 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.Require;
 import io.github.retryreactive.internal.failure.Failure;
 import io.github.retryreactive.internal.log.EventText;
 import java.time.Duration;
@@ -7,7 +9,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
-/** Something that happened to a call: any number of retries, then exactly one success, stop or cancellation. */
+/** Something that happened to a call: any number of retries, hedges and waits, then exactly one success, stop or cancellation. */
 public final class RetryEvent {
 
     /** What happened. Later releases may add types, so give a {@code switch} a default. */
@@ -19,7 +21,13 @@ public final class RetryEvent {
         /** The call failed, or ended with a value that it would have liked to retry. */
         STOP,
         /** The subscriber cancelled. {@code retryWhen} cannot see this. */
-        CANCEL
+        CANCEL,
+        /** An attempt is slow, and a second one starts beside it. */
+        HEDGE,
+        /** An attempt begins to wait in a pacer's line. */
+        QUEUED,
+        /** An attempt's turn has come, after a wait in a pacer's line. */
+        DEQUEUED
     }
 
     private final Type type;
@@ -29,24 +37,26 @@ public final class RetryEvent {
     private final @Nullable Throwable failure;
     private final int status;
     private final long delayNanos;
+    private final long waitedNanos;
+    private final boolean wonByHedge;
     private final @Nullable StopReason stopReason;
 
-    RetryEvent(
-            Type type,
-            String policyName,
-            int attempt,
-            long elapsedNanos,
-            @Nullable Failure failure,
-            long delayNanos,
-            @Nullable StopReason stopReason) {
-        this.type = type;
-        this.policyName = policyName;
-        this.attempt = attempt;
-        this.elapsedNanos = elapsedNanos;
-        this.failure = failure == null || failure.isUnwantedValue() ? null : failure.error;
-        this.status = failure == null ? 0 : failure.status();
-        this.delayNanos = delayNanos;
-        this.stopReason = stopReason;
+    private RetryEvent(Builder builder) {
+        type = builder.type;
+        policyName = builder.policyName;
+        attempt = builder.attempt;
+        elapsedNanos = builder.elapsedNanos;
+        waitedNanos = builder.waitedNanos;
+        failure = builder.failure;
+        status = builder.status;
+        delayNanos = builder.delayNanos;
+        stopReason = builder.stopReason;
+        wonByHedge = builder.wonByHedge;
+    }
+
+    /** Starts an event for testing a listener or a {@code beforeRetry} hook: attempt 1 of the policy "default". */
+    public static Builder builder(Type type) {
+        return new Builder(Require.nonNull(type, "type"), "default", 1, 0, 0);
     }
 
     /** Returns what happened. */
@@ -59,7 +69,7 @@ public final class RetryEvent {
         return policyName;
     }
 
-    /** Returns the number of the latest attempt, from 1; or 0 if a gate refused the first. */
+    /** Returns the number of the latest attempt, from 1; or 0 if the first has not started. */
     public int attempt() {
         return attempt;
     }
@@ -79,7 +89,20 @@ public final class RetryEvent {
         return status == 0 ? OptionalInt.empty() : OptionalInt.of(status);
     }
 
-    /** Returns the wait before a retry; zero for other events. */
+    /** Returns all the time that the call has spent in a pacer's line so far. */
+    public Duration waited() {
+        return Duration.ofNanos(waitedNanos);
+    }
+
+    /** Returns true for a success that a hedge gave, rather than the attempt before it. */
+    public boolean wonByHedge() {
+        return wonByHedge;
+    }
+
+    /**
+     * Returns the wait before a retry, how long an attempt ran before its hedge, or how long an attempt waited for its
+     * turn. It is zero for other events.
+     */
     public Duration delay() {
         return Duration.ofNanos(delayNanos);
     }
@@ -93,5 +116,99 @@ public final class RetryEvent {
     @Override
     public String toString() {
         return EventText.of(this);
+    }
+
+    /** Collects the parts of an event. Each method sets what the event's method of the same name returns. */
+    public static final class Builder {
+        private final Type type;
+        private String policyName;
+        private int attempt;
+        private long elapsedNanos;
+        private long waitedNanos;
+        private @Nullable Throwable failure;
+        private int status;
+        private long delayNanos;
+        private @Nullable StopReason stopReason;
+        private boolean wonByHedge;
+
+        Builder(Type type, String policyName, int attempt, long elapsedNanos, long waitedNanos) {
+            this.type = type;
+            this.policyName = policyName;
+            this.attempt = attempt;
+            this.elapsedNanos = elapsedNanos;
+            this.waitedNanos = waitedNanos;
+        }
+
+        /** Sets the policy's name. */
+        public Builder policyName(String name) {
+            policyName = Require.nonNull(name, "policyName");
+            return this;
+        }
+
+        /** Sets the attempt's number. */
+        public Builder attempt(int number) {
+            Require.that(number >= 0, "attempt", "zero or more", number);
+            attempt = number;
+            return this;
+        }
+
+        /** Sets the time since the call started. */
+        public Builder elapsed(Duration time) {
+            elapsedNanos = Nanos.of(Require.notNegative(time, "elapsed"));
+            return this;
+        }
+
+        /** Sets the time spent in a pacer's line. */
+        public Builder waited(Duration time) {
+            waitedNanos = Nanos.of(Require.notNegative(time, "waited"));
+            return this;
+        }
+
+        /** Sets the failure. */
+        public Builder failure(Throwable error) {
+            failure = Require.nonNull(error, "failure");
+            return this;
+        }
+
+        /** Sets the HTTP status. */
+        public Builder status(int code) {
+            Require.that(code >= 100 && code <= 999, "status", "from 100 to 999", code);
+            status = code;
+            return this;
+        }
+
+        /** Sets the delay. */
+        public Builder delay(Duration time) {
+            delayNanos = Nanos.of(Require.notNegative(time, "delay"));
+            return this;
+        }
+
+        /** Sets the reason for a stop. */
+        public Builder stopReason(StopReason reason) {
+            stopReason = Require.nonNull(reason, "stopReason");
+            return this;
+        }
+
+        /** Sets whether a hedge gave the result. */
+        public Builder wonByHedge(boolean won) {
+            wonByHedge = won;
+            return this;
+        }
+
+        Builder because(Failure cause) {
+            failure = cause.isUnwantedValue() ? null : cause.error;
+            status = cause.status();
+            return this;
+        }
+
+        Builder delayNanos(long nanos) {
+            delayNanos = nanos;
+            return this;
+        }
+
+        /** Returns the event. */
+        public RetryEvent build() {
+            return new RetryEvent(this);
+        }
     }
 }

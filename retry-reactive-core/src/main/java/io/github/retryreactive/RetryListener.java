@@ -1,6 +1,7 @@
 package io.github.retryreactive;
 
 import io.github.retryreactive.internal.Require;
+import io.github.retryreactive.internal.log.EventLog;
 import io.github.retryreactive.internal.log.Log;
 import java.util.function.Consumer;
 
@@ -15,24 +16,28 @@ public interface RetryListener {
     void onEvent(RetryEvent event);
 
     /**
-     * Returns a listener that logs each retry at {@code INFO} and each stop at {@code WARNING} to the {@code
+     * Called when one of a policy's calls finds that its circuit breaker or its pacer has changed state.
+     *
+     * @param change a sentence for the log, whose wording may change
+     */
+    default void onStateChange(String policyName, String change) {}
+
+    /**
+     * Returns a listener that logs each retry and hedge at {@code INFO}, and each stop and change of state at {@code WARNING} to the {@code
      * java.util.logging} logger {@code io.github.retryreactive}. See {@link #logging(Consumer)} for what a line holds.
      */
     static RetryListener logging() {
-        return Log.listener();
+        Log.prepare();
+        return new EventLog(Log::info, Log::warn, System::nanoTime);
     }
 
     /**
      * Returns a listener that gives one line for each retry and stop to a logger of yours, such as {@code log::warn}.
-     * Line breaks and control characters in an error's message are escaped; query strings, credentials in URLs and
-     * messages that quote a header are left out.
+     * Line breaks and control characters in an error's message are escaped; the paths, queries and credentials of URLs, and
+     * messages that quote a header are left out. Calls that a gate or a pacer refuses are counted, and reported once a minute.
      */
     static RetryListener logging(Consumer<String> log) {
         Require.nonNull(log, "log");
-        return event -> {
-            if (event.type() == RetryEvent.Type.RETRY || event.type() == RetryEvent.Type.STOP) {
-                log.accept(event.toString());
-            }
-        };
+        return new EventLog(log, log, System::nanoTime);
     }
 }

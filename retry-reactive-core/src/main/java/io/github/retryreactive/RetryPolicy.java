@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.DoubleSupplier;
 import java.util.function.Function;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Says which failures to retry, when, and how often.
  *
- * <p>A policy is immutable and thread-safe, but its budget and gate have state. Make one per dependency and share it
+ * <p>A policy is immutable and thread-safe, but its budget, gate, pacer and hedge have state. Make one per dependency and share it
  * among all calls: a policy built per call has a fresh budget each time, which limits nothing.
  */
 public final class RetryPolicy {
@@ -33,7 +34,7 @@ public final class RetryPolicy {
     }
 
     /**
-     * Starts a policy for calls that a person waits for: 3 attempts within 3 s, full jitter from 200 ms to 1 s, and a
+     * Starts a policy for calls that a person waits for: up to 3 attempts, no retry after 3 s, full jitter from 200 ms to 1 s, and a
      * fresh {@code window(0.1, 0.1, 60 s)} budget.
      */
     public static Builder interactive() {
@@ -45,15 +46,42 @@ public final class RetryPolicy {
     }
 
     /**
-     * Starts a policy for jobs: 6 attempts within 15 minutes, full jitter from 1 s to 30 s, server hints of up to 10
-     * minutes, and a fresh {@code window(0.1, 0.1, 60 s)} budget.
+     * Starts a policy for jobs: up to 6 attempts, no retry after 15 minutes, full jitter from 1 s to 30 s, server hints of up to 10
+     * minutes, and a fresh {@code window(0.1, 0.1, 60 s)} budget, which a 429 does not draw on. For a batch of many calls,
+     * use {@link #bulk()}.
      */
     public static Builder background() {
-        return builder()
+        Builder builder = builder()
                 .maxAttempts(6)
                 .backoff(patientBackoff())
                 .maxElapsed(Duration.ofMinutes(15))
                 .maxRetryAfter(Duration.ofMinutes(10))
+                .budget(presetBudget());
+        builder.freeRateLimits = true;
+        return builder;
+    }
+
+    /**
+     * Starts a policy for a batch that must finish: a fresh {@link Pacer#adaptive()}, no budget, 10 attempts, and server
+     * hints of up to an hour. Not for {@code retryWhen}.
+     */
+    public static Builder bulk() {
+        return builder()
+                .maxAttempts(10)
+                .backoff(patientBackoff())
+                .maxRetryAfter(Duration.ofHours(1))
+                .pacer(Pacer.adaptive());
+    }
+
+    /**
+     * Starts a policy for a whole database transaction. It repeats only what was rolled back or never began: a conflict
+     * or a failure to connect, but not a lost answer to COMMIT or a timeout.
+     */
+    public static Builder transaction() {
+        return builder()
+                .maxAttempts(20)
+                .backoff(Backoff.fullJitter(Duration.ofMillis(20), Duration.ofSeconds(1)))
+                .idempotency(Idempotency.NEVER)
                 .budget(presetBudget());
     }
 
@@ -81,7 +109,7 @@ public final class RetryPolicy {
         return RetryBudget.window(0.1, 0.1, Duration.ofSeconds(60));
     }
 
-    /** Returns a builder with this policy's settings. What it builds shares this policy's budget, gate and listeners. */
+    /** Returns a builder with this policy's settings. What it builds shares this policy's budget, gate, pacer, hedge and listeners. */
     public Builder toBuilder() {
         return new Builder(recipe);
     }
@@ -99,6 +127,76 @@ public final class RetryPolicy {
     /** Returns the gate, if there is one. */
     public Optional<Gate> gate() {
         return Optional.ofNullable(settings.gate);
+    }
+
+    /** Returns the pacer, if there is one. */
+    public Optional<Pacer> pacer() {
+        return Optional.ofNullable(recipe.pacer);
+    }
+
+    /** Returns the hedge, if there is one. */
+    public Optional<Hedge> hedge() {
+        return Optional.ofNullable(recipe.hedge);
+    }
+
+    /** Returns the most attempts in a call, counting the first; empty if they are unlimited. */
+    public OptionalInt maxAttempts() {
+        return recipe.maxAttempts == Long.MAX_VALUE ? OptionalInt.empty() : OptionalInt.of((int) recipe.maxAttempts);
+    }
+
+    /** Returns the waits between attempts. */
+    public Backoff backoff() {
+        return recipe.backoff;
+    }
+
+    /** Returns {@link Builder#maxElapsed}, if it is set. */
+    public Optional<Duration> maxElapsed() {
+        return Optional.ofNullable(recipe.maxElapsed);
+    }
+
+    /** Returns {@link Builder#attemptTimeout}, if it is set. */
+    public Optional<Duration> attemptTimeout() {
+        return Optional.ofNullable(recipe.attemptTimeout);
+    }
+
+    /** Returns {@link Builder#totalTimeout}, if it is set. */
+    public Optional<Duration> totalTimeout() {
+        return Optional.ofNullable(recipe.totalTimeout);
+    }
+
+    /** Returns {@link Builder#idleTimeout}, if it is set. */
+    public Optional<Duration> idleTimeout() {
+        return Optional.ofNullable(recipe.idleTimeout);
+    }
+
+    /** Returns {@link Builder#resetAfter}, if it is set. */
+    public Optional<Duration> resetAfter() {
+        return Optional.ofNullable(recipe.resetAfter);
+    }
+
+    /** Returns {@link Builder#afterItem}, if it is set. */
+    public Optional<AfterItem> afterItem() {
+        return Optional.ofNullable(recipe.afterItem);
+    }
+
+    /** Returns which calls are safe to repeat. */
+    public Idempotency idempotency() {
+        return recipe.idempotency;
+    }
+
+    /** Returns the longest server hint that a call waits for. */
+    public Duration maxRetryAfter() {
+        return recipe.maxRetryAfter;
+    }
+
+    /** Returns how a server's hint combines with the backoff. */
+    public RetryAfterMode retryAfterMode() {
+        return recipe.retryAfterMode;
+    }
+
+    /** Returns true if {@link Builder#wrapFinalError()} is set. */
+    public boolean wrapsFinalError() {
+        return recipe.wrapFinalError;
     }
 
     /** Returns the way in for adapters. Applications do not need it. */
@@ -132,6 +230,20 @@ public final class RetryPolicy {
         @Nullable
         Gate gate;
 
+        @Nullable
+        Pacer pacer;
+
+        @Nullable
+        Hedge hedge;
+
+        @Nullable
+        Duration idleTimeout;
+
+        /** Whether a retry after a 429 costs no budget. */
+        boolean freeRateLimits;
+
+        final List<FailureClassifier> classifiers = new ArrayList<>();
+
         final List<RetryRule> addedRules = new ArrayList<>();
         final List<RetryRule> baseRules = new ArrayList<>();
         final List<RetryRule> vetoes = new ArrayList<>();
@@ -154,7 +266,7 @@ public final class RetryPolicy {
             baseRules.add(RetryRule.transientFailures());
         }
 
-        private Builder(Builder other) {
+        Builder(Builder other) {
             name = other.name;
             maxAttempts = other.maxAttempts;
             backoff = other.backoff;
@@ -163,6 +275,11 @@ public final class RetryPolicy {
             totalTimeout = other.totalTimeout;
             budget = other.budget;
             gate = other.gate;
+            pacer = other.pacer;
+            hedge = other.hedge;
+            idleTimeout = other.idleTimeout;
+            freeRateLimits = other.freeRateLimits;
+            classifiers.addAll(other.classifiers);
             addedRules.addAll(other.addedRules);
             baseRules.addAll(other.baseRules);
             vetoes.addAll(other.vetoes);
@@ -228,6 +345,17 @@ public final class RetryPolicy {
             return this;
         }
 
+        /**
+         * Ends an attempt with a {@code TimeoutException} when its stream is silent for this long while the subscriber
+         * wants an item. In the WebClient filter and the Retrofit adapter, it is the longest gap between the bytes of a
+         * response's body. Without an {@link #attemptTimeout}, it also limits the wait for the first item. Not for {@code
+         * retryWhen}. Default: none.
+         */
+        public Builder idleTimeout(Duration idleTimeout) {
+            this.idleTimeout = Require.nonNull(idleTimeout, "idleTimeout");
+            return this;
+        }
+
         /** Sets the budget that retries are paid from. Default: none. */
         public Builder budget(RetryBudget budget) {
             this.budget = Require.nonNull(budget, "budget");
@@ -246,13 +374,52 @@ public final class RetryPolicy {
             return this;
         }
 
+        /** Removes the gate, such as the one that {@link RetryPolicy#toBuilder()} carried over. */
+        public Builder noGate() {
+            this.gate = null;
+            return this;
+        }
+
+        /** Sets the pacer in whose line attempts wait, first ones too. Not for {@code retryWhen}. Default: none. */
+        public Builder pacer(Pacer pacer) {
+            this.pacer = Require.nonNull(pacer, "pacer");
+            return this;
+        }
+
+        /** Removes the pacer. */
+        public Builder noPacer() {
+            this.pacer = null;
+            return this;
+        }
+
+        /**
+         * Starts a second attempt when one is slow, and takes the first success. Only reads are hedged, so a transformer
+         * also needs {@link Idempotency#ALWAYS}. Not for {@code retryWhen}. Default: none.
+         */
+        public Builder hedge(Hedge hedge) {
+            this.hedge = Require.nonNull(hedge, "hedge");
+            return this;
+        }
+
+        /** Removes the hedge. */
+        public Builder noHedge() {
+            this.hedge = null;
+            return this;
+        }
+
+        /** Teaches the policy the errors of another protocol. Classifiers are asked in order, before the built-in ones. */
+        public Builder classifier(FailureClassifier classifier) {
+            classifiers.add(Require.nonNull(classifier, "classifier"));
+            return this;
+        }
+
         /** Adds a rule for what to retry. The first rule that matches applies, and added rules come first, in order. */
         public Builder alsoRetry(RetryRule rule) {
             addedRules.add(Require.nonNull(rule, "alsoRetry"));
             return this;
         }
 
-        /** Replaces the default rule, {@link RetryRule#transientFailures()}. Rules from {@link #alsoRetry} stay. */
+        /** Replaces the default rule, {@link RetryRule#transientFailures()}. Rules from {@link #alsoRetry} stay. To retry an {@link #attemptTimeout}, one of the rules must name {@code TimeoutException}. */
         public Builder retryOnly(RetryRule... rules) {
             baseRules.clear();
             for (RetryRule rule : rules) {

@@ -16,7 +16,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RetryRule {
     private static final int NO_LIMIT = Integer.MAX_VALUE;
-    private static final RetryRule TRANSIENT = new RetryRule(Failure::isTransient);
+
+    @SuppressWarnings("UnnecessaryLambda") // Told apart by identity.
+    private static final Predicate<Failure> IS_TRANSIENT = Failure::isTransient;
+
+    private static final RetryRule TRANSIENT = new RetryRule(IS_TRANSIENT);
 
     private final Predicate<Failure> matcher;
     private final int maxRetries;
@@ -105,6 +109,11 @@ public final class RetryRule {
 
     boolean matches(Failure failure) {
         return matcher.test(failure);
+    }
+
+    /** Whether the classifiers decide for this rule, rather than the user. */
+    boolean followsClassifiers() {
+        return matcher == IS_TRANSIENT;
     }
 
     boolean isLimited() {

@@ -2,32 +2,46 @@ package io.github.retryreactive;
 
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.Require;
+import io.github.retryreactive.internal.failure.Classifiers;
 import io.github.retryreactive.internal.failure.Failure;
-import io.github.retryreactive.internal.limit.RatioBudget;
-import io.github.retryreactive.internal.limit.WindowBudget;
-import io.github.retryreactive.internal.loop.DeferrableCalls;
-import io.github.retryreactive.spi.CallFactory;
+import io.github.retryreactive.internal.limit.HedgeTiming;
+import io.github.retryreactive.internal.limit.PacedLine;
+import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.Calls;
+import io.github.retryreactive.internal.loop.Decider;
+import io.github.retryreactive.internal.loop.Deed;
+import io.github.retryreactive.internal.loop.Permissions;
 import io.github.retryreactive.spi.FailureReader;
 import io.github.retryreactive.spi.RetryCall;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.DoubleSupplier;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A policy's checked settings, in the form that calls read them, for one kind of surface. Times are nanoseconds. */
-final class Settings implements DeferrableCalls {
+final class Settings implements Calls {
     final String name;
     final long maxAttempts;
     final Backoff backoff;
     final long maxElapsed;
     final long attemptTimeout;
     final long totalTimeout;
+    final long idleTimeout;
+
+    /** How long an attempt may take over its value or first item. */
+    final long firstItemTimeout;
+
     final @Nullable RetryBudget budget;
     final @Nullable Gate gate;
+    final @Nullable PacedLine line;
+    final @Nullable HedgeTiming hedging;
+    final boolean needsPermissions;
+    final List<FailureClassifier> classifiers = new ArrayList<>();
     final List<RetryRule> rules = new ArrayList<>();
     final List<RetryRule> vetoes;
     final Idempotency idempotency;
@@ -38,7 +52,7 @@ final class Settings implements DeferrableCalls {
     final long resetAfter;
     final boolean wrapFinalError;
     final DoubleSupplier random;
-    final RetryListener[] listeners;
+    final Listeners listeners;
 
     /** False under {@code retryWhen}, where a success looks like a cancellation. */
     final boolean seesCancellation;
@@ -49,10 +63,11 @@ final class Settings implements DeferrableCalls {
     private @Nullable Settings forRetryWhen;
 
     Settings(RetryPolicy.Builder recipe) {
-        this(recipe, recipe.afterItem == null ? AfterItem.STOP : recipe.afterItem, true);
+        this(recipe, recipe.afterItem == null ? AfterItem.STOP : recipe.afterItem, true, null);
     }
 
-    private Settings(RetryPolicy.Builder recipe, AfterItem afterItem, boolean seesCancellation) {
+    private Settings(
+            RetryPolicy.Builder recipe, AfterItem afterItem, boolean seesCancellation, @Nullable Listeners shared) {
         Require.that(!recipe.name.trim().isEmpty(), "name", "more than white space", "'" + recipe.name + "'");
         Require.that(recipe.maxAttempts >= 1, "maxAttempts", "at least 1", recipe.maxAttempts);
         Require.that(!recipe.baseRules.isEmpty(), "retryOnly", "given at least one rule", "given none");
@@ -70,9 +85,16 @@ final class Settings implements DeferrableCalls {
         maxElapsed = limit(recipe.maxElapsed, "maxElapsed");
         attemptTimeout = limit(recipe.attemptTimeout, "attemptTimeout");
         totalTimeout = limit(recipe.totalTimeout, "totalTimeout");
+        idleTimeout = limit(recipe.idleTimeout, "idleTimeout");
+        firstItemTimeout = attemptTimeout != Nanos.UNLIMITED ? attemptTimeout : idleTimeout;
         resetAfter = limit(recipe.resetAfter, "resetAfter");
         budget = recipe.budget;
         gate = recipe.gate;
+        line = recipe.pacer == null ? null : recipe.pacer.line;
+        hedging = recipe.hedge == null ? null : recipe.hedge.timing;
+        needsPermissions = gate != null || line != null;
+        classifiers.addAll(recipe.classifiers);
+        classifiers.addAll(Classifiers.builtIn());
         rules.addAll(recipe.addedRules);
         rules.addAll(recipe.baseRules);
         vetoes = recipe.vetoes;
@@ -83,7 +105,15 @@ final class Settings implements DeferrableCalls {
         hintReaders = recipe.hintReaders;
         wrapFinalError = recipe.wrapFinalError;
         random = recipe.random;
-        listeners = recipe.listeners.toArray(new RetryListener[0]);
+        listeners = shared != null ? shared : newListeners();
+    }
+
+    private Listeners newListeners() {
+        Listeners made = new Listeners(name, recipe.listeners, budget != null || needsPermissions);
+        if (gate instanceof CircuitBreakerGate breaker) {
+            made.watch("the circuit breaker", breaker::state);
+        }
+        return made;
     }
 
     private static long limit(@Nullable Duration duration, String setting) {
@@ -110,53 +140,102 @@ final class Settings implements DeferrableCalls {
 
     @Nullable
     RetryHint hintIn(Failure failure) {
-        RetryHint hint = failure.httpHint();
+        RetryHint hint = failure.hint();
         for (int i = 0; hint == null && !failure.isUnwantedValue() && i < hintReaders.size(); i++) {
             hint = hintReaders.get(i).apply(failure.error).orElse(null);
         }
         return hint;
     }
 
-    @Override
-    public RetryCall newCall(LongSupplier clock, FailureReader reader) {
-        return new Call(this, clock, reader);
+    /** An attempt is safe to repeat only if its failure is, and so is everything known to have run inside it. */
+    boolean isSafeToRepeat(Failure failure, RetryRule rule, Set<Deed> inside) {
+        if (idempotency == Idempotency.ALWAYS) {
+            return true;
+        }
+        if (inside.contains(Deed.WRITE)
+                || (inside.contains(Deed.FAILED_WRITE) && !rule.noEffect)
+                || (inside.contains(Deed.REQUEST) && idempotency == Idempotency.NEVER)) {
+            return false;
+        }
+        if (rule.noEffect || (failure.isBareTimeout() && inside.contains(Deed.DECLARED_SAFE))) {
+            return true;
+        }
+        return failure.isSafeToRepeat(idempotency) && !(failure.hasUnknownEffect() && rule.followsClassifiers());
+    }
+
+    /** The budget that a retry of this failure is paid from, if it costs anything. */
+    @Nullable
+    RetryBudget budgetFor(Failure failure, RetryRule rule) {
+        return excusesService(failure, rule) || (recipe.freeRateLimits && failure.isRateLimit()) ? null : budget;
+    }
+
+    private static boolean excusesService(Failure failure, @Nullable RetryRule rule) {
+        return (rule != null && !rule.serviceFault)
+                || (failure.isExcused() && (rule == null || rule.followsClassifiers()));
+    }
+
+    /** Tells the gate and the pacer what a failure says about the service. That is not the same as whether to retry. */
+    void tellOutcome(Permissions permissions, Failure failure, @Nullable RetryRule rule) {
+        if (failure.saysNothingOfService() || excusesService(failure, rule)) {
+            permissions.onIgnored();
+        } else if (failure.isServiceFault() || (rule != null && !failure.isUnwantedValue())) {
+            RetryHint hint = line == null ? null : rule != null ? hintIn(failure) : failure.hint();
+            if (hint != null && hint.kind != RetryHint.Kind.DO_NOT_RETRY) {
+                permissions.onPushback(Math.min(Nanos.of(hint.wait), maxRetryAfter));
+            } else if (failure.isRateLimit()) {
+                permissions.onPushback(-1);
+            }
+            permissions.onFailure(failure.error);
+        } else {
+            permissions.onSuccess();
+        }
     }
 
     double draw() {
         return Nanos.checkedDraw(random.getAsDouble());
     }
 
-    /** A budget of the user's may throw as the call starts, which takes a {@link Call} to report. */
-    @Override
-    public boolean canDefer() {
-        boolean safeBudget = budget == null || budget instanceof WindowBudget || budget instanceof RatioBudget;
-        return safeBudget && gate == null && !hasTimeouts();
-    }
-
     boolean hasTimeouts() {
-        return attemptTimeout != Nanos.UNLIMITED || totalTimeout != Nanos.UNLIMITED;
+        return firstItemTimeout != Nanos.UNLIMITED || totalTimeout != Nanos.UNLIMITED;
     }
 
     @Override
-    public void startDeferred(long now) {
-        if (budget != null) {
-            budget.onCall(new ClockReading(this, now));
+    public Decider newDecider(Decider.Host host, FailureReader reader, @Nullable AttemptRecord enclosing) {
+        return new Call(this, host, reader, enclosing);
+    }
+
+    @Override
+    public RetryCall newCall(LongSupplier clock, FailureReader reader) {
+        String setting = settingBeyondOneAttemptAtATime();
+        if (setting != null) {
+            throw new IllegalArgumentException("A RetryCall cannot honour " + setting + " of retry policy '" + name
+                    + "': use ReactorRetry.transformer or RxRetry.transformer instead");
         }
+        return new SequentialCall(this, clock, reader);
+    }
+
+    private @Nullable String settingBeyondOneAttemptAtATime() {
+        if (line != null) {
+            return "the pacer";
+        }
+        if (hedging != null) {
+            return "the hedge";
+        }
+        return idleTimeout != Nanos.UNLIMITED ? "idleTimeout" : null;
     }
 
     @Override
-    public void catchUp(RetryCall call, long startedAt) {
-        ((Call) call).catchUp(startedAt);
+    public Calls forTransformer(String alternative) {
+        if (hedging != null && idempotency != Idempotency.ALWAYS) {
+            throw new IllegalArgumentException("A transformer cannot tell a read from a write, so it cannot hedge under"
+                    + " retry policy '" + name + "': set idempotency(Idempotency.ALWAYS) if every call only reads,"
+                    + " or use " + alternative);
+        }
+        return this;
     }
 
-    /** The budgets that can be deferred do not count successes. */
     @Override
-    public boolean observesEndings() {
-        return listeners.length > 0;
-    }
-
-    @Override
-    public CallFactory forRetryWhen(String transformer) {
+    public Calls forRetryWhen(String transformer) {
         // Users make a spec per call, so this is kept. A race makes it twice, harmlessly: its fields are final.
         Settings checked = forRetryWhen;
         if (checked == null) {
@@ -165,7 +244,7 @@ final class Settings implements DeferrableCalls {
                 throw new IllegalArgumentException("retryWhen cannot honour " + setting + " of retry policy '" + name
                         + "': use " + transformer + " instead");
             }
-            checked = new Settings(recipe, AfterItem.CONTINUE, false);
+            checked = new Settings(recipe, AfterItem.CONTINUE, false, listeners);
             forRetryWhen = checked;
         }
         return checked;
@@ -184,12 +263,22 @@ final class Settings implements DeferrableCalls {
         if (gate != null) {
             return "the gate";
         }
+        if (settingBeyondOneAttemptAtATime() != null) {
+            return settingBeyondOneAttemptAtATime();
+        }
         return budget != null && budget.needsSuccesses() ? "the budget " + budget : null;
     }
 
     @Override
-    public CallFactory forResuming() {
+    public Calls withoutIdleTimeout() {
+        RetryPolicy.Builder changed = new RetryPolicy.Builder(recipe);
+        changed.idleTimeout = null;
+        return new Settings(changed, afterItem, seesCancellation, listeners);
+    }
+
+    @Override
+    public Calls forResuming() {
         boolean resets = recipe.afterItem == null || recipe.afterItem == AfterItem.RESET;
-        return new Settings(recipe, resets ? AfterItem.RESET : AfterItem.CONTINUE, seesCancellation);
+        return new Settings(recipe, resets ? AfterItem.RESET : AfterItem.CONTINUE, seesCancellation, listeners);
     }
 }

@@ -32,18 +32,26 @@ public enum StopReason {
      * A rule, backoff, budget, gate, scheduler or {@code beforeRetry} hook failed. The caller gets a {@link
      * RetriesStoppedException} whose cause is the last failure, with the callback's own error as suppressed.
      */
-    CALLBACK_FAILED;
+    CALLBACK_FAILED,
+    /** The call's turn in the {@link Pacer}'s line would come after its time limit. */
+    TURN_TOO_LATE,
+    /** The {@link Pacer}'s line already holds as many calls as it may. */
+    LINE_FULL,
+    /** The call was made for an incoming request that is itself a retry, so the retrying is left to its sender. */
+    CALLER_IS_RETRYING;
 
     /**
-     * Returns the reason that an error carries, at any depth of its cause chain. A {@link RetriesStoppedException} has
-     * its own and a {@link CallRejectedException} has {@link #REJECTED}; other errors have none, so set {@link
+     * Returns the reason that an error carries, at any depth of its cause chain. A {@link RetriesStoppedException} and
+     * a {@link CallRejectedException} have one. Other errors have none, so set {@link
      * RetryPolicy.Builder#wrapFinalError()} to tell all reasons apart.
      */
     public static Optional<StopReason> of(Throwable error) {
         Throwable carrier = Causes.find(
                 error, link -> link instanceof RetriesStoppedException || link instanceof CallRejectedException);
         return Optional.ofNullable(carrier)
-                .map(found -> found instanceof RetriesStoppedException stopped ? stopped.reason() : REJECTED);
+                .map(found -> found instanceof RetriesStoppedException stopped
+                        ? stopped.reason()
+                        : ((CallRejectedException) found).reason());
     }
 
     /** Returns a test for errors that {@linkplain #of carry} one of these reasons, for {@code onErrorResume}. */

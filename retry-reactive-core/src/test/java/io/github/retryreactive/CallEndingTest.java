@@ -83,7 +83,8 @@ class CallEndingTest {
                 .error());
 
         assertThat(StopReason.of(broke)).contains(StopReason.BUDGET_EXHAUSTED);
-        assertThat(StopReason.of(new CallRejectedException("forecast"))).contains(StopReason.REJECTED);
+        assertThat(StopReason.of(new CallRejectedException("forecast", StopReason.REJECTED)))
+                .contains(StopReason.REJECTED);
         assertThat(StopReason.of(failure)).isEmpty();
         assertThat(StopReason.BUDGET_EXHAUSTED.matches(broke)).isTrue();
         assertThat(StopReason.REJECTED.matches(broke)).isFalse();

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** A timeout names no request, so a call judges it by those that an HTTP client made inside the attempt. */
+/** A call judges an attempt by the requests that an HTTP client made inside it. */
 class EnclosedRequestTest {
     private final DrivenCall outer = start(everySecond());
 
@@ -34,12 +34,10 @@ class EnclosedRequestTest {
     }
 
     @Test
-    void theRequestCountsOnlyForATimeoutOfItsOwnAttempt() {
+    void aWriteCountsWhateverEndsTheAttempt() {
         send(HttpFailure.ofRequest("POST", null));
 
-        outer.retry(new IOException());
-
-        assertThat(outer.verdictOn(new TimeoutException())).isEqualTo("RETRY");
+        assertThat(outer.verdictOn(new IOException())).isEqualTo("NOT_IDEMPOTENT");
     }
 
     private void send(HttpFailure request) {

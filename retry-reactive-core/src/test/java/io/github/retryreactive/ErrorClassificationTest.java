@@ -5,7 +5,8 @@ import static io.github.retryreactive.DrivenCall.start;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.http.HttpFailure;
-import io.github.retryreactive.internal.failure.GivenUp;
+import io.github.retryreactive.internal.loop.Deed;
+import io.github.retryreactive.internal.loop.Marks;
 import java.io.EOFException;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -22,6 +23,7 @@ import java.nio.channels.ClosedChannelException;
 import java.nio.charset.MalformedInputException;
 import java.nio.file.NoSuchFileException;
 import java.security.cert.CertificateException;
+import java.util.EnumSet;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -83,7 +85,7 @@ class ErrorClassificationTest {
                 new IOException("Canceled"),
                 new IOException(new InterruptedException()),
                 new TimeoutException().initCause(new OutOfMemoryError()),
-                new CallRejectedException("inner"),
+                new CallRejectedException("inner", StopReason.REJECTED),
                 new IOException(
                         new RetriesStoppedException("inner", StopReason.ATTEMPTS_EXHAUSTED, 4, new IOException())),
                 HttpError.get(503).with(HttpFailure.Fact.GIVEN_UP_ON));
@@ -120,11 +122,13 @@ class ErrorClassificationTest {
     }
 
     @Test
-    void anErrorThatAClientGaveUpOnIsNotRetriedAtAnyDepth() {
+    void anErrorThatAClientGaveUpOnIsNotRetriedAtAnyDepthByACallThatWasRunningThen() {
         IOException error = new IOException();
-        GivenUp.add(error);
+        DrivenCall running = start(everySecond());
+        Marks.leave(error, EnumSet.of(Deed.GAVE_UP));
 
-        assertThat(start(everySecond()).verdictOn(new RuntimeException(error))).isEqualTo("NOT_RETRYABLE");
+        assertThat(running.verdictOn(new RuntimeException(error))).isEqualTo("NOT_RETRYABLE");
+        assertThat(start(everySecond()).verdictOn(error)).isEqualTo("RETRY");
     }
 
     @Test

@@ -89,7 +89,7 @@ class RetryEventTest {
 
             @Override
             public void onSuccess(CallContext call) {
-                throw new CallRejectedException("has no stack trace");
+                throw new CallRejectedException("has no stack trace", StopReason.REJECTED);
             }
 
             @Override

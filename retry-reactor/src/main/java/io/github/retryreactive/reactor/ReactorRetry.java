@@ -2,12 +2,16 @@ package io.github.retryreactive.reactor;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.Require;
+import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.ValueJudge;
+import io.github.retryreactive.reactor.internal.Attempts;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.RetryCompanion;
 import io.github.retryreactive.reactor.internal.RetryOperators;
 import io.github.retryreactive.spi.AttemptScope;
-import io.github.retryreactive.spi.CallFactory;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
@@ -17,6 +21,8 @@ import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
+import reactor.util.context.Context;
 import reactor.util.context.ContextView;
 import reactor.util.retry.Retry;
 
@@ -35,11 +41,11 @@ import reactor.util.retry.Retry;
  * StepVerifier.withVirtualTime} works. An instance of this class is the immutable long form, from {@link #of}.
  */
 public final class ReactorRetry {
-    private final CallFactory calls;
+    private final Calls calls;
     private final Options options;
     private final boolean retryOnEmpty;
 
-    private ReactorRetry(CallFactory calls, Options options, boolean retryOnEmpty) {
+    private ReactorRetry(Calls calls, Options options, boolean retryOnEmpty) {
         this.calls = calls;
         this.options = options;
         this.retryOnEmpty = retryOnEmpty;
@@ -47,14 +53,14 @@ public final class ReactorRetry {
 
     /** Starts the long form, which takes more options. */
     public static ReactorRetry of(RetryPolicy policy) {
-        return new ReactorRetry(Objects.requireNonNull(policy, "policy").calls(), Options.DEFAULT, false);
+        return new ReactorRetry(Calls.of(policy), Options.DEFAULT, false);
     }
 
     /**
      * Returns a spec for {@code retryWhen}. It reports retries and stops, but no successes; and it resubscribes to a Flux
      * even after items.
      *
-     * @throws IllegalArgumentException if the policy has a timeout, a gate, a token bucket, or an {@code afterItem} of
+     * @throws IllegalArgumentException if the policy has a timeout, a gate, a pacer, a hedge, a token bucket, or an {@code afterItem} of
      *     {@code STOP} or {@code RESET}, which only the transformer can honour
      */
     public static Retry spec(RetryPolicy policy) {
@@ -76,7 +82,27 @@ public final class ReactorRetry {
         return of(policy).scheduler(scheduler).transformer();
     }
 
-    /** Returns the number, from 1, of the attempt that a context belongs to. Read it in {@code deferContextual}. */
+    /**
+     * Returns a function for {@code contextWrite} that gives every call upstream of it one deadline, counted from the
+     * subscription. Transformers and filters treat it as a {@code totalTimeout}. A spec starts no attempt after it, but
+     * cannot cancel one. A deadline that is already in the Context is never extended.
+     */
+    public static Function<Context, Context> deadline(Duration timeLeft) {
+        long nanos = Nanos.of(Require.notNegative(timeLeft, "timeLeft"));
+        return context -> Attempts.open(context, Schedulers.parallel(), nanos, false);
+    }
+
+    /** Returns {@link #deadline(Duration)}, on the clock of the given scheduler. */
+    public static Function<Context, Context> deadline(Duration timeLeft, Scheduler scheduler) {
+        long nanos = Nanos.of(Require.notNegative(timeLeft, "timeLeft"));
+        Objects.requireNonNull(scheduler, "scheduler");
+        return context -> Attempts.open(context, scheduler, nanos, false);
+    }
+
+    /**
+     * Returns the number, from 1, of the attempt that a context belongs to. Read it in {@code deferContextual}. Reactor
+     * lets a spec add nothing to its first attempt's Context, so inside another layer that attempt has the outer number.
+     */
     public static int attempt(ContextView context) {
         return context.<AttemptScope>getOrEmpty(AttemptScope.class)
                 .map(AttemptScope::number)
@@ -116,9 +142,10 @@ public final class ReactorRetry {
 
     /** Returns a function for {@code Mono.transform} and {@code Flux.transform}. */
     public <T> Function<Publisher<T>, Publisher<T>> transformer() {
+        Calls checked = forTransformer();
         return source -> source instanceof Mono<T> mono
-                ? RetryOperators.mono(mono, calls, options, emptinessJudge())
-                : RetryOperators.flux(Flux.from(source), calls, options, emptinessJudge());
+                ? RetryOperators.mono(mono, checked, options, emptinessJudge())
+                : RetryOperators.flux(Flux.from(source), checked, options, emptinessJudge());
     }
 
     /**
@@ -127,7 +154,8 @@ public final class ReactorRetry {
      */
     public <T> Function<Mono<T>, Mono<T>> transformerRetryingOn(Predicate<? super T> unwanted) {
         ValueJudge<T> judge = ValueJudge.retrying(Objects.requireNonNull(unwanted, "unwanted"), retryOnEmpty);
-        return source -> RetryOperators.mono(source, calls, options, judge);
+        Calls checked = forTransformer();
+        return source -> RetryOperators.mono(source, checked, options, judge);
     }
 
     /**
@@ -140,7 +168,7 @@ public final class ReactorRetry {
     public <T> Function<Flux<T>, Flux<T>> transformerResuming(
             Function<? super T, ? extends Publisher<? extends T>> itemsAfter) {
         Objects.requireNonNull(itemsAfter, "itemsAfter");
-        CallFactory resuming = calls.forResuming();
+        Calls resuming = forTransformer().forResuming();
         return source -> Flux.defer(() -> {
             AtomicReference<@Nullable T> last = new AtomicReference<>();
             Flux<T> rest = Flux.defer(() -> {
@@ -150,6 +178,10 @@ public final class ReactorRetry {
             return RetryOperators.flux(rest, resuming, options, emptinessJudge())
                     .doOnNext(last::set);
         });
+    }
+
+    private Calls forTransformer() {
+        return calls.forTransformer("WebClientRetry.filter");
     }
 
     private <T> @Nullable ValueJudge<T> emptinessJudge() {

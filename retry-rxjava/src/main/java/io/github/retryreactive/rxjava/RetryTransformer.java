@@ -1,10 +1,10 @@
 package io.github.retryreactive.rxjava;
 
+import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.rxjava.internal.FlowableRetry;
 import io.github.retryreactive.rxjava.internal.Options;
 import io.github.retryreactive.rxjava.internal.SingleRetry;
-import io.github.retryreactive.spi.CallFactory;
 import io.reactivex.rxjava3.core.BackpressureStrategy;
 import io.reactivex.rxjava3.core.Completable;
 import io.reactivex.rxjava3.core.CompletableTransformer;
@@ -28,11 +28,11 @@ public final class RetryTransformer<T>
                 SingleTransformer<T, T>,
                 MaybeTransformer<T, T>,
                 CompletableTransformer {
-    private final CallFactory calls;
+    private final Calls calls;
     private final Options options;
     private final boolean retryOnEmpty;
 
-    RetryTransformer(CallFactory calls, Options options, boolean retryOnEmpty) {
+    RetryTransformer(Calls calls, Options options, boolean retryOnEmpty) {
         this.calls = calls;
         this.options = options;
         this.retryOnEmpty = retryOnEmpty;

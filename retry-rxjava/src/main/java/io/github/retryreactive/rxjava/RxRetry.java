@@ -2,9 +2,9 @@ package io.github.retryreactive.rxjava;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.rxjava.internal.Options;
 import io.github.retryreactive.rxjava.internal.RetryCompanion;
-import io.github.retryreactive.spi.CallFactory;
 import io.reactivex.rxjava3.core.CompletableSource;
 import io.reactivex.rxjava3.core.Flowable;
 import io.reactivex.rxjava3.core.Scheduler;
@@ -29,11 +29,11 @@ import org.reactivestreams.Publisher;
  * RxJavaPlugins} can replace it in tests. An instance of this class is the immutable long form, from {@link #of}.
  */
 public final class RxRetry {
-    private final CallFactory calls;
+    private final Calls calls;
     private final Options options;
     private final boolean retryOnEmpty;
 
-    private RxRetry(CallFactory calls, Options options, boolean retryOnEmpty) {
+    private RxRetry(Calls calls, Options options, boolean retryOnEmpty) {
         this.calls = calls;
         this.options = options;
         this.retryOnEmpty = retryOnEmpty;
@@ -41,7 +41,7 @@ public final class RxRetry {
 
     /** Starts the long form, which takes more options. */
     public static RxRetry of(RetryPolicy policy) {
-        return new RxRetry(Objects.requireNonNull(policy, "policy").calls(), Options.DEFAULT, false);
+        return new RxRetry(Calls.of(policy), Options.DEFAULT, false);
     }
 
     /** Returns a transformer for {@code compose} on Flowable, Observable, Single, Maybe and Completable. */
@@ -58,7 +58,7 @@ public final class RxRetry {
      * Returns a handler for {@code retryWhen} on Flowable, Single, Maybe and Completable. It reports retries and stops,
      * but no successes; and it resubscribes to a Flowable even after items.
      *
-     * @throws IllegalArgumentException if the policy has a timeout, a gate, a token bucket, or an {@code afterItem} of
+     * @throws IllegalArgumentException if the policy has a timeout, a gate, a pacer, a hedge, a token bucket, or an {@code afterItem} of
      *     {@code STOP} or {@code RESET}, which only the transformer can honour
      */
     public static Function<Flowable<Throwable>, Publisher<?>> handler(RetryPolicy policy) {
@@ -94,7 +94,7 @@ public final class RxRetry {
 
     /** Returns a transformer for {@code compose} on Flowable, Observable, Single, Maybe and Completable. */
     public <T> RetryTransformer<T> transformer() {
-        return new RetryTransformer<>(calls, options, retryOnEmpty);
+        return new RetryTransformer<>(forTransformer(), options, retryOnEmpty);
     }
 
     /**
@@ -102,7 +102,8 @@ public final class RxRetry {
      * pending. These retries cost budget like any other. If the call stops on such a value, the caller gets it.
      */
     public <T> ValueRetryTransformer<T> transformerRetryingOn(Predicate<? super T> unwanted) {
-        return new ValueRetryTransformer<>(calls, options, Objects.requireNonNull(unwanted, "unwanted"), retryOnEmpty);
+        return new ValueRetryTransformer<>(
+                forTransformer(), options, Objects.requireNonNull(unwanted, "unwanted"), retryOnEmpty);
     }
 
     /**
@@ -115,7 +116,7 @@ public final class RxRetry {
     public <T> ResumingTransformer<T> transformerResuming(
             Function<? super T, ? extends Publisher<? extends T>> itemsAfter) {
         return new ResumingTransformer<>(
-                new RetryTransformer<>(calls.forResuming(), options, retryOnEmpty),
+                new RetryTransformer<>(forTransformer().forResuming(), options, retryOnEmpty),
                 Objects.requireNonNull(itemsAfter, "itemsAfter"));
     }
 
@@ -128,7 +129,11 @@ public final class RxRetry {
         if (retryOnEmpty) {
             throw new IllegalArgumentException("retryWhen cannot honour retryOnEmpty: use transformer() instead");
         }
-        CallFactory checked = calls.forRetryWhen("RxRetry.transformer");
+        Calls checked = calls.forRetryWhen("RxRetry.transformer");
         return failures -> RetryCompanion.triggers(failures, checked, options);
+    }
+
+    private Calls forTransformer() {
+        return calls.forTransformer("RetrofitRetry.callAdapterFactory");
     }
 }

@@ -1,9 +1,9 @@
 package io.github.retryreactive.rxjava;
 
+import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.rxjava.internal.Options;
 import io.github.retryreactive.rxjava.internal.SingleRetry;
-import io.github.retryreactive.spi.CallFactory;
 import io.reactivex.rxjava3.core.Maybe;
 import io.reactivex.rxjava3.core.MaybeTransformer;
 import io.reactivex.rxjava3.core.Single;
@@ -18,12 +18,12 @@ import java.util.Optional;
  * @param <T> the type of value
  */
 public final class ValueRetryTransformer<T> implements SingleTransformer<T, T>, MaybeTransformer<T, T> {
-    private final CallFactory calls;
+    private final Calls calls;
     private final Options options;
     private final Predicate<? super T> unwanted;
     private final boolean retryOnEmpty;
 
-    ValueRetryTransformer(CallFactory calls, Options options, Predicate<? super T> unwanted, boolean retryOnEmpty) {
+    ValueRetryTransformer(Calls calls, Options options, Predicate<? super T> unwanted, boolean retryOnEmpty) {
         this.calls = calls;
         this.options = options;
         this.unwanted = unwanted;

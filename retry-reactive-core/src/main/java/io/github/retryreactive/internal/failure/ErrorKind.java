@@ -124,8 +124,7 @@ public enum ErrorKind {
         return Causes.find(
                         error,
                         link -> link instanceof RetriesStoppedException
-                                || link.getClass().getName().equals(REACTOR_RETRIES_EXHAUSTED)
-                                || GivenUp.contains(link))
+                                || link.getClass().getName().equals(REACTOR_RETRIES_EXHAUSTED))
                 != null;
     }
 

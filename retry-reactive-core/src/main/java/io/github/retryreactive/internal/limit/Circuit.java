@@ -91,7 +91,9 @@ public final class Circuit {
     }
 
     public Circuit with(Probes changed) {
-        return changed == probes ? this : new Circuit(state, period, clock, since, outcomes, openings, openFor, changed);
+        return changed == probes
+                ? this
+                : new Circuit(state, period, clock, since, outcomes, openings, openFor, changed);
     }
 
     public Circuit recovering() {

@@ -83,7 +83,8 @@ final class Noise {
         }
         double throughput = throughput(now);
         double seen = (double) bad / (good + bad);
-        boolean inVain = throughput < SLOWER * lastThroughput && seen < 0.6 && seen < 2 * lastShare && seen > lastShare / 2;
+        boolean inVain =
+                throughput < SLOWER * lastThroughput && seen < 0.6 && seen < 2 * lastShare && seen > lastShare / 2;
         share = inVain ? Math.max(share, Math.min(seen, lastShare)) : share * FADE;
         lastThroughput = throughput;
         lastShare = seen;

@@ -36,9 +36,7 @@ public final class Probes {
 
     /** Adds a probe. If there is no room, it replaces those that are running. */
     public Probes plusOne() {
-        return hasRoom()
-                ? new Probes(round, running + 1, allowed, refused)
-                : new Probes(round + 1, 1, allowed, false);
+        return hasRoom() ? new Probes(round, running + 1, allowed, refused) : new Probes(round + 1, 1, allowed, false);
     }
 
     public Probes afterRefusal() {

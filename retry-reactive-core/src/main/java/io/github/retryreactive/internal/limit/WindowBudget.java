@@ -116,7 +116,13 @@ public final class WindowBudget implements RetryBudget {
         final long retries;
         final long lastRetryAt;
 
-        Ledger(Timeline clock, long sliceStart, long[] callsBefore, long[] retriesBefore, long retries, long lastRetryAt) {
+        Ledger(
+                Timeline clock,
+                long sliceStart,
+                long[] callsBefore,
+                long[] retriesBefore,
+                long retries,
+                long lastRetryAt) {
             this.clock = clock;
             this.sliceStart = sliceStart;
             this.callsBefore = callsBefore;

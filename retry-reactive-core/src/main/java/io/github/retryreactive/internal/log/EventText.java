@@ -12,6 +12,9 @@ public final class EventText {
     /** To the end of the message, since nothing marks where a query with unescaped spaces stops. */
     private static final Pattern QUERY = Pattern.compile("\\?\\S.*", Pattern.DOTALL);
 
+    /** Some services, such as Telegram's, put the token in the path. */
+    private static final Pattern PATH = Pattern.compile("(://[^/?\\s]*)/\\S.*", Pattern.DOTALL);
+
     private static final Pattern CREDENTIALS = Pattern.compile("(?<=//)[^/\\s]*@");
 
     /** How HTTP clients begin to quote a header that they could not write or parse. */
@@ -28,13 +31,23 @@ public final class EventText {
             case STOP ->
                 "stopped at " + attempt + ", "
                         + event.stopReason().map(Enum::name).orElse("");
-            case SUCCESS -> attempt + " succeeded";
+            case SUCCESS -> attempt + " succeeded" + (event.wonByHedge() ? ", as a hedge" : "");
             case CANCEL -> "cancelled at " + attempt;
+            case HEDGE -> attempt + " starts as a hedge, after " + event.delay().toMillis() + " ms";
+            case QUEUED -> "attempt " + (event.attempt() + 1) + " waits in the pacer's line";
+            case DEQUEUED ->
+                "attempt " + (event.attempt() + 1) + " waited " + event.delay().toMillis() + " ms for its turn";
         };
         String status = event.status().isPresent() ? ": HTTP " + event.status().getAsInt() : "";
         String failure = event.failure().map(error -> ": " + of(error)).orElse("");
-        return "[" + escape(event.policyName()) + "] " + what + " ("
-                + event.elapsed().toMillis() + " ms elapsed)" + status + failure;
+        String waited = event.waited().isZero() ? "" : ", " + event.waited().toMillis() + " of them in line";
+        return about(
+                event.policyName(),
+                what + " (" + event.elapsed().toMillis() + " ms elapsed" + waited + ")" + status + failure);
+    }
+
+    static String about(String policyName, String text) {
+        return "[" + escape(policyName) + "] " + text;
     }
 
     public static String of(Throwable error) {
@@ -53,6 +66,7 @@ public final class EventText {
         if (text.length() > LONGEST_MESSAGE) {
             text = text.substring(0, LONGEST_MESSAGE) + "...";
         }
+        text = PATH.matcher(text).replaceFirst("$1/...");
         return HEADER.matcher(QUERY.matcher(text).replaceFirst("?...")).replaceFirst("$1...");
     }
 

@@ -1,7 +1,5 @@
 package io.github.retryreactive.internal.log;
 
-import io.github.retryreactive.RetryEvent;
-import io.github.retryreactive.RetryListener;
 import java.util.logging.Formatter;
 import java.util.logging.Handler;
 import java.util.logging.Level;
@@ -14,15 +12,16 @@ public final class Log {
 
     private Log() {}
 
-    public static RetryListener listener() {
-        loadWhatTheFirstLineNeeds();
-        return event -> {
-            if (event.type() == RetryEvent.Type.RETRY) {
-                LOGGER.logp(Level.INFO, null, null, event::toString);
-            } else if (event.type() == RetryEvent.Type.STOP) {
-                LOGGER.logp(Level.WARNING, null, null, event::toString);
-            }
-        };
+    public static void info(String line) {
+        LOGGER.logp(Level.INFO, null, null, line);
+    }
+
+    public static void warn(String line) {
+        try {
+            LOGGER.logp(Level.WARNING, null, null, line);
+        } catch (RuntimeException unloggable) {
+            // A broken log must not change a call's outcome, and there is nowhere else to say so.
+        }
     }
 
     /** Reports an error from a callback whose failure must not change the call's outcome. */
@@ -40,7 +39,7 @@ public final class Log {
     }
 
     /** Handlers and time zones load from disk on first use, which would otherwise happen on an event loop. */
-    private static void loadWhatTheFirstLineNeeds() {
+    public static void prepare() {
         for (Logger logger = LOGGER; logger != null; logger = logger.getParent()) {
             for (Handler handler : logger.getHandlers()) {
                 Formatter formatter = handler.getFormatter();

@@ -10,11 +10,19 @@ import org.jspecify.annotations.Nullable;
  * @param <H> the host's handle on a subscription
  */
 public abstract class Attempt<T, H> extends Step<T> {
+    /** What the source, and any layer of this library inside it, gets to see. */
+    protected final AttemptRecord record;
+
+    /** Set before the attempt begins, if another may run beside it. */
+    @Nullable
+    Race<T> race;
+
     private volatile @Nullable H upstream;
 
-    /** Makes an attempt for a loop, from {@link RetryLoop#newAttempt()}. */
-    protected Attempt(RetryLoop<T> loop) {
+    /** Makes an attempt for a loop, from {@link RetryLoop#newAttempt}. */
+    protected Attempt(RetryLoop<T> loop, AttemptRecord record) {
         super(loop);
+        this.record = record;
     }
 
     /** Subscribes this to the source. */
@@ -38,33 +46,83 @@ public abstract class Attempt<T, H> extends Step<T> {
 
     /** Passes on the value of a single-valued source, which ends the attempt. */
     public final void succeeded(T value) {
-        if (close()) {
-            loop.onValue(value);
-        } else {
+        if (!close()) {
             loop.drop(value);
+            return;
         }
+        ValueJudge<T> judge = loop.judge();
+        Throwable failure;
+        try {
+            failure = judge == null ? null : judge.failureIn(value);
+        } catch (Throwable error) {
+            loop.drop(value);
+            onBroken(error);
+            return;
+        }
+        end(value, failure);
     }
 
     /** Receives {@code onComplete}: the name is the hosts' own, so this implements their subscriber's method. */
     public final void onComplete() {
         if (close()) {
-            onCompleted();
+            release();
+            ValueJudge<T> judge = loop.judge();
+            end(null, judge != null && judge.rejectsEmpty() && delivered() == 0 ? ValueJudge.UNWANTED : null);
         }
     }
 
     /** Receives {@code onError}, in the same way. */
     public final void onError(Throwable error) {
         if (close()) {
-            onFailed(error);
+            release();
+            end(null, error);
         }
     }
 
-    void onCompleted() {
-        loop.onEmpty();
+    private void end(@Nullable T value, @Nullable Throwable failure) {
+        if (race == null) {
+            loop.onOutcome(this, value, failure);
+        } else {
+            race.settle(this, value, failure, () -> loop.onOutcome(this, value, failure));
+        }
     }
 
-    void onFailed(Throwable error) {
-        loop.follow(loop.call.onFailure(error));
+    @Override
+    final void onTimeout() {
+        record.timedOut = true;
+        cancelWork();
+        release();
+        end(null, loop.call.timeoutOf(record, delivered() > 0));
+    }
+
+    @Override
+    final void onBroken(Throwable error) {
+        cancelWork();
+        release();
+        Runnable ending = () -> {
+            loop.call.onAbandoned(record);
+            super.onBroken(error);
+        };
+        if (race == null) {
+            ending.run();
+        } else {
+            race.settle(this, null, null, ending);
+        }
+    }
+
+    @Override
+    final void onCancel() {
+        if (race != null) {
+            race.onCancel();
+        } else if (stopWork()) {
+            loop.call.onAbandoned(record);
+            loop.call.onCancel();
+        }
+    }
+
+    /** Returns the number of items that this attempt has delivered before its end. */
+    long delivered() {
+        return 0;
     }
 
     /** Whether the subscriber is waiting for an item from this attempt. */
@@ -81,6 +139,7 @@ public abstract class Attempt<T, H> extends Step<T> {
     }
 
     /** The timeout starts first, so that it also covers a source that blocks while it is subscribed to. */
+    @Override
     final void begin() {
         if (isWanted()) {
             startTimeout();
@@ -95,7 +154,8 @@ public abstract class Attempt<T, H> extends Step<T> {
                 throw error;
             }
             cancelWork();
-            onFailed(error);
+            release();
+            end(null, error);
         }
     }
 

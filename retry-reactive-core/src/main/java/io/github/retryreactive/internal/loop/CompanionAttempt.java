@@ -11,13 +11,17 @@ public final class CompanionAttempt<T> extends Attempt<T, Void> {
     private final @Nullable Runnable trigger;
 
     /**
-     * Makes an attempt for a loop, from {@link RetryLoop#newAttempt()}.
+     * Makes an attempt for a loop, from {@link RetryLoop#newAttempt}.
      *
      * @param trigger tells the host to resubscribe; null for the first attempt, which the host makes unasked
      */
-    public CompanionAttempt(RetryLoop<T> loop, @Nullable Runnable trigger) {
-        super(loop);
+    public CompanionAttempt(RetryLoop<T> loop, AttemptRecord record, @Nullable Runnable trigger) {
+        super(loop, record);
         this.trigger = trigger;
+    }
+
+    public AttemptRecord record() {
+        return record;
     }
 
     @Override

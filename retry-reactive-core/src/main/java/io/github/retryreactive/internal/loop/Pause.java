@@ -1,10 +1,11 @@
 package io.github.retryreactive.internal.loop;
 
 import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.spi.Decision;
 import org.jspecify.annotations.Nullable;
 
-/** The time between two attempts: the wait, then {@code beforeRetry}. */
+/** The time before an attempt: a backoff and then {@code beforeRetry}, or a wait for the attempt's turn. */
 final class Pause<T> extends Step<T> {
     /** What became of the value, if any, that the failed attempt ended with. */
     enum Reply {
@@ -16,28 +17,63 @@ final class Pause<T> extends Step<T> {
         DISCARDED
     }
 
+    final Reply reply;
+    final @Nullable T value;
+    private final long nanos;
+    private final boolean inLine;
+
     /** Null if there is no hook to give it to: in an outage, every call waits in memory. */
     private final @Nullable RetryEvent event;
 
-    private final Reply reply;
-    private final @Nullable T value;
-    private final Timer wait = new Timer(this) {
+    private final Timer wait = new Timer() {
         @Override
         void onTime() {
             runHook();
         }
+
+        @Override
+        public void onRefused(Throwable error) {
+            abort(error);
+        }
     };
+
     private volatile @Nullable Cancellable hook;
 
-    Pause(RetryLoop<T> loop, RetryEvent event, Reply reply, @Nullable T value) {
+    /** A backoff. */
+    Pause(RetryLoop<T> loop, Decision.Retry retry, Reply reply, @Nullable T value) {
+        this(loop, retry.delayNanos(), false, loop.hasBeforeRetry() ? retry.event() : null, reply, value);
+    }
+
+    /** A wait that being woken cuts short. */
+    Pause(RetryLoop<T> loop, Next.Wait wait, Reply reply, @Nullable T value) {
+        this(loop, wait.nanos, true, null, reply, value);
+    }
+
+    private Pause(
+            RetryLoop<T> loop, long nanos, boolean inLine, @Nullable RetryEvent event, Reply reply, @Nullable T value) {
         super(loop);
-        this.event = loop.hasBeforeRetry() ? event : null;
+        this.nanos = nanos;
+        this.inLine = inLine;
+        this.event = event;
         this.reply = reply;
         this.value = value;
     }
 
-    void begin(long delayNanos) {
-        wait.start(delayNanos);
+    @Override
+    void begin() {
+        if (inLine && loop.wasWoken()) {
+            wake();
+        } else if (nanos != Nanos.UNLIMITED) {
+            wait.start(loop, nanos);
+        }
+    }
+
+    /** Goes on from the call's own scheduler. On the waker's stack, each call in a line would start inside the last. */
+    void wake() {
+        if (inLine && close()) {
+            wait.cancel();
+            loop.open(new Pause<>(loop, 0, false, null, reply, value));
+        }
     }
 
     private void runHook() {
@@ -73,25 +109,7 @@ final class Pause<T> extends Step<T> {
         }
     }
 
-    /** Starts the next attempt, or ends the call if that is refused. The caller has closed this pause. */
-    void resume() {
-        if (loop.isCancelled()) {
-            release();
-            loop.call.onCancel();
-            return;
-        }
-        Decision.Stop stop = loop.call.resume(reply == Reply.DISCARDED);
-        if (stop == null) {
-            release();
-            loop.attemptAgain();
-        } else if (reply == Reply.KEPT) {
-            loop.stopOnValue(stop, value);
-        } else {
-            loop.fail(stop);
-        }
-    }
-
-    /** The wait never reaches the total timeout, so only the hook needs a timer. */
+    /** The wait never passes the total timeout, so only the hook needs a timer. */
     @Override
     void onDemand() {
         if (loop.requested() == 0) {
@@ -101,8 +119,22 @@ final class Pause<T> extends Step<T> {
             startTimeout();
         } else if (loop.call.hasTimeouts()) {
             // Sets no timer, but the total timeout counts from the first time this is asked.
-            loop.call.startTimeout();
+            loop.call.startTimeout(false);
         }
+    }
+
+    @Override
+    void onTimeout() {
+        cancelWork();
+        release();
+        loop.fail(loop.call.onHookTimeout());
+    }
+
+    @Override
+    void onBroken(Throwable error) {
+        cancelWork();
+        release();
+        super.onBroken(error);
     }
 
     @Override

@@ -2,35 +2,33 @@ package io.github.retryreactive.internal.loop;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.StopReason;
+import io.github.retryreactive.internal.limit.HedgeTiming;
 import io.github.retryreactive.internal.loop.Pause.Reply;
-import io.github.retryreactive.spi.AttemptScope;
-import io.github.retryreactive.spi.CallFactory;
 import io.github.retryreactive.spi.Decision;
 import io.github.retryreactive.spi.FailureReader;
-import io.github.retryreactive.spi.RetryCall;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.function.Consumer;
-import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs one subscription: attempt, pause, attempt, until the {@link RetryCall} says stop. An adapter supplies the
- * source, the subscriber and the scheduler; {@link #getAsLong()} is the scheduler's clock, in nanoseconds.
+ * Runs one subscription: attempt, pause, attempt, until the {@link Decider} says stop. An adapter supplies the source,
+ * the subscriber and the scheduler.
  *
  * <h2>How races are settled</h2>
  *
- * <p>At any time the loop waits on one <em>step</em>, an attempt or a pause. Values, errors, timers and cancellation
- * race to close that step with one compare-and-set. The winner owns the call, which needs no lock for that reason,
- * until it ends the call or opens the next step. Losers only clean up after themselves. So there is exactly one
- * terminal signal and one final event, and every value is delivered or discarded.
+ * <p>At any time the loop waits on one <em>step</em>: an attempt, a {@link Race} of two, or a pause. Values, errors,
+ * timers and cancellation race to close that step with one compare-and-set. The winner owns the call, which needs no
+ * lock for that reason, until it ends the call or opens the next step. Losers only clean up after themselves. So there
+ * is exactly one terminal signal and one final event, and every value is delivered or discarded.
  *
  * <p>A cancellation that finds the step closed leaves a flag, and the owner looks at the flag after it has opened the
- * next step: one of the two always sees the other. Demand and the source's subscription meet in the same way.
+ * next step: one of the two always sees the other. A pacer's wake-up meets a pause in the same way, and so do demand and
+ * the source's subscription.
  *
  * @param <T> the type of value
  */
-public abstract class RetryLoop<T> implements LongSupplier {
+public abstract class RetryLoop<T> implements Decider.Host {
     @SuppressWarnings("rawtypes") // A class literal cannot be generic.
     private static final AtomicLongFieldUpdater<RetryLoop> REQUESTED =
             AtomicLongFieldUpdater.newUpdater(RetryLoop.class, "requested");
@@ -39,9 +37,11 @@ public abstract class RetryLoop<T> implements LongSupplier {
     private static final AtomicReferenceFieldUpdater<RetryLoop, Step> STEP =
             AtomicReferenceFieldUpdater.newUpdater(RetryLoop.class, Step.class, "step");
 
-    final RetryCall call;
+    final Decider call;
+
     private volatile @Nullable Step<T> step;
     private volatile boolean cancelled;
+    private volatile boolean woken;
 
     /** All that the subscriber has ever asked for. */
     private volatile long requested;
@@ -51,18 +51,19 @@ public abstract class RetryLoop<T> implements LongSupplier {
     /**
      * Makes a loop for one subscription.
      *
+     * @param enclosing the attempt of an outer layer that this call runs in, if any
      * @param backPressured false if the subscriber takes whatever comes, and never calls {@link #addDemand}
      */
-    @SuppressWarnings("this-escape") // The call only keeps the clock; it reads it after start.
-    protected RetryLoop(CallFactory calls, FailureReader reader, boolean backPressured) {
-        call = calls.newCall(this, reader);
+    @SuppressWarnings("this-escape") // The call only keeps its host; it uses it after start.
+    protected RetryLoop(Calls calls, FailureReader reader, @Nullable AttemptRecord enclosing, boolean backPressured) {
+        call = calls.newDecider(this, reader, enclosing);
         if (!backPressured) {
             REQUESTED.lazySet(this, Long.MAX_VALUE);
         }
     }
 
     /** Returns a new attempt, not yet subscribed. */
-    protected abstract Attempt<T, ?> newAttempt();
+    protected abstract Attempt<T, ?> newAttempt(AttemptRecord record);
 
     /** Calls the subscriber's {@code onSubscribe}. */
     protected abstract void emitSubscription();
@@ -81,7 +82,7 @@ public abstract class RetryLoop<T> implements LongSupplier {
      *
      * @return how to cancel it; or null if the scheduler holds nothing, having run the task already or dropped it
      */
-    protected abstract @Nullable Runnable schedule(Runnable task, long delayNanos);
+    protected abstract @Nullable Runnable schedule(Timer task, long delayNanos);
 
     /** Returns whether there is a {@link #beforeRetry} hook. */
     protected abstract boolean hasBeforeRetry();
@@ -90,25 +91,23 @@ public abstract class RetryLoop<T> implements LongSupplier {
     protected abstract Runnable beforeRetry(RetryEvent event, Runnable done, Consumer<Throwable> failed);
 
     /** Returns the judge of values, or null if every value is a success. */
-    protected abstract @Nullable ValueJudge<T> judge();
+    protected @Nullable ValueJudge<T> judge() {
+        return null;
+    }
 
-    /**
-     * Signals {@code onSubscribe} and makes the first attempt.
-     *
-     * @param enclosing see {@link RetryCall#start}
-     */
-    public final void start(@Nullable AttemptScope enclosing) {
-        Decision.Stop refusal = call.start(enclosing);
-        if (refusal != null) {
+    /** Signals {@code onSubscribe}, and makes the first attempt as soon as the policy allows. */
+    public final void start() {
+        Next next = call.next(false);
+        if (next instanceof AttemptRecord record) {
+            Step<T> first = stepFor(record);
+            // No fence is needed: nobody else can reach this loop before onSubscribe.
+            STEP.lazySet(this, first);
             emitSubscription();
-            fail(refusal);
-            return;
+            first.begin();
+        } else {
+            emitSubscription();
+            follow(next, Reply.NONE, null);
         }
-        Attempt<T, ?> first = newAttempt();
-        // No fence is needed: nobody else can reach this loop before onSubscribe.
-        STEP.lazySet(this, first);
-        emitSubscription();
-        first.begin();
     }
 
     /** Adds to the subscriber's demand, from any thread. The count must be positive. */
@@ -127,9 +126,8 @@ public abstract class RetryLoop<T> implements LongSupplier {
     public final void cancelCall() {
         cancelled = true;
         Step<T> current = step;
-        if (current != null && !noticeCancellation(current)) {
-            // A source may hold resources until it is cancelled, even after its value.
-            current.cancelWork();
+        if (current != null) {
+            current.onCancel();
         }
     }
 
@@ -138,20 +136,16 @@ public abstract class RetryLoop<T> implements LongSupplier {
         return cancelled;
     }
 
-    /** Describes the running attempt, for the source to see. */
-    public final AttemptScope currentAttempt() {
-        return call.currentAttempt();
+    @Override
+    public final void wake() {
+        woken = true;
+        if (step instanceof Pause<T> pause) {
+            pause.wake();
+        }
     }
 
-    /** Ends the call if it has been cancelled and the step can still be closed, and returns whether it did. */
-    final boolean noticeCancellation(Step<T> current) {
-        if (!cancelled || !current.abandon()) {
-            return false;
-        }
-        current.cancelWork();
-        current.release();
-        call.onCancel();
-        return true;
+    final boolean wasWoken() {
+        return woken;
     }
 
     final long requested() {
@@ -167,63 +161,35 @@ public abstract class RetryLoop<T> implements LongSupplier {
 
     // Only the call's owner runs the methods below.
 
-    final void onValue(T value) {
-        ValueJudge<T> judge = judge();
-        Throwable failure;
-        try {
-            failure = judge == null ? null : judge.failureIn(value);
-        } catch (Throwable error) {
-            drop(value);
-            fail(call.abort(error));
-            return;
-        }
+    /** Takes the end of an attempt: a success if there is no failure. A failure may be what its value stands for. */
+    final void onOutcome(Attempt<T, ?> attempt, @Nullable T value, @Nullable Throwable failure) {
         if (failure == null) {
-            call.onSuccess();
+            call.onSuccess(attempt.record);
             finish(value);
         } else {
-            onFailedValue(failure, value);
+            onFailure(attempt, value, failure);
         }
     }
 
-    final void onEmpty() {
-        ValueJudge<T> judge = judge();
-        if (judge != null && judge.rejectsEmpty()) {
-            onFailedValue(ValueJudge.UNWANTED, null);
-        } else {
-            onEnd();
+    private void onFailure(Attempt<T, ?> attempt, @Nullable T value, Throwable failure) {
+        if (attempt.delivered() > 0) {
+            retrying().delivered += attempt.delivered();
         }
-    }
-
-    final void onEnd() {
-        call.onSuccess();
-        finish(null);
-    }
-
-    private void onFailedValue(Throwable failure, @Nullable T value) {
-        Decision decision = call.onFailure(failure);
+        boolean isReply = value != null || failure == ValueJudge.UNWANTED;
+        Decision decision = call.onFailure(attempt.record, failure);
         if (!(decision instanceof Decision.Retry retry)) {
-            stopOnValue((Decision.Stop) decision, value);
-        } else if (failure == ValueJudge.UNWANTED) {
-            pause(retry, Reply.KEPT, value);
+            stop((Decision.Stop) decision, isReply ? Reply.KEPT : Reply.NONE, value);
+        } else if (failure == ValueJudge.UNWANTED || (value != null && keeps(value))) {
+            open(new Pause<>(this, retry, Reply.KEPT, value));
         } else {
             drop(value);
-            pause(retry, Reply.DISCARDED, null);
+            open(new Pause<>(this, retry, isReply ? Reply.DISCARDED : Reply.NONE, null));
         }
     }
 
-    final void follow(Decision decision) {
-        if (decision instanceof Decision.Retry retry) {
-            pause(retry, Reply.NONE, null);
-        } else {
-            fail((Decision.Stop) decision);
-        }
-    }
-
-    private void pause(Decision.Retry retry, Reply reply, @Nullable T value) {
-        Pause<T> pause = new Pause<>(this, retry.event(), reply, value);
-        if (open(pause)) {
-            pause.begin(retry.delayNanos());
-        }
+    private boolean keeps(T value) {
+        ValueJudge<T> judge = judge();
+        return judge != null && judge.keeps(value);
     }
 
     /**
@@ -243,32 +209,62 @@ public abstract class RetryLoop<T> implements LongSupplier {
         try {
             for (Pause<T> next = pause; next != null; next = frame.next) {
                 frame.next = null;
-                next.resume();
+                resume(next);
             }
         } finally {
             frame.running = false;
         }
     }
 
-    final void attemptAgain() {
-        Attempt<T, ?> attempt = newAttempt();
-        if (open(attempt)) {
-            attempt.begin();
+    private void resume(Pause<T> pause) {
+        if (cancelled) {
+            drop(pause.value);
+            call.onCancel();
+            return;
+        }
+        if (woken) {
+            woken = false;
+        }
+        follow(call.next(pause.reply == Reply.DISCARDED), pause.reply, pause.value);
+    }
+
+    private void follow(Next next, Reply reply, @Nullable T value) {
+        if (next instanceof AttemptRecord record) {
+            drop(value);
+            open(stepFor(record));
+        } else if (next instanceof Next.Wait wait) {
+            Pause<T> pause = new Pause<>(this, wait, reply, value);
+            pause.onDemand();
+            open(pause);
+        } else {
+            stop(((Next.Stop) next).decision, reply, value);
         }
     }
 
-    private boolean open(Step<T> next) {
-        step = next;
-        return !noticeCancellation(next);
+    private Step<T> stepFor(AttemptRecord record) {
+        Attempt<T, ?> attempt = newAttempt(record);
+        long delay = call.hedgeDelay();
+        return delay == HedgeTiming.NEVER ? attempt : new Race<>(attempt, delay);
     }
 
-    final void stopOnValue(Decision.Stop stop, @Nullable T value) {
-        if (stop.reason() == StopReason.CALLBACK_FAILED) {
+    final void open(Step<T> next) {
+        step = next;
+        if (cancelled) {
+            next.onCancel();
+        } else {
+            next.begin();
+        }
+    }
+
+    private void stop(Decision.Stop stop, Reply reply, @Nullable T value) {
+        if (reply != Reply.KEPT || stop.reason() == StopReason.CALLBACK_FAILED) {
             drop(value);
             fail(stop);
-        } else {
-            finish(value);
+            return;
         }
+        ValueJudge<T> judge = judge();
+        T result = judge == null || value == null ? value : judge.stoppedOn(value, stop);
+        call.deliverError(() -> finish(result));
     }
 
     private void finish(@Nullable T value) {
@@ -281,17 +277,13 @@ public abstract class RetryLoop<T> implements LongSupplier {
 
     final void fail(Decision.Stop stop) {
         if (!cancelled) {
-            emitError(stop.error());
+            call.deliverError(() -> emitError(stop.error()));
         }
     }
 
     /** The items that earlier attempts delivered. */
     final long delivered() {
         return retrying == null ? 0 : retrying.delivered;
-    }
-
-    final void addDelivered(long count) {
-        retrying().delivered += count;
     }
 
     private Retrying<T> retrying() {
@@ -301,7 +293,7 @@ public abstract class RetryLoop<T> implements LongSupplier {
         return retrying;
     }
 
-    /** What only a call that has failed needs. */
+    /** What only a call that has failed or waited needs. */
     private static final class Retrying<T> {
         long delivered;
 

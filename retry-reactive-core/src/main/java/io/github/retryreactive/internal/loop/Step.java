@@ -1,21 +1,18 @@
 package io.github.retryreactive.internal.loop;
 
-import io.github.retryreactive.spi.RetryCall;
+import io.github.retryreactive.internal.Nanos;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
-/** Something that a loop waits on: an attempt, or the pause between two. Whoever closes it owns the call. */
+/** Something that a loop waits on: an attempt, two that race, or a pause. Whoever closes it owns the call. */
 abstract class Step<T> {
     /** Any signal may close the step. */
     private static final int OPEN = 0;
-
-    /** A stream has delivered an item, so a timeout no longer may. */
+    /** A stream has delivered an item, so only its idle timeout still applies. */
     private static final int FLOWING = 1;
-
     /** Closed by its own outcome. */
     private static final int CLOSED = 2;
-
     /** Closed from outside, while its work was still running. */
     private static final int ABANDONED = 3;
 
@@ -32,6 +29,9 @@ abstract class Step<T> {
         this.timeout = loop.call.hasTimeouts() ? new Timeout() : null;
     }
 
+    /** Starts the step's work. */
+    abstract void begin();
+
     /** Reacts to more demand from the subscriber. */
     abstract void onDemand();
 
@@ -40,6 +40,31 @@ abstract class Step<T> {
 
     /** Gives up what the step holds. Called once, by whoever abandoned it. */
     void release() {}
+
+    /** Ends a step whose timer ran out. The caller has abandoned it. */
+    abstract void onTimeout();
+
+    /** Ends the call because something that the step needs has failed. The caller has abandoned it. */
+    void onBroken(Throwable error) {
+        loop.fail(loop.call.abort(error));
+    }
+
+    /** Ends the call for its subscriber's cancellation, unless somebody else owns it and will notice. */
+    void onCancel() {
+        if (stopWork()) {
+            loop.call.onCancel();
+        }
+    }
+
+    /** Abandons the step and returns whether it could. A source may hold resources even after its value. */
+    final boolean stopWork() {
+        boolean abandoned = abandon();
+        cancelWork();
+        if (abandoned) {
+            release();
+        }
+        return abandoned;
+    }
 
     final boolean isOpen() {
         return phase == OPEN;
@@ -51,12 +76,12 @@ abstract class Step<T> {
 
     /** Takes the call for the step's own outcome. */
     final boolean close() {
-        return moveTo(CLOSED);
+        return moveTo(CLOSED, FLOWING);
     }
 
-    /** Takes the call for a cancellation. */
+    /** Takes the call away from work that is still running. */
     final boolean abandon() {
-        return moveTo(ABANDONED);
+        return moveTo(ABANDONED, FLOWING);
     }
 
     /** Gives the call back after a stream's first item. */
@@ -64,8 +89,8 @@ abstract class Step<T> {
         phase = FLOWING;
     }
 
-    private boolean moveTo(int end) {
-        for (int seen = phase; seen <= FLOWING; seen = phase) {
+    private boolean moveTo(int end, int latest) {
+        for (int seen = phase; seen <= latest; seen = phase) {
             if (PHASE.compareAndSet(this, seen, end)) {
                 if (timeout != null) {
                     timeout.cancel();
@@ -79,44 +104,33 @@ abstract class Step<T> {
     /** Starts the step's timeout, if it has one that has not started. */
     final void startTimeout() {
         if (timeout != null && isOpen() && timeout.started.compareAndSet(false, true)) {
-            long nanos = loop.call.startTimeout();
-            if (nanos != RetryCall.NO_TIMEOUT) {
-                timeout.start(nanos);
+            long nanos = loop.call.startTimeout(this instanceof Attempt);
+            if (nanos != Nanos.UNLIMITED) {
+                timeout.start(loop, nanos);
             }
         }
     }
 
     /** Ends the call because something that this step needs has failed, unless the step is over anyway. */
     final void abort(Throwable error) {
-        if (interrupt()) {
-            loop.fail(loop.call.abort(error));
+        if (moveTo(ABANDONED, OPEN)) {
+            onBroken(error);
         }
-    }
-
-    private boolean interrupt() {
-        if (!PHASE.compareAndSet(this, OPEN, ABANDONED)) {
-            return false;
-        }
-        if (timeout != null) {
-            timeout.cancel();
-        }
-        cancelWork();
-        release();
-        return true;
     }
 
     private final class Timeout extends Timer {
         final AtomicBoolean started = new AtomicBoolean();
 
-        Timeout() {
-            super(Step.this);
+        @Override
+        void onTime() {
+            if (moveTo(ABANDONED, OPEN)) {
+                onTimeout();
+            }
         }
 
         @Override
-        void onTime() {
-            if (interrupt()) {
-                loop.follow(loop.call.onTimeout());
-            }
+        public void onRefused(Throwable error) {
+            abort(error);
         }
     }
 }

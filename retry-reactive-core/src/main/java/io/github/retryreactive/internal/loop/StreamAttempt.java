@@ -1,9 +1,11 @@
 package io.github.retryreactive.internal.loop;
 
+import io.github.retryreactive.internal.Nanos;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
+import org.jspecify.annotations.Nullable;
 
 /**
- * An attempt at a source of many items. After the first, an item costs one plain read and one addition.
+ * An attempt at a source of many items. After the first, an item costs two plain reads and one addition.
  *
  * <p>Demand is kept as running totals over the whole call, so a new attempt is asked for exactly what is still owed.
  *
@@ -16,70 +18,75 @@ public abstract class StreamAttempt<T, H> extends Attempt<T, H> {
             AtomicLongFieldUpdater.newUpdater(StreamAttempt.class, "forwarded");
 
     private final long deliveredBefore;
+    private final @Nullable IdleWatch idle;
 
     /** How much of the call's total demand this attempt has accounted for. */
     private volatile long forwarded;
 
-    /** Touched only by the source's signals, which are serial. */
+    /** Written only by the source's signals, which are serial. */
     private long delivered;
 
     /** Also cleared by a cancellation, with no fence: an item that misses that is delivered, which is allowed. */
     private boolean admitting;
 
-    /**
-     * Makes an attempt for a loop, from {@link RetryLoop#newAttempt()}.
-     *
-     * @param loop the loop
-     */
-    @SuppressWarnings("this-escape") // The updater only writes a field of this class.
-    protected StreamAttempt(RetryLoop<T> loop) {
-        super(loop);
+    /** Makes an attempt for a loop, from {@link RetryLoop#newAttempt}. */
+    @SuppressWarnings("this-escape") // The updater only writes a field of this class, and the watch only keeps it.
+    protected StreamAttempt(RetryLoop<T> loop, AttemptRecord record) {
+        super(loop, record);
         deliveredBefore = loop.delivered();
         FORWARDED.lazySet(this, deliveredBefore);
+        idle = loop.call.idleTimeout() == Nanos.UNLIMITED ? null : new IdleWatch(this);
     }
 
-    /** Passes on {@code onNext}, and returns whether to deliver the item. If not, it has been discarded. */
-    public final boolean admit(T item) {
-        if (admitting || admitFirst(item)) {
+    /** Gives an item to the subscriber. */
+    protected abstract void emit(T item);
+
+    /** Receives {@code onNext}: the name is the hosts' own, so this implements their subscriber's method. */
+    public final void onNext(T item) {
+        if (!admitting && !admitFirst()) {
+            loop.drop(item);
+        } else if (idle == null) {
             delivered++;
-            return true;
+            emit(item);
+        } else if (idle.beforeItem()) {
+            delivered++;
+            emit(item);
+            idle.afterItem(deliveredBefore + delivered);
+        } else {
+            loop.drop(item);
         }
-        return false;
     }
 
-    private boolean admitFirst(T item) {
-        if (close()) {
-            loop.call.onFirstItem();
-            admitting = true;
-            flow();
-            if (!loop.noticeCancellation(this)) {
-                return true;
-            }
+    private boolean admitFirst() {
+        if (!close()) {
+            return false;
         }
-        loop.drop(item);
-        return false;
+        if (race == null) {
+            loop.call.onFirstItem(record);
+        } else if (!race.winWithItem(this)) {
+            cancelWork();
+            return false;
+        }
+        admitting = true;
+        flow();
+        if (loop.isCancelled()) {
+            onCancel();
+            return false;
+        }
+        return true;
     }
 
     @Override
     final void release() {
         admitting = false;
-    }
-
-    @Override
-    final void onCompleted() {
-        admitting = false;
-        if (delivered == 0) {
-            loop.onEmpty();
-        } else {
-            loop.onEnd();
+        if (idle != null) {
+            idle.stop();
         }
     }
 
     @Override
-    final void onFailed(Throwable error) {
-        admitting = false;
-        loop.addDelivered(delivered);
-        super.onFailed(error);
+    final long delivered() {
+        return delivered;
     }
 
     @Override
@@ -89,6 +96,9 @@ public abstract class StreamAttempt<T, H> extends Attempt<T, H> {
 
     @Override
     final void forwardDemand(H subscription) {
+        if (idle != null) {
+            idle.onDemand();
+        }
         while (true) {
             long before = forwarded;
             long requested = loop.requested();

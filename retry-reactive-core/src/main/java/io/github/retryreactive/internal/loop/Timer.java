@@ -1,32 +1,32 @@
 package io.github.retryreactive.internal.loop;
 
+import io.github.retryreactive.internal.Nanos;
 import java.util.concurrent.RejectedExecutionException;
 
-/** One task on the host's scheduler, on behalf of a step. If the scheduler refuses it, the call ends. */
-abstract class Timer extends Cancellable implements Runnable {
-    private final Step<?> step;
-
-    Timer(Step<?> step) {
-        this.step = step;
-    }
+/** One task on the host's scheduler. */
+public abstract class Timer extends Cancellable implements Runnable {
+    Timer() {}
 
     abstract void onTime();
 
-    final void start(long nanos) {
+    /** Reports that the scheduler will never run this task. */
+    public abstract void onRefused(Throwable error);
+
+    final void start(RetryLoop<?> loop, long nanos) {
         Runnable canceller;
         try {
-            canceller = step.loop.schedule(this, nanos);
+            canceller = loop.schedule(this, Math.min(nanos, Nanos.LONGEST_WAIT));
         } catch (RuntimeException error) {
             if (isFinished()) {
                 throw error; // Not the scheduler's: it ran the task inline, and the subscriber threw.
             }
-            step.abort(error);
+            onRefused(error);
             return;
         }
         if (canceller != null) {
             cancelWith(canceller);
         } else if (!isFinished()) {
-            step.abort(new RejectedExecutionException("The scheduler dropped the task"));
+            onRefused(new RejectedExecutionException("The scheduler dropped the task"));
         }
     }
 

@@ -1,5 +1,7 @@
 package io.github.retryreactive.internal.loop;
 
+import io.github.retryreactive.internal.failure.Failure;
+import io.github.retryreactive.spi.Decision;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -14,9 +16,7 @@ public interface ValueJudge<T> {
      * Stands for a value that is always worth retrying, and that no rule or listener should see as an error. Such a value
      * is kept during the wait, in case the retry is refused. Any other failed value is discarded before the wait.
      */
-    Throwable UNWANTED = new Throwable("The value was not the one wanted", null, false, false) {
-        private static final long serialVersionUID = 1L;
-    };
+    Throwable UNWANTED = Failure.UNWANTED_VALUE;
 
     /** Returns the failure that a value stands for, or null if it is a success. */
     @Nullable
@@ -25,6 +25,16 @@ public interface ValueJudge<T> {
     /** Returns whether a source that ends without a value has failed, as {@link #UNWANTED}. */
     default boolean rejectsEmpty() {
         return false;
+    }
+
+    /** Returns true to keep a failed value during the wait, so that the caller can get it if the retry is refused. */
+    default boolean keeps(T value) {
+        return false;
+    }
+
+    /** Returns what the caller gets when the call stops on a failed value. */
+    default T stoppedOn(T value, Decision.Stop stop) {
+        return value;
     }
 
     /** Frees a value that the caller will never get, and returns true; or returns false to leave that to the host. */

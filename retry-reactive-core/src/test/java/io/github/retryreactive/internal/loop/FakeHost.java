@@ -46,7 +46,7 @@ class FakeHost extends RetryLoop<String> {
     }
 
     FakeHost(CallFactory calls, boolean backPressured, List<RetryEvent> events) {
-        super(calls, FailureReader.NONE, backPressured);
+        super((Calls) calls, FailureReader.NONE, null, backPressured);
         this.events = events;
     }
 
@@ -56,7 +56,7 @@ class FakeHost extends RetryLoop<String> {
     }
 
     FakeHost run() {
-        start(null);
+        start();
         return this;
     }
 
@@ -92,13 +92,13 @@ class FakeHost extends RetryLoop<String> {
     }
 
     @Override
-    public long getAsLong() {
+    public long nanoTime() {
         return now;
     }
 
     @Override
-    protected Attempt<String, ?> newAttempt() {
-        return streams ? new Many(this) : new One(this);
+    protected Attempt<String, ?> newAttempt(AttemptRecord record) {
+        return streams ? new Many(this, record) : new One(this, record);
     }
 
     @Override
@@ -123,7 +123,7 @@ class FakeHost extends RetryLoop<String> {
     }
 
     @Override
-    protected Runnable schedule(Runnable work, long delayNanos) {
+    protected Runnable schedule(Timer work, long delayNanos) {
         Task task = new Task(work, now + delayNanos);
         timers.add(task);
         timersEverSet++;
@@ -178,8 +178,8 @@ class FakeHost extends RetryLoop<String> {
             for (String value : values) {
                 if (!(attempt instanceof Many stream)) {
                     attempt.succeeded(value);
-                } else if (stream.admit(value)) {
-                    signals.add(value);
+                } else {
+                    stream.onNext(value);
                 }
             }
         }
@@ -194,8 +194,8 @@ class FakeHost extends RetryLoop<String> {
     }
 
     private final class One extends Attempt<String, Source> {
-        One(FakeHost host) {
-            super(host);
+        One(FakeHost host, AttemptRecord record) {
+            super(host, record);
         }
 
         @Override
@@ -215,8 +215,13 @@ class FakeHost extends RetryLoop<String> {
     }
 
     private final class Many extends StreamAttempt<String, Source> {
-        Many(FakeHost host) {
-            super(host);
+        @Override
+        protected void emit(String item) {
+            signals.add(item);
+        }
+
+        Many(FakeHost host, AttemptRecord record) {
+            super(host, record);
         }
 
         @Override

@@ -28,11 +28,11 @@ class RetryLoopTest {
         assertThat(host.sources).hasSize(1);
 
         host.runTimer();
-        assertThat(host.currentAttempt().number()).isEqualTo(2);
+        assertThat(host.source().attempt.record.number()).isEqualTo(2);
         host.source().emit("value");
         host.source().complete();
 
-        assertThat(host.getAsLong()).isEqualTo(ofSeconds(1).toNanos());
+        assertThat(host.nanoTime()).isEqualTo(ofSeconds(1).toNanos());
         assertThat(host.signals).containsExactly("subscribed", "value");
         assertThat(host.events()).containsExactly("RETRY", "SUCCESS");
         assertThat(host.isCancelled()).isFalse();
@@ -199,7 +199,7 @@ class RetryLoopTest {
     void aCancellationBeforeTheSchedulerHasAnsweredStillCancelsTheTimer() {
         FakeHost host = new FakeHost(policy()) {
             @Override
-            protected Runnable schedule(Runnable work, long delayNanos) {
+            protected Runnable schedule(Timer work, long delayNanos) {
                 cancelCall();
                 return super.schedule(work, delayNanos);
             }
@@ -228,7 +228,7 @@ class RetryLoopTest {
         }
 
         @Override
-        protected Runnable schedule(Runnable work, long delayNanos) {
+        protected Runnable schedule(Timer work, long delayNanos) {
             work.run();
             return null;
         }
@@ -303,7 +303,7 @@ class RetryLoopTest {
     void aSchedulerThatRejectsOrDropsTheWaitEndsTheCallWithTheFailureInReach(boolean rejects) {
         FakeHost host = new FakeHost(policy()) {
             @Override
-            protected Runnable schedule(Runnable work, long delayNanos) {
+            protected Runnable schedule(Timer work, long delayNanos) {
                 if (rejects) {
                     throw new RejectedExecutionException();
                 }
@@ -323,8 +323,8 @@ class RetryLoopTest {
         FakeHost host = new FakeHost(policy());
         AtomicInteger triggers = new AtomicInteger();
 
-        new CompanionAttempt<>(host, null).subscribe();
-        new CompanionAttempt<>(host, triggers::incrementAndGet).subscribe();
+        new CompanionAttempt<>(host, null, null).subscribe();
+        new CompanionAttempt<>(host, null, triggers::incrementAndGet).subscribe();
 
         assertThat(triggers).hasValue(1);
     }

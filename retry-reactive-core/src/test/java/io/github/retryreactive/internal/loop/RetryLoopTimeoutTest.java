@@ -46,7 +46,7 @@ class RetryLoopTimeoutTest {
 
         host.runTimer();
 
-        assertThat(host.getAsLong()).isEqualTo(ofSeconds(2).toNanos());
+        assertThat(host.nanoTime()).isEqualTo(ofSeconds(2).toNanos());
         assertThat(host.source().cancelled).isTrue();
         assertThat(host.signals).containsExactly("subscribed", "TimeoutException");
     }
@@ -120,7 +120,7 @@ class RetryLoopTimeoutTest {
 
         host.runTimer();
 
-        assertThat(host.getAsLong()).isEqualTo(ofSeconds(5).toNanos());
+        assertThat(host.nanoTime()).isEqualTo(ofSeconds(5).toNanos());
         assertThat(host.hooks.get(0).cancelled()).isTrue();
         assertThat(host.error).isInstanceOf(TimeoutException.class).hasCauseInstanceOf(IOException.class);
     }

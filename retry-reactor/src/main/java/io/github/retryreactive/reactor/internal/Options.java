@@ -13,22 +13,19 @@ import reactor.core.scheduler.Schedulers;
 /** What an operator needs beside its policy. Immutable. */
 public final class Options {
     /** Waits on {@code Schedulers.parallel()}, has no hook, and reads WebClient's errors if WebClient is present. */
-    public static final Options DEFAULT = new Options(null, null, defaultReader(), false);
+    public static final Options DEFAULT = new Options(null, null, defaultReader());
 
     private final @Nullable Scheduler scheduler;
     final @Nullable Function<? super RetryEvent, ? extends Publisher<?>> beforeRetry;
     final FailureReader reader;
-    final boolean joinsEnclosingCall;
 
     private Options(
             @Nullable Scheduler scheduler,
             @Nullable Function<? super RetryEvent, ? extends Publisher<?>> beforeRetry,
-            FailureReader reader,
-            boolean joinsEnclosingCall) {
+            FailureReader reader) {
         this.scheduler = scheduler;
         this.beforeRetry = beforeRetry;
         this.reader = reader;
-        this.joinsEnclosingCall = joinsEnclosingCall;
     }
 
     private static FailureReader defaultReader() {
@@ -45,7 +42,7 @@ public final class Options {
 
     /** Sets the scheduler. */
     public Options withScheduler(Scheduler value) {
-        return new Options(Objects.requireNonNull(value, "scheduler"), beforeRetry, reader, joinsEnclosingCall);
+        return new Options(Objects.requireNonNull(value, "scheduler"), beforeRetry, reader);
     }
 
     /** Adds a hook after those already there. */
@@ -55,12 +52,12 @@ public final class Options {
         Function<RetryEvent, Publisher<?>> all = event -> earlier == null
                 ? hook.apply(event)
                 : Flux.from(earlier.apply(event)).thenMany(Flux.defer(() -> Flux.from(hook.apply(event))));
-        return new Options(scheduler, all, reader, joinsEnclosingCall);
+        return new Options(scheduler, all, reader);
     }
 
-    /** For one request of an HTTP client: it has its own reader, and shares a budget and gate with an operator above. */
+    /** For one request of an HTTP client, which has its own reader. */
     public Options forRequest(FailureReader requestReader) {
-        return new Options(scheduler, beforeRetry, requestReader, true);
+        return new Options(scheduler, beforeRetry, requestReader);
     }
 
     /** Returns the scheduler for a subscription that starts now; tests replace the default at any time. */

@@ -1,9 +1,11 @@
 package io.github.retryreactive.reactor.internal;
 
 import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.RetryLoop;
+import io.github.retryreactive.internal.loop.Timer;
 import io.github.retryreactive.spi.AttemptScope;
-import io.github.retryreactive.spi.CallFactory;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -24,20 +26,21 @@ abstract class ReactorLoop<T> extends RetryLoop<T> implements Subscription {
     private final Options options;
     private final Scheduler scheduler;
 
-    ReactorLoop(CoreSubscriber<? super T> downstream, CallFactory calls, Options options) {
-        super(calls, options.reader, true);
+    ReactorLoop(CoreSubscriber<? super T> downstream, Calls calls, Options options) {
+        super(calls, options.reader, Attempts.in(downstream.currentContext()), true);
         this.downstream = downstream;
         this.options = options;
         this.scheduler = options.scheduler();
     }
 
-    final void start() {
-        start(options.joinsEnclosingCall ? downstream.currentContext().getOrDefault(AttemptScope.class, null) : null);
+    /** The subscriber's context, plus an attempt's record. */
+    final Context contextOf(AttemptRecord attempt) {
+        return downstream.currentContext().put(AttemptScope.class, attempt);
     }
 
-    /** The subscriber's context, plus the running attempt. */
-    final Context attemptContext() {
-        return downstream.currentContext().put(AttemptScope.class, currentAttempt());
+    @Override
+    public final @Nullable Object contextValue(Object key) {
+        return downstream.currentContext().getOrDefault(key, null);
     }
 
     @Override
@@ -53,7 +56,7 @@ abstract class ReactorLoop<T> extends RetryLoop<T> implements Subscription {
     }
 
     @Override
-    public final long getAsLong() {
+    public final long nanoTime() {
         return scheduler.now(TimeUnit.NANOSECONDS);
     }
 
@@ -81,7 +84,7 @@ abstract class ReactorLoop<T> extends RetryLoop<T> implements Subscription {
     }
 
     @Override
-    protected final Runnable schedule(Runnable task, long delayNanos) {
+    protected final Runnable schedule(Timer task, long delayNanos) {
         Disposable timer =
                 delayNanos == 0 ? scheduler.schedule(task) : scheduler.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
         return timer::dispose;

@@ -1,10 +1,10 @@
 package io.github.retryreactive.reactor.internal;
 
 import io.github.retryreactive.internal.loop.Attempt;
+import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.CompanionAttempt;
-import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.spi.AttemptScope;
-import io.github.retryreactive.spi.CallFactory;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -22,16 +22,17 @@ import reactor.util.retry.Retry;
  * <p>Demand passes straight through, one signal for one trigger. Reactor requests only after it has emitted a signal,
  * so a retry can never fail while that emission is still under way, which its sink would refuse.
  */
-public final class RetryCompanion extends ReactorLoop<Context> implements CoreSubscriber<Retry.RetrySignal> {
+public final class RetryCompanion extends ReactorLoop<Context>
+        implements CoreSubscriber<Retry.RetrySignal>, AttemptRecord.Latest {
     private @Nullable Subscription signals;
     private @Nullable CompanionAttempt<Context> attempt;
 
-    private RetryCompanion(CoreSubscriber<? super Context> downstream, CallFactory calls, Options options) {
+    private RetryCompanion(CoreSubscriber<? super Context> downstream, Calls calls, Options options) {
         super(downstream, calls, options);
     }
 
     /** Returns a spec that makes one companion for each subscription. */
-    public static Retry spec(CallFactory calls, Options options) {
+    public static Retry spec(Calls calls, Options options) {
         return new Retry() {
             @Override
             public Publisher<?> generateCompanion(Flux<RetrySignal> retrySignals) {
@@ -82,17 +83,24 @@ public final class RetryCompanion extends ReactorLoop<Context> implements CoreSu
         Objects.requireNonNull(signals).cancel();
     }
 
+    /**
+     * Reactor adds a trigger that is a Context to the next attempt's own. After a source that fails at once it uses the
+     * trigger before, so every trigger holds this companion rather than one attempt's record.
+     */
     @Override
-    protected Attempt<Context, ?> newAttempt() {
-        // Reactor adds a trigger that is a Context to the next attempt's own.
+    protected Attempt<Context, ?> newAttempt(AttemptRecord record) {
         attempt = new CompanionAttempt<>(
-                this,
-                attempt == null ? null : () -> downstream.onNext(Context.of(AttemptScope.class, currentAttempt())));
+                this, record, attempt == null ? null : () -> downstream.onNext(Context.of(AttemptScope.class, this)));
         return attempt;
     }
 
     @Override
-    protected @Nullable ValueJudge<Context> judge() {
-        return null;
+    public AttemptRecord record() {
+        return Objects.requireNonNull(attempt).record();
+    }
+
+    @Override
+    public int number() {
+        return record().number();
     }
 }

@@ -1,9 +1,7 @@
 package io.github.retryreactive.reactor.internal;
 
-import io.github.retryreactive.internal.loop.DeferrableCalls;
-import io.github.retryreactive.internal.loop.FirstAttempt;
+import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.ValueJudge;
-import io.github.retryreactive.spi.CallFactory;
 import org.jspecify.annotations.Nullable;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
@@ -11,17 +9,18 @@ import reactor.core.publisher.FluxOperator;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoOperator;
 
-/** Assembles the transformer's operators. Without a judge, every value is a success. */
+/**
+ * Assembles the transformer's operators. Without a judge, every value is a success.
+ *
+ * <p>Each source goes through {@code from}, where Reactor wraps a publisher of somebody else's so that thread-locals
+ * are restored for it.
+ */
 public final class RetryOperators {
     private RetryOperators() {}
 
     /** Retries a Mono. */
-    public static <T> Mono<T> mono(
-            Mono<T> upstream, CallFactory calls, Options options, @Nullable ValueJudge<T> judge) {
-        if (!options.joinsEnclosingCall && FirstAttempt.suits(calls, judge)) {
-            return new DeferredMonoRetry<>(upstream, (DeferrableCalls) calls, options);
-        }
-        return new MonoOperator<T, T>(upstream) {
+    public static <T> Mono<T> mono(Mono<T> upstream, Calls calls, Options options, @Nullable ValueJudge<T> judge) {
+        return new MonoOperator<T, T>(Mono.from(upstream)) {
             @Override
             public void subscribe(CoreSubscriber<? super T> downstream) {
                 new SourceLoop<>(source, downstream, calls, options, judge).start();
@@ -30,9 +29,8 @@ public final class RetryOperators {
     }
 
     /** Retries a Flux. Of the judge, only its view of emptiness applies. */
-    public static <T> Flux<T> flux(
-            Flux<T> upstream, CallFactory calls, Options options, @Nullable ValueJudge<T> judge) {
-        return new FluxOperator<T, T>(upstream) {
+    public static <T> Flux<T> flux(Flux<T> upstream, Calls calls, Options options, @Nullable ValueJudge<T> judge) {
+        return new FluxOperator<T, T>(Flux.from(upstream)) {
             @Override
             public void subscribe(CoreSubscriber<? super T> downstream) {
                 new SourceLoop<>(source, downstream, calls, options, judge).start();

@@ -1,9 +1,10 @@
 package io.github.retryreactive.reactor.internal;
 
 import io.github.retryreactive.internal.loop.Attempt;
+import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.StreamAttempt;
 import io.github.retryreactive.internal.loop.ValueJudge;
-import io.github.retryreactive.spi.CallFactory;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import reactor.core.CorePublisher;
@@ -19,7 +20,7 @@ final class SourceLoop<T> extends ReactorLoop<T> {
     SourceLoop(
             CorePublisher<? extends T> source,
             CoreSubscriber<? super T> downstream,
-            CallFactory calls,
+            Calls calls,
             Options options,
             @Nullable ValueJudge<T> judge) {
         super(downstream, calls, options);
@@ -28,8 +29,8 @@ final class SourceLoop<T> extends ReactorLoop<T> {
     }
 
     @Override
-    protected Attempt<T, ?> newAttempt() {
-        return source instanceof Mono ? new MonoAttempt() : new FluxAttempt();
+    protected Attempt<T, ?> newAttempt(AttemptRecord record) {
+        return source instanceof Mono ? new MonoAttempt(record) : new FluxAttempt(record);
     }
 
     @Override
@@ -41,8 +42,8 @@ final class SourceLoop<T> extends ReactorLoop<T> {
         /** Made on demand, since most sources never ask. */
         private @Nullable Context context;
 
-        MonoAttempt() {
-            super(SourceLoop.this);
+        MonoAttempt(AttemptRecord record) {
+            super(SourceLoop.this, record);
         }
 
         @Override
@@ -73,7 +74,7 @@ final class SourceLoop<T> extends ReactorLoop<T> {
         @Override
         public Context currentContext() {
             if (context == null) {
-                context = attemptContext();
+                context = contextOf(record);
             }
             return context;
         }
@@ -81,10 +82,10 @@ final class SourceLoop<T> extends ReactorLoop<T> {
 
     private final class FluxAttempt extends StreamAttempt<T, Subscription> implements CoreSubscriber<T> {
         private final CoreSubscriber<? super T> subscriber = downstream;
-        private final Context context = attemptContext();
+        private final Context context = contextOf(record);
 
-        FluxAttempt() {
-            super(SourceLoop.this);
+        FluxAttempt(AttemptRecord record) {
+            super(SourceLoop.this, record);
         }
 
         @Override
@@ -93,10 +94,8 @@ final class SourceLoop<T> extends ReactorLoop<T> {
         }
 
         @Override
-        public void onNext(T item) {
-            if (admit(item)) {
-                subscriber.onNext(item);
-            }
+        protected void emit(T item) {
+            subscriber.onNext(item);
         }
 
         @Override

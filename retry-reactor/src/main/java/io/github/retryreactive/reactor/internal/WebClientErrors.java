@@ -1,23 +1,23 @@
 package io.github.retryreactive.reactor.internal;
 
 import io.github.retryreactive.http.HttpFailure;
-import io.github.retryreactive.internal.failure.Causes;
-import io.github.retryreactive.spi.FailureReader;
 import io.github.retryreactive.http.HttpFailure.Fact;
+import io.github.retryreactive.internal.failure.Causes;
 import io.github.retryreactive.internal.failure.ErrorKind;
+import io.github.retryreactive.spi.FailureReader;
 import java.io.IOException;
 import java.net.SocketException;
-import java.nio.channels.ClosedChannelException;
-import java.util.Arrays;
-import java.util.concurrent.RejectedExecutionException;
-import javax.net.ssl.SSLHandshakeException;
 import java.net.UnknownHostException;
+import java.nio.channels.ClosedChannelException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import javax.net.ssl.SSLHandshakeException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
@@ -72,9 +72,10 @@ public final class WebClientErrors implements FailureReader {
         if (request == null || !isReal(request)) {
             return HttpFailure.ofRequest(null, null);
         }
-        HttpFailure filtered = SPRING_IS_SUPPORTED && request.getAttributes().get(FILTER_ATTRIBUTE) instanceof FailureReader filter
-                ? filter.seenFromAbove()
-                : null;
+        HttpFailure filtered =
+                SPRING_IS_SUPPORTED && request.getAttributes().get(FILTER_ATTRIBUTE) instanceof FailureReader filter
+                        ? filter.seenFromAbove()
+                        : null;
         return filtered != null ? filtered : ofRequest(request.getMethod(), request.getHeaders());
     }
 
@@ -139,7 +140,8 @@ public final class WebClientErrors implements FailureReader {
 
     private static boolean isFullQueue(Throwable link) {
         return isNamed(link, "PoolAcquirePendingLimitException")
-                || (link instanceof RejectedExecutionException && messageOf(link).startsWith("max requests queued"));
+                || (link instanceof RejectedExecutionException
+                        && messageOf(link).startsWith("max requests queued"));
     }
 
     /** How the JDK's client reports an HTTP/2 stream that the server refused. */
@@ -166,8 +168,8 @@ public final class WebClientErrors implements FailureReader {
 
     private static Address addressIn(WebClientRequestException error) {
         // Only the outermost link names the address.
-        Throwable link = Causes.find(
-                error, cause -> cause instanceof UnknownHostException || cause instanceof SocketException);
+        Throwable link =
+                Causes.find(error, cause -> cause instanceof UnknownHostException || cause instanceof SocketException);
         if (link == null) {
             return Address.NONE;
         }

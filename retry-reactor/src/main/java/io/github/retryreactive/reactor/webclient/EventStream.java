@@ -5,11 +5,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.github.retryreactive.RetryHint;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.http.HttpFailure;
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.failure.Causes;
+import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.RetryOperators;
 import io.github.retryreactive.reactor.internal.WebClientErrors;
-import io.github.retryreactive.spi.CallFactory;
 import io.github.retryreactive.spi.FailureReader;
 import java.io.EOFException;
 import java.time.Duration;
@@ -19,12 +22,8 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
-import org.springframework.core.io.buffer.DataBufferLimitException;
-import reactor.core.scheduler.Scheduler;
-import io.github.retryreactive.RetryRule;
-import io.github.retryreactive.internal.Nanos;
-import io.github.retryreactive.internal.failure.Causes;
 import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.core.io.buffer.DataBufferLimitException;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
@@ -35,6 +34,7 @@ import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
 
 /** One subscription to a stream of server-sent events, over as many connections as it takes. */
 final class EventStream<T> implements FailureReader {
@@ -49,22 +49,20 @@ final class EventStream<T> implements FailureReader {
     private volatile @Nullable String lastId;
     private volatile @Nullable Duration reconnectionTime;
 
-    EventStream(
-            Supplier<? extends WebClient.RequestHeadersSpec<?>> request,
-            ResolvableType dataType) {
+    EventStream(Supplier<? extends WebClient.RequestHeadersSpec<?>> request, ResolvableType dataType) {
         this.request = request;
         this.dataType = dataType;
     }
 
     Flux<ServerSentEvent<T>> retriedBy(RetryPolicy policy, Options options) {
-        CallFactory calls = policy.toBuilder()
-                .hintFrom(error -> Optional.ofNullable(reconnectionTime).map(RetryHint::after))
-                .neverRetry(RetryRule.when(error -> Causes.find(error, link -> link == lasting) != null))
-                .build()
-                .calls()
+        Calls calls = Calls.of(policy.toBuilder()
+                        .hintFrom(error -> Optional.ofNullable(reconnectionTime).map(RetryHint::after))
+                        .neverRetry(RetryRule.when(error -> Causes.find(error, link -> link == lasting) != null))
+                        .build())
                 .forResuming();
         // The id is noted outside the loop, which drops an event that loses a race with a timeout.
-        return RetryOperators.flux(Flux.defer(() -> connect(options.scheduler())), calls, options.forRequest(this), null)
+        return RetryOperators.flux(
+                        Flux.defer(() -> connect(options.scheduler())), calls, options.forRequest(this), null)
                 .doOnNext(this::noteId);
     }
 
@@ -152,7 +150,8 @@ final class EventStream<T> implements FailureReader {
         });
         return new EventDecoder<T>(response.strategies(), dataType)
                 .decode(body, time -> reconnectionTime = time)
-                .onErrorMap(error -> lasting(error instanceof DataBufferLimitException ? ending(response, error) : error))
+                .onErrorMap(
+                        error -> lasting(error instanceof DataBufferLimitException ? ending(response, error) : error))
                 .concatWith(Mono.error(() -> ending(response, cut.get())));
     }
 

@@ -74,7 +74,10 @@ final class FilterAttempt {
             return arrived;
         }
         Flux<DataBuffer> content = failed == null ? Buffers.bodyOf(arrived) : failed.body();
-        return arrived.mutate().request(arrived.request()).body(unread -> content).build();
+        return arrived.mutate()
+                .request(arrived.request())
+                .body(unread -> content)
+                .build();
     }
 
     private void release() {

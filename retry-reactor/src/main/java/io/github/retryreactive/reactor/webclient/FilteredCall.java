@@ -4,13 +4,15 @@ import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.internal.client.IdempotencyKeys;
-import io.github.retryreactive.internal.failure.GivenUp;
+import io.github.retryreactive.internal.loop.Deed;
+import io.github.retryreactive.internal.loop.Marks;
 import io.github.retryreactive.reactor.internal.WebClientErrors;
 import io.github.retryreactive.spi.FailureReader;
+import java.util.EnumSet;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpRequest;
-import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.BodyInserters;
+import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
 
 /**
@@ -87,7 +89,7 @@ final class FilteredCall implements FailureReader {
     /** An error has no attributes to tell an operator above what it must not repeat, so it is marked instead. */
     void onFinalError(Throwable error) {
         if (givenUp || madeKey != null || isBodySpent() || RequestOption.NO_RETRIES.isSetOn(request)) {
-            GivenUp.add(error);
+            Marks.leave(error, EnumSet.of(Deed.GAVE_UP));
         }
     }
 

@@ -2,6 +2,7 @@ package io.github.retryreactive.reactor.webclient;
 
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.internal.client.IdempotencyKeys;
+import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.reactor.ReactorRetry;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.RetryOperators;
@@ -47,7 +48,7 @@ final class RetryFilter implements ExchangeFilterFunction {
                     // A later filter may be holding the response when its attempt is cancelled.
                     .doOnDiscard(ClientResponse.class, Buffers::close);
             return RetryOperators.mono(
-                            attempt, policyFor(request).calls(), options.forRequest(call), FilterAttempt.JUDGE)
+                            attempt, Calls.of(policyFor(request)), options.forRequest(call), FilterAttempt.JUDGE)
                     .map(FilterAttempt::handOver)
                     .doOnError(call::onFinalError)
                     .doFinally(signal -> call.close());

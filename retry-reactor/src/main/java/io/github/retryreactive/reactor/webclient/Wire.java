@@ -69,7 +69,8 @@ final class Wire {
         if (connector == Connector.JETTY) {
             return withRedirects(failure);
         }
-        // Netty prepares a request, and the JDK takes its body, only on a connection. So the one that failed is a second.
+        // Netty prepares a request, and the JDK takes its body, only on a connection. So the one that failed is a
+        // second.
         if (WebClientErrors.failedToConnect(unanswered)) {
             if (connector == Connector.NETTY || (bodyTaken && connector != Connector.APACHE)) {
                 return failure.with(Fact.ANSWERED_BEFORE);

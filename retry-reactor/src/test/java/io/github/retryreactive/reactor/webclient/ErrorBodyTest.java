@@ -1,7 +1,8 @@
 package io.github.retryreactive.reactor.webclient;
 
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import static io.github.retryreactive.reactor.webclient.Reply.ok;
+import static io.github.retryreactive.reactor.webclient.Reply.status;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.RetryAfterMode;
 import io.github.retryreactive.RetryEvent;
@@ -15,14 +16,13 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
 import reactor.core.publisher.Mono;
-import static io.github.retryreactive.reactor.webclient.Reply.ok;
-import static io.github.retryreactive.reactor.webclient.Reply.status;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Rules see the start of an error's body, the caller gets all of it, and a body that stalls holds nobody up. */
 class ErrorBodyTest extends SocketTest {
@@ -33,14 +33,17 @@ class ErrorBodyTest extends SocketTest {
         RetryPolicy.Builder policy = policy().retryAfterMode(RetryAfterMode.AT_LEAST)
                 .alsoRetry(RetryRule.when(error -> error instanceof WebClientResponseException response
                         && response.getResponseBodyAsString().contains("wait")))
-                .hintFrom(error -> Optional.of(RetryHint.after(Duration.ofMillis(
-                        ((WebClientResponseException) error).getResponseBodyAs(Wait.class).millis()))));
+                .hintFrom(error -> Optional.of(RetryHint.after(Duration.ofMillis(((WebClientResponseException) error)
+                        .getResponseBodyAs(Wait.class)
+                        .millis()))));
 
         assertThat(text(filtered(policy).get()).block()).isEqualTo("sunny");
         assertThat(retries()).extracting(RetryEvent::delay).containsExactly(Duration.ofMillis(30));
     }
 
-    record Wait(@com.fasterxml.jackson.annotation.JsonProperty("wait") int millis) {}
+    record Wait(
+            @com.fasterxml.jackson.annotation.JsonProperty("wait")
+            int millis) {}
 
     @ParameterizedTest
     @EnumSource(Transport.class)
@@ -50,7 +53,8 @@ class ErrorBodyTest extends SocketTest {
 
         Throwable error = failureOf(text(filtered(policy()).get()));
 
-        assertThat(((WebClientResponseException) error).getResponseBodyAsString()).isEqualTo(body);
+        assertThat(((WebClientResponseException) error).getResponseBodyAsString())
+                .isEqualTo(body);
         assertThat(((WebClientResponseException) retries().get(0).failure().orElseThrow()).getResponseBodyAsString())
                 .isEqualTo(body.substring(0, 64 * 1024));
     }
@@ -67,12 +71,16 @@ class ErrorBodyTest extends SocketTest {
     @Test
     void aStubbedResponseIsRetriedUnderAnOperatorAndTheFilter() {
         WebClient.Builder stubbed = WebClient.builder()
-                .exchangeFunction(request -> Mono.just(ClientResponse.create(HttpStatus.SERVICE_UNAVAILABLE).body("busy").build()));
+                .exchangeFunction(request -> Mono.just(ClientResponse.create(HttpStatus.SERVICE_UNAVAILABLE)
+                        .body("busy")
+                        .build()));
 
         failureOf(text(stubbed.build().get()).retryWhen(ReactorRetry.spec(policy().build())));
-        Throwable error = failureOf(text(stubbed.filter(WebClientRetry.filter(policy().build())).build().get()));
+        Throwable error = failureOf(text(
+                stubbed.filter(WebClientRetry.filter(policy().build())).build().get()));
 
         assertThat(stops()).containsExactly(StopReason.ATTEMPTS_EXHAUSTED, StopReason.ATTEMPTS_EXHAUSTED);
-        assertThat(((WebClientResponseException) error).getResponseBodyAsString()).isEqualTo("busy");
+        assertThat(((WebClientResponseException) error).getResponseBodyAsString())
+                .isEqualTo("busy");
     }
 }

@@ -1,7 +1,5 @@
 package io.github.retryreactive.reactor.webclient;
 
-import org.springframework.web.reactive.function.client.ClientResponse;
-
 import static io.github.retryreactive.reactor.webclient.Reply.close;
 import static io.github.retryreactive.reactor.webclient.Reply.cut;
 import static io.github.retryreactive.reactor.webclient.Reply.ok;
@@ -31,6 +29,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.core.codec.DecodingException;
 import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import org.springframework.http.client.reactive.ReactorClientHttpConnector;
+import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.reactive.function.client.WebClientException;
 import org.springframework.web.reactive.function.client.WebClientRequestException;
@@ -235,14 +234,18 @@ class ErrorTableTest extends SocketTest {
     @EnumSource(names = {"JETTY", "APACHE"})
     void aCutBodyIsRetriedOnTheOtherConnectorsToo(Transport over) {
         Sinks.Many<ClientResponse> answered = Sinks.many().replay().all();
-        Reply closeOnceRead = (request, response) -> answered.asFlux()
-                .elementAt(server.requests().size() - 1)
-                .thenEmpty(close().to(request, response));
+        Reply closeOnceRead = (request, response) ->
+                answered.asFlux().elementAt(server.requests().size() - 1).thenEmpty(close().to(request, response));
         serve(over, partly(200, "half", closeOnceRead));
-        WebClient client = client().filter((request, next) -> next.exchange(request).doOnNext(answered::tryEmitNext)).build();
+        WebClient client = client().filter(
+                        (request, next) -> next.exchange(request).doOnNext(answered::tryEmitNext))
+                .build();
 
         assertVerdict(StopReason.ATTEMPTS_EXHAUSTED, text(client.get()), RESPONSE, "IOException");
-        assertVerdict(StopReason.ATTEMPTS_EXHAUSTED,
-                client.get().exchangeToMono(response -> response.bodyToMono(String.class)), IOException.class, "IOException");
+        assertVerdict(
+                StopReason.ATTEMPTS_EXHAUSTED,
+                client.get().exchangeToMono(response -> response.bodyToMono(String.class)),
+                IOException.class,
+                "IOException");
     }
 }

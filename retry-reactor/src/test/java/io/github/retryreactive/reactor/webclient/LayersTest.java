@@ -1,17 +1,13 @@
 package io.github.retryreactive.reactor.webclient;
 
-import java.util.concurrent.TimeoutException;
-import org.springframework.core.io.buffer.DataBuffer;
-import org.springframework.core.io.buffer.DataBufferUtils;
-import static io.github.retryreactive.reactor.webclient.Reply.stalled;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import static io.github.retryreactive.reactor.webclient.Reply.close;
 import static io.github.retryreactive.reactor.webclient.Reply.ok;
 import static io.github.retryreactive.reactor.webclient.Reply.partly;
 import static io.github.retryreactive.reactor.webclient.Reply.silence;
+import static io.github.retryreactive.reactor.webclient.Reply.stalled;
 import static io.github.retryreactive.reactor.webclient.Reply.status;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.retryreactive.CallRejectedException;
 import io.github.retryreactive.CircuitBreakerGate;
@@ -26,10 +22,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.HttpMethod;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
@@ -210,10 +209,14 @@ class LayersTest extends SocketTest {
     @OnEveryTransport
     void aTransformersTimeoutClosesTheConnectionOfAStalledBody(Transport over) {
         serve(over, stalled(200));
-        RetryPolicy impatient = policy().maxAttempts(1).attemptTimeout(Duration.ofSeconds(5)).build();
+        RetryPolicy impatient =
+                policy().maxAttempts(1).attemptTimeout(Duration.ofSeconds(5)).build();
         Sinks.Empty<Void> reading = Sinks.empty();
 
-        CompletableFuture<Void> call = filtered(policy()).get().retrieve().bodyToFlux(DataBuffer.class)
+        CompletableFuture<Void> call = filtered(policy())
+                .get()
+                .retrieve()
+                .bodyToFlux(DataBuffer.class)
                 .doOnNext(buffer -> {
                     DataBufferUtils.release(buffer);
                     reading.tryEmitEmpty();

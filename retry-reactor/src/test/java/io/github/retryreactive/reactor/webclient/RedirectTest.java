@@ -1,5 +1,10 @@
 package io.github.retryreactive.reactor.webclient;
 
+import static io.github.retryreactive.reactor.webclient.Reply.ok;
+import static io.github.retryreactive.reactor.webclient.Reply.silence;
+import static io.github.retryreactive.reactor.webclient.Reply.status;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.StopReason;
@@ -12,10 +17,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.netty.resources.ConnectionProvider;
-import static io.github.retryreactive.reactor.webclient.Reply.ok;
-import static io.github.retryreactive.reactor.webclient.Reply.silence;
-import static io.github.retryreactive.reactor.webclient.Reply.status;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** A 303 says that a POST was executed, so whatever happens to the request that follows, the POST is not sent again. */
 class RedirectTest extends SocketTest {
@@ -28,7 +29,9 @@ class RedirectTest extends SocketTest {
     }
 
     private long posts() {
-        return server.requests().stream().filter(request -> request.method().equals("POST")).count();
+        return server.requests().stream()
+                .filter(request -> request.method().equals("POST"))
+                .count();
     }
 
     @ParameterizedTest
@@ -47,8 +50,10 @@ class RedirectTest extends SocketTest {
         RetryPolicy never = policy().idempotency(Idempotency.NEVER).build();
 
         assertFailsWithStatus(429, text(following(Idempotency.NEVER).post().bodyValue("filter")));
-        assertFailsWithStatus(429, text(clientFollowingRedirects().build().post().bodyValue("operator"))
-                .transform(ReactorRetry.transformer(never)));
+        assertFailsWithStatus(
+                429,
+                text(clientFollowingRedirects().build().post().bodyValue("operator"))
+                        .transform(ReactorRetry.transformer(never)));
         assertThat(posts()).isEqualTo(2);
     }
 
@@ -57,7 +62,8 @@ class RedirectTest extends SocketTest {
     void whereTheConnectorShowsThatThereWasNoRedirectA429IsRetriedEvenUnderNever(Transport over) {
         serve(over, status(429), ok("placed"));
 
-        assertThat(text(following(Idempotency.NEVER).post().bodyValue("order")).block()).isEqualTo("placed");
+        assertThat(text(following(Idempotency.NEVER).post().bodyValue("order")).block())
+                .isEqualTo("placed");
     }
 
     @OnEveryConnector
@@ -88,7 +94,8 @@ class RedirectTest extends SocketTest {
         WebClient bare = clientOn(netty(pool).followRedirect(true), jdk()).build();
         closeLater(text(bare.get().uri(busy.url())).retry().subscribe()::dispose);
         await(() -> busy.requests().size() == 1);
-        WebClient client = bare.mutate().filter(WebClientRetry.filter(policy().build())).build();
+        WebClient client =
+                bare.mutate().filter(WebClientRetry.filter(policy().build())).build();
         RetryPolicy never = policy().idempotency(Idempotency.NEVER).build();
 
         assertThat(failureOf(text(client.post()))).hasCauseInstanceOf(TimeoutException.class);

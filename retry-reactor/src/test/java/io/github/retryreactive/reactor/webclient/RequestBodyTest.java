@@ -1,19 +1,12 @@
 package io.github.retryreactive.reactor.webclient;
 
-import io.github.retryreactive.RetryPolicy;
-import java.time.Duration;
-import java.util.Random;
-import org.junit.jupiter.api.Tag;
-import reactor.core.Disposable;
-import reactor.core.publisher.Flux;
-import reactor.test.scheduler.VirtualTimeScheduler;
-
 import static io.github.retryreactive.reactor.webclient.Reply.close;
 import static io.github.retryreactive.reactor.webclient.Reply.ok;
 import static io.github.retryreactive.reactor.webclient.Reply.status;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.reactor.ReactorRetry;
 import io.netty.buffer.ByteBuf;
@@ -22,9 +15,12 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.springframework.core.io.FileSystemResource;
 import org.springframework.core.io.InputStreamResource;
@@ -37,8 +33,11 @@ import org.springframework.web.reactive.function.BodyInserters;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
 import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
+import reactor.test.scheduler.VirtualTimeScheduler;
 
 /** A body is sent again byte for byte, or not at all. */
 class RequestBodyTest extends SocketTest {
@@ -170,7 +169,11 @@ class RequestBodyTest extends SocketTest {
         };
         RetryPolicy policy = policy().attemptTimeout(Duration.ofSeconds(5)).build();
 
-        assertThat(text(filtered(WebClientRetry.of(policy).scheduler(time)).put().body(hello)).block()).isEqualTo("done");
+        assertThat(text(filtered(WebClientRetry.of(policy).scheduler(time))
+                                .put()
+                                .body(hello))
+                        .block())
+                .isEqualTo("done");
         assertThat(server.bodies()).containsExactly("hello");
         assertThat(runs).hasValue(1);
         assertThat(retries()).hasSize(1);
@@ -184,7 +187,8 @@ class RequestBodyTest extends SocketTest {
                 .doOnSubscribe(subscription -> open.incrementAndGet())
                 .doOnCancel(open::decrementAndGet);
 
-        Disposable call = text(filtered(policy()).put().body(never, String.class)).subscribe();
+        Disposable call =
+                text(filtered(policy()).put().body(never, String.class)).subscribe();
         await(() -> open.get() == 1);
         call.dispose();
 
@@ -197,13 +201,21 @@ class RequestBodyTest extends SocketTest {
         serve(over, ok("done"));
         Random random = new Random(3);
         WebClient client = clientOn(netty(pool(settings -> settings.maxConnections(8))), jdk())
-                .filter(WebClientRetry.filter(policy().build())).build();
+                .filter(WebClientRetry.filter(policy().build()))
+                .build();
 
         List<Throwable> errors = Flux.range(0, 750)
-                .flatMap(call -> text(client.put()
-                        .attributes(WebClientRetry.usePolicy(policy().attemptTimeout(Duration.ofNanos(1 + random.nextInt(4_000_000))).build()))
-                        .bodyValue("hello")).then(Mono.<Throwable>empty()).onErrorResume(Mono::just), 16)
-                .collectList().block();
+                .flatMap(
+                        call -> text(client.put()
+                                        .attributes(WebClientRetry.usePolicy(
+                                                policy().attemptTimeout(Duration.ofNanos(1 + random.nextInt(4_000_000)))
+                                                        .build()))
+                                        .bodyValue("hello"))
+                                .then(Mono.<Throwable>empty())
+                                .onErrorResume(Mono::just),
+                        16)
+                .collectList()
+                .block();
 
         assertThat(retries()).isNotEmpty();
         assertThat(errors).noneMatch(error -> error.getCause() instanceof IllegalStateException);

@@ -1,20 +1,16 @@
 package io.github.retryreactive.reactor.webclient;
 
-import io.github.retryreactive.Backoff;
-import java.util.concurrent.CompletableFuture;
-import org.springframework.core.codec.DecodingException;
-import org.springframework.web.reactive.function.UnsupportedMediaTypeException;
-import static io.github.retryreactive.reactor.webclient.Reply.stalled;
-
 import static io.github.retryreactive.reactor.webclient.Reply.close;
 import static io.github.retryreactive.reactor.webclient.Reply.ok;
 import static io.github.retryreactive.reactor.webclient.Reply.partly;
 import static io.github.retryreactive.reactor.webclient.Reply.silence;
+import static io.github.retryreactive.reactor.webclient.Reply.stalled;
 import static io.github.retryreactive.reactor.webclient.Reply.status;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryAfterMode;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
@@ -24,13 +20,16 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.springframework.core.ParameterizedTypeReference;
+import org.springframework.core.codec.DecodingException;
 import org.springframework.core.io.buffer.DataBufferLimitException;
 import org.springframework.http.codec.ServerSentEvent;
+import org.springframework.web.reactive.function.UnsupportedMediaTypeException;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
 import reactor.core.publisher.Flux;
@@ -219,20 +218,27 @@ class ServerSentEventsTest extends SocketTest {
     }
 
     private Flux<Long> reconnectingForEver() {
-        RetryPolicy policy = RetryPolicy.reconnecting().backoff(Backoff.fixed(Duration.ofMillis(1))).listener(events::add).build();
-        return WebClientRetry.of(policy).serverSentEvents(client().build()::get, Long.class).mapNotNull(ServerSentEvent::data);
+        RetryPolicy policy = RetryPolicy.reconnecting()
+                .backoff(Backoff.fixed(Duration.ofMillis(1)))
+                .listener(events::add)
+                .build();
+        return WebClientRetry.of(policy)
+                .serverSentEvents(client().build()::get, Long.class)
+                .mapNotNull(ServerSentEvent::data);
     }
 
     @OnBothConnectors
     void aFaultThatEveryConnectionWouldMeetEndsEvenAStreamThatReconnectsForEver(Transport over) {
-        serve(over,
+        serve(
+                over,
                 stalled(200).with("Content-Type", "text/html"),
                 stream("data: 1\n\ndata: one\n\n"),
                 stream("data: 1\n\ndata: " + "1".repeat(300_000) + "\n\n"));
 
         StepVerifier.create(reconnectingForEver()).verifyError(UnsupportedMediaTypeException.class);
         StepVerifier.create(reconnectingForEver()).expectNext(1L).verifyError(DecodingException.class);
-        StepVerifier.create(reconnectingForEver()).expectNext(1L)
+        StepVerifier.create(reconnectingForEver())
+                .expectNext(1L)
                 .verifyErrorMatches(error -> error.getCause() instanceof DataBufferLimitException);
 
         assertThat(server.requests()).hasSize(3);
@@ -242,7 +248,8 @@ class ServerSentEventsTest extends SocketTest {
 
     @Test
     void aByteOrderMarkABareFieldAndABareCarriageReturnAreReadAsTheStandardSays() {
-        serve(Transport.NETTY_HTTP1,
+        serve(
+                Transport.NETTY_HTTP1,
                 stream("\uFEFFdata: first\nid: 7\n\n"),
                 stream("id\rdata\rdata:  indented\r\r"),
                 NO_MORE);
@@ -258,11 +265,13 @@ class ServerSentEventsTest extends SocketTest {
         StepVerifier.Step<String> stream = StepVerifier.create(data()).expectNext("one");
 
         if (over == Transport.JDK_HTTP1 || over == Transport.APACHE) {
-            stream.verifyErrorSatisfies(error -> assertThat(error).hasMessageContainingAll("cannot resume", "non-ASCII"));
+            stream.verifyErrorSatisfies(
+                    error -> assertThat(error).hasMessageContainingAll("cannot resume", "non-ASCII"));
             assertThat(server.requests()).hasSize(1);
         } else {
             stream.verifyComplete();
-            assertThat(server.header("Last-Event-ID")).containsExactly(null, new String(id.getBytes(UTF_8), ISO_8859_1));
+            assertThat(server.header("Last-Event-ID"))
+                    .containsExactly(null, new String(id.getBytes(UTF_8), ISO_8859_1));
         }
     }
 
@@ -272,7 +281,9 @@ class ServerSentEventsTest extends SocketTest {
         VirtualTimeScheduler time = VirtualTimeScheduler.create();
         RetryPolicy policy = policy().backoff(Backoff.fixed(Duration.ZERO)).build();
 
-        CompletableFuture<String> first = data(WebClientRetry.of(policy).scheduler(time), client().build()).next().toFuture();
+        CompletableFuture<String> first = data(WebClientRetry.of(policy).scheduler(time), client().build())
+                .next()
+                .toFuture();
         await(() -> time.getScheduledTaskCount() == 1);
         time.advanceTimeBy(Duration.ofSeconds(1));
 

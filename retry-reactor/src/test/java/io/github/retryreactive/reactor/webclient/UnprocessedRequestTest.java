@@ -1,11 +1,15 @@
 package io.github.retryreactive.reactor.webclient;
 
-import java.util.concurrent.CompletableFuture;
+import static io.github.retryreactive.reactor.webclient.Reply.ok;
+import static io.github.retryreactive.reactor.webclient.Reply.silence;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.reactor.ReactorRetry;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -14,10 +18,6 @@ import org.springframework.http.client.reactive.ReactorClientHttpConnector;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.netty.http.Http2SslContextSpec;
 import reactor.netty.tcp.SslProvider;
-import static io.github.retryreactive.reactor.webclient.Reply.ok;
-import static io.github.retryreactive.reactor.webclient.Reply.silence;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.nio.ByteBuffer;
 
 /** A keyless POST is retried when the connection shows that no server worked on it, and only then. */
 class UnprocessedRequestTest extends SocketTest {
@@ -29,8 +29,12 @@ class UnprocessedRequestTest extends SocketTest {
     }
 
     private void postThroughFilter(WebClient.Builder client, String url) {
-        failureOf(text(client.clone().filter(WebClientRetry.filter(policy().maxAttempts(2).build()))
-                .build().post().uri(url).bodyValue("order")));
+        failureOf(text(client.clone()
+                .filter(WebClientRetry.filter(policy().maxAttempts(2).build()))
+                .build()
+                .post()
+                .uri(url)
+                .bodyValue("order")));
     }
 
     private void postUnderOperator(WebClient.Builder client, String url) {
@@ -56,8 +60,8 @@ class UnprocessedRequestTest extends SocketTest {
         serve(over, ok("unused"));
         Duration limit = Duration.ofMillis(50);
         SslProvider.GenericSslContextSpec<?> tls = Http2SslContextSpec.forClient();
-        WebClient.Builder impatient =
-                clientOn(netty().secure(spec -> spec.sslContext(tls).handshakeTimeout(limit)), jdk().connectTimeout(limit));
+        WebClient.Builder impatient = clientOn(
+                netty().secure(spec -> spec.sslContext(tls).handshakeTimeout(limit)), jdk().connectTimeout(limit));
 
         assertVerdictOnBothSurfaces(StopReason.ATTEMPTS_EXHAUSTED, impatient, urlOf(RawServer::stayQuiet));
     }
@@ -67,7 +71,8 @@ class UnprocessedRequestTest extends SocketTest {
         serve(over, ok("unused"));
         WebClient.Builder client = client();
 
-        assertVerdictOnBothSurfaces(StopReason.NOT_RETRYABLE, client, server.url().replace("http", "https"));
+        assertVerdictOnBothSurfaces(
+                StopReason.NOT_RETRYABLE, client, server.url().replace("http", "https"));
         assertVerdictOnBothSurfaces(StopReason.NOT_RETRYABLE, client, urlOf(RawServer::refuseTlsVersion));
     }
 
@@ -87,10 +92,12 @@ class UnprocessedRequestTest extends SocketTest {
         serve(Transport.NETTY_HTTP2, ok("unused"));
 
         postThroughFilter(client(), urlOf(RawServer.http2(stream -> RawServer.goAway(0))));
-        postThroughFilter(client(), urlOf(RawServer.http2(stream -> ByteBuffer.allocate(30)
-                .put(RawServer.goAway(stream))
-                .put(RawServer.resetStream(stream, INTERNAL_ERROR))
-                .array())));
+        postThroughFilter(
+                client(),
+                urlOf(RawServer.http2(stream -> ByteBuffer.allocate(30)
+                        .put(RawServer.goAway(stream))
+                        .put(RawServer.resetStream(stream, INTERNAL_ERROR))
+                        .array())));
 
         assertThat(stops()).containsExactly(StopReason.ATTEMPTS_EXHAUSTED, StopReason.NOT_IDEMPOTENT);
     }
@@ -110,9 +117,10 @@ class UnprocessedRequestTest extends SocketTest {
         jetty.setMaxConnectionsPerDestination(1);
         jetty.setMaxRequestsQueuedPerDestination(1);
         closeLater(jetty::stop);
-        WebClient.Builder client = clientOn(transport.isNetty()
-                ? new ReactorClientHttpConnector(netty(pool(settings -> settings.pendingAcquireMaxCount(1))))
-                : new JettyClientHttpConnector(jetty));
+        WebClient.Builder client = clientOn(
+                transport.isNetty()
+                        ? new ReactorClientHttpConnector(netty(pool(settings -> settings.pendingAcquireMaxCount(1))))
+                        : new JettyClientHttpConnector(jetty));
         closeLater(text(client.build().get()).onErrorComplete().subscribe()::dispose);
         await(() -> server.requests().size() == 1);
         // One of these two fills the queue, which the other one's error shows.

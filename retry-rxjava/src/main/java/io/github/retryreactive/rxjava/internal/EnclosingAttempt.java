@@ -1,52 +1,38 @@
 package io.github.retryreactive.rxjava.internal;
 
-import io.github.retryreactive.internal.loop.RetryLoop;
-import io.github.retryreactive.spi.AttemptScope;
+import io.github.retryreactive.internal.loop.AttemptRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Shows an HTTP client's loop the transformer's attempt that is subscribing to it. RxJava has no Context, so the attempt
- * is kept on the thread for as long as its {@code subscribe} runs.
+ * Carries an attempt's record on the thread, since RxJava has no Context.
+ *
+ * <p>A loop puts its attempt's record there while it calls upstream: to subscribe, request or cancel. While it calls
+ * downstream, it puts back the record that it found when it started. So the record follows a chain across this library's
+ * own thread hops, and never reaches code that runs below its transformer.
  */
 public final class EnclosingAttempt {
-    private static final ThreadLocal<@Nullable RetryLoop<?>> SUBSCRIBING = new ThreadLocal<>();
-
-    /** Spares the thread-local to a process in which nobody would read it. */
-    private static volatile boolean wanted;
+    /** An array, so that one look-up serves a whole swap, and so that an idle thread holds no class of ours. */
+    private static final ThreadLocal<@Nullable Object[]> SLOT = ThreadLocal.withInitial(() -> new Object[1]);
 
     private EnclosingAttempt() {}
 
-    /** Starts keeping track, for good. */
-    public static void track() {
-        wanted = true;
+    /** Returns the record of the attempt that this thread is working in. */
+    public static @Nullable AttemptRecord current() {
+        return (AttemptRecord) SLOT.get()[0];
     }
 
-    static boolean isTracked() {
-        return wanted;
-    }
-
-    static void within(RetryLoop<?> loop, Runnable subscribe) {
-        if (!wanted) {
-            subscribe.run();
+    static void within(@Nullable AttemptRecord attempt, Runnable work) {
+        @Nullable Object[] slot = SLOT.get();
+        Object before = slot[0];
+        if (before == attempt) {
+            work.run();
             return;
         }
-        RetryLoop<?> outer = swap(loop);
+        slot[0] = attempt;
         try {
-            subscribe.run();
+            work.run();
         } finally {
-            SUBSCRIBING.set(outer);
+            slot[0] = before;
         }
-    }
-
-    /** Only the first call inside an attempt gets it. */
-    static @Nullable AttemptScope take() {
-        RetryLoop<?> loop = swap(null);
-        return loop == null ? null : loop.currentAttempt();
-    }
-
-    private static @Nullable RetryLoop<?> swap(@Nullable RetryLoop<?> loop) {
-        RetryLoop<?> before = SUBSCRIBING.get();
-        SUBSCRIBING.set(loop);
-        return before;
     }
 }

@@ -1,9 +1,10 @@
 package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.internal.loop.Attempt;
+import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.StreamAttempt;
 import io.github.retryreactive.internal.loop.ValueJudge;
-import io.github.retryreactive.spi.CallFactory;
 import io.reactivex.rxjava3.core.Flowable;
 import io.reactivex.rxjava3.core.FlowableSubscriber;
 import io.reactivex.rxjava3.plugins.RxJavaPlugins;
@@ -23,7 +24,7 @@ public final class FlowableRetry<T> extends SubscriberLoop<T> {
     private FlowableRetry(
             Flowable<T> source,
             Subscriber<? super T> downstream,
-            CallFactory calls,
+            Calls calls,
             Options options,
             @Nullable ValueJudge<T> judge) {
         super(downstream, calls, options);
@@ -32,12 +33,11 @@ public final class FlowableRetry<T> extends SubscriberLoop<T> {
     }
 
     /** Assembles the operator. Of the judge, only its view of emptiness applies. */
-    public static <T> Flowable<T> of(
-            Flowable<T> source, CallFactory calls, Options options, @Nullable ValueJudge<T> judge) {
+    public static <T> Flowable<T> of(Flowable<T> source, Calls calls, Options options, @Nullable ValueJudge<T> judge) {
         return RxJavaPlugins.onAssembly(new Flowable<T>() {
             @Override
             protected void subscribeActual(Subscriber<? super T> downstream) {
-                new FlowableRetry<>(source, downstream, calls, options, judge).start(null);
+                new FlowableRetry<>(source, downstream, calls, options, judge).start();
             }
         });
     }
@@ -64,20 +64,20 @@ public final class FlowableRetry<T> extends SubscriberLoop<T> {
     }
 
     @Override
-    protected Attempt<T, ?> newAttempt() {
-        return new FlowableAttempt();
+    protected Attempt<T, ?> newAttempt(AttemptRecord record) {
+        return new FlowableAttempt(record);
     }
 
     private final class FlowableAttempt extends StreamAttempt<T, Subscription> implements FlowableSubscriber<T> {
         private final Subscriber<? super T> subscriber = downstream;
 
-        FlowableAttempt() {
-            super(FlowableRetry.this);
+        FlowableAttempt(AttemptRecord record) {
+            super(FlowableRetry.this, record);
         }
 
         @Override
         protected void subscribe() {
-            EnclosingAttempt.within(FlowableRetry.this, () -> source.subscribe(this));
+            EnclosingAttempt.within(record, () -> source.subscribe(this));
         }
 
         @Override
@@ -86,20 +86,18 @@ public final class FlowableRetry<T> extends SubscriberLoop<T> {
         }
 
         @Override
-        public void onNext(T item) {
-            if (admit(item)) {
-                subscriber.onNext(item);
-            }
+        protected void emit(T item) {
+            outside(() -> subscriber.onNext(item));
         }
 
         @Override
         protected void request(Subscription subscription, long count) {
-            subscription.request(count);
+            EnclosingAttempt.within(record, () -> subscription.request(count));
         }
 
         @Override
         protected void cancel(Subscription subscription) {
-            subscription.cancel();
+            EnclosingAttempt.within(record, subscription::cancel);
         }
     }
 }

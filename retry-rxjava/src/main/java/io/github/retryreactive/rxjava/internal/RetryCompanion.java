@@ -1,9 +1,9 @@
 package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.internal.loop.Attempt;
+import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.CompanionAttempt;
-import io.github.retryreactive.internal.loop.ValueJudge;
-import io.github.retryreactive.spi.CallFactory;
 import io.reactivex.rxjava3.core.Flowable;
 import io.reactivex.rxjava3.core.FlowableSubscriber;
 import java.util.Objects;
@@ -19,19 +19,19 @@ public final class RetryCompanion extends SubscriberLoop<Boolean> implements Flo
     private @Nullable Subscription failures;
     private @Nullable CompanionAttempt<Boolean> attempt;
 
-    private RetryCompanion(Subscriber<? super Boolean> downstream, CallFactory calls, Options options) {
+    private RetryCompanion(Subscriber<? super Boolean> downstream, Calls calls, Options options) {
         super(downstream, calls, options);
     }
 
     /** Returns the triggers that answer these failures. */
-    public static Flowable<Boolean> triggers(Flowable<Throwable> failures, CallFactory calls, Options options) {
+    public static Flowable<Boolean> triggers(Flowable<Throwable> failures, Calls calls, Options options) {
         return failures.lift(downstream -> new RetryCompanion(downstream, calls, options));
     }
 
     @Override
     public void onSubscribe(Subscription subscription) {
         failures = subscription;
-        start(null);
+        start();
     }
 
     @Override
@@ -60,14 +60,11 @@ public final class RetryCompanion extends SubscriberLoop<Boolean> implements Flo
     @Override
     public void onComplete() {}
 
+    /** The source is not shown the record: a handler could not take it away again while the source emits. */
     @Override
-    protected Attempt<Boolean, ?> newAttempt() {
-        attempt = new CompanionAttempt<>(this, attempt == null ? null : () -> downstream.onNext(true));
+    protected Attempt<Boolean, ?> newAttempt(AttemptRecord record) {
+        attempt = new CompanionAttempt<>(
+                this, record, attempt == null ? null : () -> outside(() -> downstream.onNext(true)));
         return attempt;
-    }
-
-    @Override
-    protected @Nullable ValueJudge<Boolean> judge() {
-        return null;
     }
 }

@@ -1,43 +1,89 @@
 package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.RetryLoop;
-import io.github.retryreactive.spi.CallFactory;
+import io.github.retryreactive.internal.loop.Timer;
 import io.reactivex.rxjava3.core.Completable;
 import io.reactivex.rxjava3.core.Scheduler;
+import io.reactivex.rxjava3.disposables.CompositeDisposable;
 import io.reactivex.rxjava3.disposables.Disposable;
+import io.reactivex.rxjava3.schedulers.Schedulers;
 import io.reactivex.rxjava3.schedulers.TestScheduler;
 import java.util.Objects;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Joins the core's loop to an RxJava scheduler. */
 abstract class RxLoop<T> extends RetryLoop<T> {
+    private static final Class<?> ON_EXECUTOR = Schedulers.from(Runnable::run).getClass();
+
     private final Options options;
     private final Scheduler scheduler;
 
-    RxLoop(CallFactory calls, Options options, boolean backPressured) {
-        super(calls, options.reader, backPressured);
+    private final @Nullable AttemptRecord enclosing;
+
+    RxLoop(Calls calls, Options options, boolean backPressured) {
+        this(calls, options, backPressured, EnclosingAttempt.current());
+    }
+
+    private RxLoop(Calls calls, Options options, boolean backPressured, @Nullable AttemptRecord enclosing) {
+        super(calls, options.reader, enclosing, backPressured);
+        this.enclosing = enclosing;
         this.options = options;
         this.scheduler = options.scheduler();
     }
 
+    /** Runs what belongs to the layer above, such as the subscriber, outside this loop's attempts. */
+    final void outside(Runnable work) {
+        EnclosingAttempt.within(enclosing, work);
+    }
+
+    /** A cancellation comes up through a thread hop on the canceller's own thread, as a subscription does not. */
+    @Override
+    public final @Nullable AttemptRecord canceller() {
+        return EnclosingAttempt.current();
+    }
+
     /** A real scheduler's {@code now} is the wall clock, which jumps and which Reactor's calls do not share. */
-    static long nanoTimeOn(Scheduler scheduler) {
+    @Override
+    public final long nanoTime() {
         return scheduler instanceof TestScheduler ? scheduler.now(TimeUnit.NANOSECONDS) : System.nanoTime();
     }
 
     @Override
-    public final long getAsLong() {
-        return nanoTimeOn(scheduler);
-    }
-
-    @Override
-    protected final @Nullable Runnable schedule(Runnable task, long delayNanos) {
-        Disposable timer = scheduler.scheduleDirect(task, delayNanos, TimeUnit.NANOSECONDS);
+    protected final @Nullable Runnable schedule(Timer task, long delayNanos) {
+        Disposable timer = delayNanos > 0 && isOnPlainExecutor()
+                ? scheduleOnPlainExecutor(task, delayNanos)
+                : scheduler.scheduleDirect(task, delayNanos, TimeUnit.NANOSECONDS);
         // A scheduler that is shut down does not throw; it returns this constant.
         return timer == Disposable.disposed() ? null : timer::dispose;
+    }
+
+    /** Only the handle of a delayed task tells: for an executor that has no timer, it is the task that is relayed. */
+    private boolean isOnPlainExecutor() {
+        if (scheduler.getClass() != ON_EXECUTOR) {
+            return false;
+        }
+        Disposable probe = scheduler.scheduleDirect(() -> {}, 1, TimeUnit.SECONDS);
+        probe.dispose();
+        return probe instanceof Runnable;
+    }
+
+    /**
+     * RxJava waits on {@code single()} for a plain executor, and tells nobody if the executor then rejects the task. So
+     * this takes the same two steps itself.
+     */
+    private Disposable scheduleOnPlainExecutor(Timer task, long delayNanos) {
+        Runnable handOver = () -> {
+            if (scheduler.scheduleDirect(task) == Disposable.disposed()) {
+                task.onRefused(new RejectedExecutionException("The scheduler's executor rejected the task"));
+            }
+        };
+        return Schedulers.single().scheduleDirect(handOver, delayNanos, TimeUnit.NANOSECONDS);
     }
 
     @Override
@@ -47,14 +93,15 @@ abstract class RxLoop<T> extends RetryLoop<T> {
 
     @Override
     protected final Runnable beforeRetry(RetryEvent event, Runnable done, Consumer<Throwable> failed) {
-        Disposable running = Completable.defer(
+        CompositeDisposable running = new CompositeDisposable();
+        Completable work = Completable.defer(
                         () -> Objects.requireNonNull(options.beforeRetry).apply(event))
                 // Not the observer's error callback, which can report an error that follows disposal as undeliverable.
                 .onErrorResumeNext(error -> {
                     failed.accept(error);
                     return Completable.never();
-                })
-                .subscribe(done::run);
+                });
+        outside(() -> running.add(work.subscribe(done::run)));
         return running::dispose;
     }
 }

@@ -1,10 +1,9 @@
 package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.internal.loop.Attempt;
-import io.github.retryreactive.internal.loop.DeferrableCalls;
-import io.github.retryreactive.internal.loop.FirstAttempt;
+import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.ValueJudge;
-import io.github.retryreactive.spi.CallFactory;
 import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.core.SingleObserver;
 import io.reactivex.rxjava3.disposables.Disposable;
@@ -22,10 +21,10 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
     private final SingleObserver<? super T> downstream;
     private final @Nullable ValueJudge<T> judge;
 
-    SingleRetry(
+    private SingleRetry(
             Single<T> source,
             SingleObserver<? super T> downstream,
-            CallFactory calls,
+            Calls calls,
             Options options,
             @Nullable ValueJudge<T> judge) {
         super(calls, options, false);
@@ -35,23 +34,13 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
     }
 
     /** Assembles the operator. Without a judge, every value is a success. */
-    public static <T> Single<T> of(
-            Single<T> source, CallFactory calls, Options options, @Nullable ValueJudge<T> judge) {
-        if (FirstAttempt.suits(calls, judge)) {
-            return RxJavaPlugins.onAssembly(new DeferredSingleRetry<>(source, (DeferrableCalls) calls, options));
-        }
+    public static <T> Single<T> of(Single<T> source, Calls calls, Options options, @Nullable ValueJudge<T> judge) {
         return RxJavaPlugins.onAssembly(new Single<T>() {
             @Override
             protected void subscribeActual(SingleObserver<? super T> downstream) {
-                new SingleRetry<>(source, downstream, calls, options, judge).start(null);
+                new SingleRetry<>(source, downstream, calls, options, judge).start();
             }
         });
-    }
-
-    /** As {@link #of}, for an HTTP client's loop, which shares what an operator above it has paid for. */
-    public static <T> Single<T> enclosed(Single<T> source, CallFactory calls, Options options, ValueJudge<T> judge) {
-        return Single.unsafeCreate(downstream ->
-                new SingleRetry<>(source, downstream, calls, options, judge).start(EnclosingAttempt.take()));
     }
 
     @Override
@@ -71,12 +60,12 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
 
     @Override
     protected void emitResult(@Nullable T value) {
-        downstream.onSuccess(Objects.requireNonNull(value));
+        outside(() -> downstream.onSuccess(Objects.requireNonNull(value)));
     }
 
     @Override
     protected void emitError(Throwable error) {
-        downstream.onError(error);
+        outside(() -> downstream.onError(error));
     }
 
     @Override
@@ -85,18 +74,18 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
     }
 
     @Override
-    protected Attempt<T, ?> newAttempt() {
-        return new SingleAttempt();
+    protected Attempt<T, ?> newAttempt(AttemptRecord record) {
+        return new SingleAttempt(record);
     }
 
     private final class SingleAttempt extends Attempt<T, Disposable> implements SingleObserver<T> {
-        SingleAttempt() {
-            super(SingleRetry.this);
+        SingleAttempt(AttemptRecord record) {
+            super(SingleRetry.this, record);
         }
 
         @Override
         protected void subscribe() {
-            EnclosingAttempt.within(SingleRetry.this, () -> source.subscribe(this));
+            EnclosingAttempt.within(record, () -> source.subscribe(this));
         }
 
         @Override
@@ -111,7 +100,7 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
 
         @Override
         protected void cancel(Disposable subscription) {
-            subscription.dispose();
+            EnclosingAttempt.within(record, subscription::dispose);
         }
     }
 }

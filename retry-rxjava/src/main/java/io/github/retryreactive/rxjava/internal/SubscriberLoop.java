@@ -1,6 +1,6 @@
 package io.github.retryreactive.rxjava.internal;
 
-import io.github.retryreactive.spi.CallFactory;
+import io.github.retryreactive.internal.loop.Calls;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscriber;
 import org.reactivestreams.Subscription;
@@ -9,7 +9,7 @@ import org.reactivestreams.Subscription;
 abstract class SubscriberLoop<T> extends RxLoop<T> implements Subscription {
     final Subscriber<? super T> downstream;
 
-    SubscriberLoop(Subscriber<? super T> downstream, CallFactory calls, Options options) {
+    SubscriberLoop(Subscriber<? super T> downstream, Calls calls, Options options) {
         super(calls, options, true);
         this.downstream = downstream;
     }
@@ -22,11 +22,11 @@ abstract class SubscriberLoop<T> extends RxLoop<T> implements Subscription {
     /** A stream's items have all been delivered by now. */
     @Override
     protected final void emitResult(@Nullable T none) {
-        downstream.onComplete();
+        outside(downstream::onComplete);
     }
 
     @Override
     protected final void emitError(Throwable error) {
-        downstream.onError(error);
+        outside(() -> downstream.onError(error));
     }
 }

@@ -1,6 +1,5 @@
 package io.github.retryreactive.rxjava.retrofit;
 
-import io.github.retryreactive.rxjava.internal.EnclosingAttempt;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
@@ -16,7 +15,6 @@ final class RetryingAdapterFactory extends CallAdapter.Factory {
 
     RetryingAdapterFactory(ClientSettings settings) {
         this.settings = settings;
-        EnclosingAttempt.track();
     }
 
     @Override

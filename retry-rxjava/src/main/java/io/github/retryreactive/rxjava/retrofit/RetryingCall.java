@@ -6,16 +6,18 @@ import io.github.retryreactive.RetriesStoppedException;
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
-import io.github.retryreactive.internal.failure.GivenUp;
+import io.github.retryreactive.internal.loop.Calls;
+import io.github.retryreactive.internal.loop.Deed;
+import io.github.retryreactive.internal.loop.Marks;
 import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.rxjava.internal.Options;
 import io.github.retryreactive.rxjava.internal.RetrofitErrors;
 import io.github.retryreactive.rxjava.internal.SingleRetry;
-import io.github.retryreactive.spi.CallFactory;
 import io.github.retryreactive.spi.FailureReader;
 import io.reactivex.rxjava3.core.Maybe;
 import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.schedulers.Schedulers;
+import java.util.EnumSet;
 import okhttp3.Request;
 import org.jspecify.annotations.Nullable;
 import retrofit2.Call;
@@ -45,9 +47,9 @@ final class RetryingCall<R> implements FailureReader, ValueJudge<Exchange<R>> {
     }
 
     Maybe<Object> outcome() {
-        CallFactory calls = adapter.policyFor(request).calls();
+        Calls calls = Calls.of(adapter.policyFor(request));
         Options options = adapter.settings.options.forRequest(this);
-        return SingleRetry.enclosed(Single.defer(this::attempt), calls, options, this)
+        return SingleRetry.of(Single.defer(this::attempt), calls, options, this)
                 .onErrorResumeNext(this::lastResponseOr)
                 .flatMapMaybe(this::handOver);
     }
@@ -121,7 +123,7 @@ final class RetryingCall<R> implements FailureReader, ValueJudge<Exchange<R>> {
     @Override
     public void onGiveUp(Throwable error) {
         gaveUp = true;
-        GivenUp.add(error);
+        Marks.leave(error, EnumSet.of(Deed.GAVE_UP));
     }
 
     /** Retrofit has buffered the last response, so it can be handed over even if the call stops after a wait. */
@@ -147,7 +149,7 @@ final class RetryingCall<R> implements FailureReader, ValueJudge<Exchange<R>> {
                 && failure.isSafeToRepeat(Idempotency.BY_METHOD)
                 && failure.isReplayable();
         if (gaveUp || !harmless) {
-            GivenUp.add(error);
+            Marks.leave(error, EnumSet.of(Deed.GAVE_UP));
         }
     }
 

@@ -163,11 +163,11 @@ class BudgetTest {
     }
 
     @OnSurfaces
-    void nestedLayersMultiplyUnlessTheyWrapTheirFinalError(Rig rig) {
+    void nestedLayersDoNotMultiply(Rig rig) {
         assertThat(requestsThrough(3, rig, RetryPolicy.builder().maxAttempts(4)))
-                .isEqualTo(64);
+                .isEqualTo(4);
         assertThat(requestsThrough(5, rig, RetryPolicy.builder().maxAttempts(3)))
-                .isEqualTo(243);
+                .isEqualTo(3);
         assertThat(requestsThrough(3, rig, RetryPolicy.builder().maxAttempts(4).wrapFinalError()))
                 .isEqualTo(4);
         assertThat(requestsThrough(5, rig, RetryPolicy.builder().maxAttempts(3).wrapFinalError()))

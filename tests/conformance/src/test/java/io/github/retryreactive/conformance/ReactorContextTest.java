@@ -38,11 +38,11 @@ class ReactorContextTest {
         List<Integer> seen = new ArrayList<>();
         Flux<String> source = Flux.deferContextual(context -> {
             seen.add(ReactorRetry.attempt(context));
-            return Flux.error(new IOException());
+            return seen.size() % 2 == 1 ? Flux.error(new IOException()) : Flux.empty();
         });
         RetryPolicy.Builder twice = rig.policy().maxAttempts(2);
 
-        rig.run(rig.surface.retry(source, twice.build()), twice);
+        rig.run(Flux.from(rig.surface.retry(source, twice.build())).concatWith(Flux.error(new IOException())), twice);
 
         assertThat(seen).containsExactly(1, 2, 1, 2);
     }

@@ -107,10 +107,10 @@ class OutageRecipesTest {
     }
 
     @Test
-    void layersThatWrapTheirFinalErrorDoNotMultiply() {
+    void layersDoNotMultiplyWhetherOrNotTheyWrapTheirFinalError() {
         RetryPolicy policy = RetryPolicy.builder().wrapFinalError().build();
 
-        assertThat(requestsThroughThreeLayers(RetryPolicy.builder().build())).isEqualTo(64);
+        assertThat(requestsThroughThreeLayers(RetryPolicy.builder().build())).isEqualTo(4);
         assertThat(requestsThroughThreeLayers(policy)).isEqualTo(4);
     }
 

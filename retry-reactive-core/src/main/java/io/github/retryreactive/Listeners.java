@@ -1,0 +1,104 @@
+package io.github.retryreactive;
+
+import io.github.retryreactive.internal.log.Log;
+import io.github.retryreactive.internal.log.Warnings;
+import io.github.retryreactive.internal.loop.Decider;
+import io.github.retryreactive.internal.loop.PerCallListener;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+
+/** Everyone who hears about a policy's calls: its listeners, or failing that the log. Thread-safe. */
+final class Listeners {
+    private final String policyName;
+    final RetryListener[] all;
+    private final boolean perCall;
+    private final List<Watched> watched = new ArrayList<>();
+    private final Warnings warnings;
+
+    Listeners(String policyName, List<RetryListener> listeners, boolean canRefuse) {
+        this.policyName = policyName;
+        this.all = listeners.toArray(new RetryListener[0]);
+        this.perCall = listeners.stream().anyMatch(PerCallListener.class::isInstance);
+        this.warnings = new Warnings(policyName, canRefuse && all.length == 0);
+    }
+
+    /** Tells the listeners whenever a call finds that this state has changed. Only while the policy is being made. */
+    void watch(String subject, Supplier<? extends Enum<?>> state) {
+        if (all.length > 0) {
+            watched.add(new Watched(subject, state));
+        }
+    }
+
+    RetryListener[] forCall(Decider.Host host) {
+        if (!perCall) {
+            return all;
+        }
+        RetryListener[] own = all.clone();
+        for (int i = 0; i < own.length; i++) {
+            try {
+                if (own[i] instanceof PerCallListener listener) {
+                    own[i] = listener.forCall(host::contextValue);
+                }
+            } catch (Throwable error) {
+                Log.ignored("A retry listener", error);
+            }
+        }
+        return own;
+    }
+
+    void publish(RetryEvent event, RetryListener[] ofCall) {
+        noteStates();
+        for (RetryListener listener : ofCall) {
+            try {
+                listener.onEvent(event);
+            } catch (Throwable error) {
+                Log.ignored("A retry listener", error);
+            }
+        }
+    }
+
+    void noteStates() {
+        for (int i = 0; i < watched.size(); i++) {
+            watched.get(i).look();
+        }
+    }
+
+    void onRefusal(StopReason reason, long now) {
+        if (all.length == 0) {
+            warnings.onStop(reason, now);
+        }
+    }
+
+    void onUnknownEffect(long now) {
+        warnings.onUnknownEffect(now);
+    }
+
+    private final class Watched {
+        private final String subject;
+        private final Supplier<? extends Enum<?>> state;
+        private final AtomicReference<Enum<?>> known;
+
+        Watched(String subject, Supplier<? extends Enum<?>> state) {
+            this.subject = subject;
+            this.state = state;
+            this.known = new AtomicReference<>(state.get());
+        }
+
+        void look() {
+            Enum<?> before = known.get();
+            Enum<?> now = state.get();
+            if (now == before || !known.compareAndSet(before, now)) {
+                return;
+            }
+            for (RetryListener listener : all) {
+                try {
+                    listener.onStateChange(policyName, subject + " went from " + before + " to " + now);
+                } catch (Throwable error) {
+                    Log.ignored("A retry listener", error);
+                }
+            }
+        }
+    }
+}
