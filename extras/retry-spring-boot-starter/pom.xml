@@ -12,7 +12,7 @@
 
   <artifactId>retry-spring-boot-starter</artifactId>
   <name>retry-spring-boot-starter</name>
-  <description>Named retry policies from Spring Boot's configuration, with meters.</description>
+  <description>Named retry policies from Spring Boot's configuration, for HTTP service groups and annotated methods.</description>
 
   <properties>
     <module.name>io.github.retryreactive.boot</module.name>
@@ -46,6 +46,22 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-webflux</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>io.github.retryreactive</groupId>
+      <artifactId>retry-rxjava</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-actuator-autoconfigure</artifactId>
+      <version>${spring-boot.version}</version>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-test</artifactId>
       <version>${spring-boot.version}</version>
@@ -57,8 +73,39 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-health</artifactId>
+      <version>${spring-boot.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.projectreactor.netty</groupId>
+      <artifactId>reactor-netty-http</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.springframework</groupId>
-      <artifactId>spring-webflux</artifactId>
+      <artifactId>spring-r2dbc</artifactId>
+      <version>${spring.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.r2dbc</groupId>
+      <artifactId>r2dbc-h2</artifactId>
+      <version>1.1.0.RELEASE</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-api</artifactId>
+      <version>1.85.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <!-- Health has Jackson's annotations, and javac warns if it cannot find them. -->
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-annotations</artifactId>
+      <version>2.23</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -12,7 +12,7 @@
 
   <artifactId>retry-example-boot</artifactId>
   <name>retry-example-boot</name>
-  <description>A Spring Boot service whose WebClient has a policy from application.yml.</description>
+  <description>A Spring Boot service whose HTTP client has a policy from application.yml.</description>
 
   <dependencies>
     <dependency>

@@ -2,6 +2,7 @@ retryreactive:
   policies:
     forecast:
       preset: interactive
+      http-services: [weather]
       attempt-timeout: 10s
       max-elapsed: 30s
       gate:
@@ -14,4 +15,10 @@ management:
   endpoints:
     web:
       exposure:
-        include: prometheus
+        include: health, prometheus, retries
+  endpoint:
+    health:
+      show-details: always
+  health:
+    retries:
+      enabled: true

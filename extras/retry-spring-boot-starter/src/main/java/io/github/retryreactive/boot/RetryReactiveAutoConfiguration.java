@@ -1,40 +1,93 @@
 package io.github.retryreactive.boot;
 
+import io.github.retryreactive.FailureClassifier;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.boot.internal.ConfiguredPolicy;
+import io.github.retryreactive.boot.internal.HttpServices;
 import io.github.retryreactive.boot.internal.PolicyReader;
+import io.github.retryreactive.boot.internal.RetriedPostProcessor;
+import io.github.retryreactive.boot.internal.RetriesEndpoint;
+import io.github.retryreactive.boot.internal.RetriesHealth;
 import io.github.retryreactive.micrometer.RetryMetrics;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import org.springframework.beans.factory.InitializingBean;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
+import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
+import org.springframework.web.service.registry.HttpServiceProxyRegistry;
 
-/** Builds the configured policies and makes them beans. It attaches them to nothing. */
+/**
+ * Builds the configured policies and makes them beans. It attaches a policy only where {@code http-services} or {@link
+ * Retried} names it.
+ */
 @AutoConfiguration
 @Import(PolicyBeans.class)
 public final class RetryReactiveAutoConfiguration {
+    private static final String WEB_CLIENT_GROUPS =
+            "org.springframework.web.reactive.function.client.support.WebClientHttpServiceGroupConfigurer";
+
     RetryReactiveAutoConfiguration() {}
+
+    /** Holds the properties as read, so that the beans below need not read them again. */
+    record Configured(Map<String, ConfiguredPolicy> policies) {}
+
+    @Bean
+    Configured retryReactiveConfiguration(Environment environment) {
+        return new Configured(new PolicyReader(environment).read());
+    }
 
     /** Never lazy, so that meters exist before the first call, and a customizer's mistake stops start-up. */
     @Bean(PolicyBeans.FACTORY)
     @Lazy(false)
     RetryPolicies retryPolicies(
-            Environment environment,
-            ObjectProvider<RetryPolicyCustomizer> customizers,
-            ObjectProvider<PolicyMonitor> monitors) {
-        PolicyMonitor monitor = monitors.getIfAvailable(() -> policy -> policy);
+            Configured configured,
+            ObjectProvider<FailureClassifier> classifierBeans,
+            ObjectProvider<RetryPolicyCustomizer> customizerBeans,
+            ObjectProvider<PolicyMonitor> monitorBeans) {
+        List<RetryPolicyCustomizer> customizers =
+                customizerBeans.orderedStream().toList();
+        List<PolicyMonitor> monitors = monitorBeans.orderedStream().toList();
         Map<String, RetryPolicy> policies = new HashMap<>();
-        new PolicyReader(environment).read().forEach((name, builder) -> {
-            customizers.orderedStream().forEach(customizer -> customizer.customize(name, builder));
-            policies.put(name, monitor.monitor(builder.build()));
+        configured.policies().forEach((name, settings) -> {
+            RetryPolicy.Builder builder = settings.builder();
+            customizers.forEach(customizer -> customizer.customize(name, builder));
+            RetryPolicy policy = builder.build();
+            for (PolicyMonitor monitor : monitors) {
+                policy = monitor.monitor(policy);
+            }
+            policies.put(name, policy);
         });
         return new RetryPolicies(policies);
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static RetriedPostProcessor retryReactiveRetriedPostProcessor(
+            ConfigurableListableBeanFactory beans, Environment environment) {
+        RetriedPostProcessor processor = new RetriedPostProcessor(beans);
+        processor.setProxyTargetClass(environment.getProperty("spring.aop.proxy-target-class", Boolean.class, true));
+        return processor;
+    }
+
+    /** Actuator names the indicator after the bean. */
+    @Bean
+    @ConditionalOnBooleanProperty("management.health.retries.enabled")
+    static RetriesHealth retriesHealthIndicator(ObjectProvider<RetryPolicies> policies) {
+        return new RetriesHealth(policies);
     }
 
     /** Keeps Micrometer's types out of what must load without them. */
@@ -52,6 +105,45 @@ public final class RetryReactiveAutoConfiguration {
                 MeterRegistry registry = registries.getIfUnique();
                 return registry == null ? policy : RetryMetrics.monitor(registry, policy);
             };
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
+    static class Actuator {
+        @Bean
+        @ConditionalOnAvailableEndpoint
+        RetriesEndpoint retryReactiveEndpoint(RetryPolicies policies) {
+            return new RetriesEndpoint(policies);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = WEB_CLIENT_GROUPS)
+    static class WithHttpServices {
+        @Bean
+        @Lazy(false)
+        HttpServices retryReactiveHttpServices(
+                Configured configured,
+                ObjectProvider<RetryPolicies> policies,
+                ObjectProvider<HttpServiceProxyRegistry> registries) {
+            return new HttpServices(configured.policies(), policies::getObject, registries);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnMissingClass(WEB_CLIENT_GROUPS)
+    static class WithoutHttpServices {
+        @Bean
+        @Lazy(false)
+        InitializingBean retryReactiveHttpServicesRefusal(Configured configured) {
+            return () -> configured.policies().values().forEach(policy -> {
+                if (!policy.httpServices().isEmpty()) {
+                    throw policy.invalidHttpServices()
+                            .apply("HTTP service groups need Spring Boot 4 and spring-boot-starter-webclient. On Boot"
+                                    + " 3.5, add WebClientRetry.filter(policy) to the WebClient instead");
+                }
+            });
         }
     }
 }

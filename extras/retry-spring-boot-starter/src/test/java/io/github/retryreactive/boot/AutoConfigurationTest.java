@@ -6,12 +6,19 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.boot.internal.PolicyProperties;
 import io.github.retryreactive.reactor.ReactorRetry;
+import io.github.retryreactive.reactor.webclient.WebClientRetry;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.Banner;
@@ -20,11 +27,16 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.context.annotation.ImportCandidates;
+import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.context.annotation.Bean;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.ResponseEntity;
 import org.springframework.util.ClassUtils;
+import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
+import org.yaml.snakeyaml.Yaml;
 import reactor.core.publisher.Mono;
 
 class AutoConfigurationTest {
@@ -84,6 +96,32 @@ class AutoConfigurationTest {
                         .filters(filters -> assertThat(filters).isEmpty()));
     }
 
+    static class Clients {
+        @Bean
+        WebClient weatherClient(WebClient.Builder builder, @Qualifier("forecast") RetryPolicy policy) {
+            return builder.filter(WebClientRetry.filter(policy)).build();
+        }
+    }
+
+    @Test
+    void aPolicyCanBeAttachedByHand() {
+        Iterator<HttpStatus> answers =
+                List.of(HttpStatus.SERVICE_UNAVAILABLE, HttpStatus.OK).iterator();
+        application
+                .withBean(
+                        WebClient.Builder.class,
+                        () -> WebClient.builder()
+                                .exchangeFunction(request -> Mono.fromSupplier(() ->
+                                        ClientResponse.create(answers.next()).build())))
+                .withUserConfiguration(Clients.class)
+                .run(context -> assertThat(context.getBean(WebClient.class)
+                                .get()
+                                .retrieve()
+                                .toBodilessEntity()
+                                .block())
+                        .returns(HttpStatus.OK, ResponseEntity::getStatusCode));
+    }
+
     @Test
     void customizersRunAfterThePropertiesAndMetersSeeTheResult() {
         application
@@ -141,10 +179,40 @@ class AutoConfigurationTest {
     }
 
     @Test
-    void bootAndIdesFindTheStarter() throws IOException {
+    void bootFindsTheStarter() {
         assertThat(ImportCandidates.load(AutoConfiguration.class, ClassUtils.getDefaultClassLoader()))
                 .contains(RetryReactiveAutoConfiguration.class.getName());
-        assertThat(Files.readString(Path.of("target/classes/META-INF/spring-configuration-metadata.json")))
-                .contains("\"retryreactive.policies\"", "PolicyProperties>", "Retry policies by name");
+    }
+
+    @Test
+    void idesFindEveryKeyWithItsDescription() throws IOException {
+        // YAML is a superset of JSON.
+        Map<String, List<Map<String, Object>>> metadata = new Yaml()
+                .load(Files.readString(Path.of("target/classes/META-INF/spring-configuration-metadata.json")));
+        List<Map<String, Object>> described = metadata.get("properties").stream()
+                .filter(property -> property.containsKey("description"))
+                .toList();
+
+        assertThat(described)
+                .extracting(property -> (String) property.get("name"))
+                .contains("retryreactive.policies", "management.health.retries.enabled")
+                .containsAll(keysOf("retryreactive.policies.*", PolicyProperties.class)
+                        .toList());
+    }
+
+    @Test
+    void theManualNamesEveryKey() throws IOException {
+        String manual = Files.readString(Path.of("../../docs/spring-boot.md"));
+
+        assertThat(keysOf("", PolicyProperties.class).map(key -> key.substring(key.lastIndexOf('.') + 1)))
+                .allSatisfy(key -> assertThat(manual).contains(key + "`"));
+    }
+
+    private static Stream<String> keysOf(String name, Class<?> type) {
+        return type.isRecord()
+                ? Arrays.stream(type.getRecordComponents())
+                        .flatMap(key ->
+                                keysOf(name + "." + DataObjectPropertyName.toDashedForm(key.getName()), key.getType()))
+                : Stream.of(name);
     }
 }

@@ -129,6 +129,18 @@ class BadPropertiesTest {
                 .hasMessageContainingAll("type, base, cap, multiplier, floor, spread, delay", " - 3:");
     }
 
+    @ParameterizedTest
+    @CsvSource({"db-1-1, db-11", "db-11, db-1-1", "a-bc, ab-c", "db_1_1, db-11", "shard1-1, shard11", "aBc, abC"})
+    void namesThatBootCannotTellApartAreRefused(String one, String other) {
+        String first = "retryreactive.policies." + one + ".max-attempts=2\n";
+        String second = "retryreactive.policies." + other + ".max-attempts=3\n";
+
+        assertThatThrownBy(() -> read(environment(properties(first + second))))
+                .hasMessageContainingAll("'" + one + "'", "'" + other + "'", "Rename one");
+        assertThatThrownBy(() -> read(environment(properties(first), properties(second))))
+                .hasMessageContainingAll("'" + one + "'", "'" + other + "'", "Rename one");
+    }
+
     private static String letters(String text) {
         return text.replaceAll("\\W", "");
     }

@@ -8,9 +8,11 @@ import static io.github.retryreactive.boot.Source.yaml;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import com.sun.management.ThreadMXBean;
 import io.github.retryreactive.AdaptiveThrottleGate;
 import io.github.retryreactive.AfterItem;
 import io.github.retryreactive.Backoff;
@@ -23,12 +25,14 @@ import io.github.retryreactive.RetryListener;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.reactor.ReactorRetry;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -187,6 +191,38 @@ class PropertiesTest {
                         """));
 
         assertThat(read(environment)).containsOnlyKeys("billing", "geoCoder", "user_store", "api.example.com");
+    }
+
+    @Test
+    void anotherFileMaySpellANameInAnotherStyle() {
+        ConfigurableEnvironment environment = environment(
+                properties("retryreactive.policies.orderService.max-attempts=7"),
+                properties("retryreactive.policies.orderservice.max-elapsed=9s"),
+                yaml(Source.POLICY + ".preset: interactive"));
+
+        assertSame(environment, RetryPolicy.interactive().maxAttempts(7).maxElapsed(ofSeconds(9)));
+    }
+
+    @Test
+    void theWorkOfReadingGrowsInProportionToThePolicies() {
+        bytesAllocatedToRead(5);
+
+        assertThat(bytesAllocatedToRead(200)).isLessThan(12 * bytesAllocatedToRead(20));
+    }
+
+    /** Allocation stands in for time, because it does not depend on how busy the machine is. */
+    private static long bytesAllocatedToRead(int policies) {
+        ConfigurableEnvironment environment = environment(properties(IntStream.range(0, policies)
+                .mapToObj(index -> """
+                        #.max-attempts=3
+                        #.backoff.cap=1s
+                        #.also-retry.statuses[0]=500
+                        """.replace("#", "retryreactive.policies.db-" + index))
+                .collect(joining())));
+        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        long before = threads.getCurrentThreadAllocatedBytes();
+        assertThat(read(environment)).hasSize(policies);
+        return threads.getCurrentThreadAllocatedBytes() - before;
     }
 
     @Test

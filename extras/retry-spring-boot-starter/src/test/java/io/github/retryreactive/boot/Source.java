@@ -47,7 +47,10 @@ enum Source {
     }
 
     static Map<String, RetryPolicy.Builder> read(ConfigurableEnvironment environment) {
-        return new PolicyReader(environment).read();
+        return new PolicyReader(environment)
+                .read().entrySet().stream()
+                        .collect(toMap(
+                                Map.Entry::getKey, entry -> entry.getValue().builder()));
     }
 
     /** The first source wins. */

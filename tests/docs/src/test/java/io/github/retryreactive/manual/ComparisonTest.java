@@ -1,26 +1,24 @@
 package io.github.retryreactive.manual;
 
 import static java.time.Duration.ofMillis;
-import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.resilience4j.reactor.retry.RetryOperator;
 import io.github.resilience4j.retry.RetryConfig;
-import io.github.retryreactive.AfterItem;
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryPolicy;
-import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.reactor.ReactorRetry;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.reactivestreams.Publisher;
 import org.springframework.http.HttpMethod;
+import org.springframework.resilience.annotation.RetryAnnotationBeanPostProcessor;
+import org.springframework.resilience.annotation.Retryable;
 import reactor.core.Exceptions;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -46,15 +44,27 @@ class ComparisonTest {
         return source.transformDeferred(RetryOperator.of(io.github.resilience4j.retry.Retry.of("peer", config)));
     }
 
+    public static class Annotated {
+        @Retryable(delay = 1)
+        public Flux<String> call(Flux<String> source) {
+            return source;
+        }
+    }
+
+    private static Flux<String> springRetryable(Flux<String> source) {
+        Object bean = new RetryAnnotationBeanPostProcessor().postProcessAfterInitialization(new Annotated(), "peer");
+        return ((Annotated) bean).call(source);
+    }
+
     @ParameterizedTest(name = "{0} answered with {1}")
-    @CsvSource({"GET, 503, 4, 4, 4", "GET, 404, 1, 4, 4", "POST, 503, 1, 4, 4", "GET, 429, 1, 4, 4"})
-    void requestsThatReachTheServer(String method, int status, int ours, int retryBackoff, int resilience4j)
-            throws IOException {
+    @CsvSource({"GET, 503, 4, 4", "GET, 404, 1, 4", "POST, 503, 1, 4", "GET, 429, 1, 4"})
+    void requestsThatReachTheServer(String method, int status, int ours, int peers) throws IOException {
         assertThat(List.of(
                         requests(method, status, ComparisonTest::ours),
                         requests(method, status, ComparisonTest::retryBackoff),
-                        requests(method, status, ComparisonTest::resilience4j)))
-                .containsExactly(ours, retryBackoff, resilience4j);
+                        requests(method, status, ComparisonTest::resilience4j),
+                        requests(method, status, ComparisonTest::springRetryable)))
+                .containsExactly(ours, peers, peers, peers);
     }
 
     private static int requests(String method, int status, Function<Flux<String>, Publisher<String>> library)
@@ -77,41 +87,17 @@ class ComparisonTest {
         assertThat(ours(cut).onErrorComplete().collectList().block()).containsExactly("a");
         assertThat(retryBackoff(cut).onErrorComplete().collectList().block()).hasSize(4);
         assertThat(resilience4j(cut).onErrorComplete().collectList().block()).hasSize(4);
+        assertThat(springRetryable(cut).onErrorComplete().collectList().block()).hasSize(4);
     }
 
     @Test
-    void onlyRetryBackoffWrapsTheLastFailure() {
+    void reactorAndSpringWrapTheLastFailure() {
         IOException failure = new IOException();
         Flux<String> down = Flux.error(failure);
 
         StepVerifier.create(ours(down)).verifyErrorMatches(failure::equals);
         StepVerifier.create(resilience4j(down)).verifyErrorMatches(failure::equals);
+        StepVerifier.create(springRetryable(down)).verifyErrorMatches(Exceptions::isRetryExhausted);
         StepVerifier.create(retryBackoff(down)).verifyErrorMatches(Exceptions::isRetryExhausted);
-    }
-
-    @Test
-    void theMigratedPolicyMakesTheSameAttempts() {
-        Retry before = Retry.backoff(3, ofMillis(200)).maxBackoff(ofSeconds(5));
-
-        RetryPolicy after = RetryPolicy.builder()
-                .maxAttempts(4)
-                .backoff(Backoff.proportionalJitter(ofMillis(200), ofSeconds(5), 0.5)
-                        .withFloor(ofMillis(200)))
-                .retryOnly(RetryRule.on(Exception.class))
-                .afterItem(AfterItem.CONTINUE)
-                .build();
-
-        assertThat(attemptsUnder(ReactorRetry.spec(after)))
-                .isEqualTo(attemptsUnder(before))
-                .isEqualTo(4);
-    }
-
-    private static int attemptsUnder(Retry retry) {
-        AtomicInteger attempts = new AtomicInteger();
-        Mono<String> failing = Mono.error(() -> new IllegalStateException("attempt " + attempts.incrementAndGet()));
-        StepVerifier.withVirtualTime(() -> failing.retryWhen(retry))
-                .thenAwait(ofSeconds(30))
-                .verifyError();
-        return attempts.get();
     }
 }

@@ -10,6 +10,7 @@ import io.github.retryreactive.RetryPolicy;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.NestedConfigurationProperty;
 
 /**
  * A gate. What is not set stays as in its builder.
@@ -30,7 +31,7 @@ public record GateProperties(
         @Nullable Type type,
         @Nullable Integer windowSize,
         @Nullable Double failureRatio,
-        @Nullable BackoffProperties openTime,
+        @NestedConfigurationProperty @Nullable BackoffProperties openTime,
         @Nullable Duration probeTimeout,
         @Nullable Integer recoverySteps,
         @Nullable Duration recoveryStepTime,

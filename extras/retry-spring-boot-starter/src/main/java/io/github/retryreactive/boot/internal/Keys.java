@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.joining;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindContext;
@@ -21,13 +21,11 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyN
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
-import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
-import org.springframework.boot.context.properties.source.UnboundElementsSourceFilter;
 import org.springframework.boot.origin.Origin;
 import org.springframework.core.convert.ConverterNotFoundException;
 
 /**
- * Watches one binding, to learn which keys exist and which are set. Boot's own check for unknown keys will not do,
+ * Watches the binding, to learn which keys exist and which are set. Boot's own check for unknown keys will not do,
  * because it skips environment variables and system properties.
  */
 final class Keys implements BindHandler {
@@ -35,22 +33,24 @@ final class Keys implements BindHandler {
             ". Spell an environment variable with _ for each dot and no dashes, as in"
                     + " RETRYREACTIVE_POLICIES_ORDERSERVICE_MAXATTEMPTS";
 
-    private final Iterable<ConfigurationPropertySource> sources;
-    private final List<Key> known = new ArrayList<>();
-    private final Map<ConfigurationPropertyName, ConfigurationProperty> set = new LinkedHashMap<>();
+    /** By {@link Names#letters}. */
+    private final Map<String, List<Key>> known = new HashMap<>();
 
-    Keys(Iterable<ConfigurationPropertySource> sources) {
-        this.sources = sources;
-    }
+    /** By the group that each key is in. */
+    private final Map<ConfigurationPropertyName, Map<ConfigurationPropertyName, ConfigurationProperty>> set =
+            new HashMap<>();
 
     /**
      * YAML gives a heading with nothing under it an empty value, which Boot 3 refuses and Boot 4 takes for a group of
      * defaults. Here it sets nothing, and any other value on a heading is left for {@link #refuseUnknown}.
      */
     @Override
-    public <T> Bindable<T> onStart(ConfigurationPropertyName name, Bindable<T> target, BindContext context) {
+    public <T> @Nullable Bindable<T> onStart(ConfigurationPropertyName name, Bindable<T> target, BindContext context) {
         Key key = new Key(name, target.getType().toClass());
-        known.add(key);
+        known.computeIfAbsent(Names.letters(name), letters -> new ArrayList<>()).add(key);
+        if (key.type() == Map.class) {
+            return null; // The policies are bound one at a time.
+        }
         return key.isGroup() && key.type() != PolicyProperties.class
                 ? target.withBindRestrictions(BindRestriction.NO_DIRECT_PROPERTY)
                 : target;
@@ -72,21 +72,21 @@ final class Keys implements BindHandler {
         if (property == null || !property.getName().equals(name)) {
             property = new ConfigurationProperty(name, "(several entries)", null);
         }
-        set.put(name, property);
+        set.computeIfAbsent(name.getParent(), group -> new LinkedHashMap<>()).put(name, property);
         return result;
     }
 
     /** Returns the keys that are set directly under a group. */
     Stream<ConfigurationPropertyName> setUnder(ConfigurationPropertyName group) {
-        return set.keySet().stream().filter(group::isParentOf);
+        return set.getOrDefault(group, Map.of()).keySet().stream();
     }
 
     /** Returns the error that stops start-up for a known key. */
     RuntimeException invalid(ConfigurationPropertyName name, String reason) {
-        return invalid(name, set.get(name), reason);
+        return invalid(name, set.getOrDefault(name.getParent(), Map.of()).get(name), reason);
     }
 
-    private static RuntimeException invalid(
+    static RuntimeException invalid(
             ConfigurationPropertyName name, @Nullable ConfigurationProperty property, String reason) {
         Object value = property == null ? "(not set)" : property.getValue();
         Origin origin = property == null ? null : property.getOrigin();
@@ -95,41 +95,30 @@ final class Keys implements BindHandler {
     }
 
     /** Stops start-up if any source has a key of ours that binding did not read. */
-    void refuseUnknown() {
-        for (ConfigurationPropertySource source : sources) {
-            if (source instanceof IterableConfigurationPropertySource names) {
-                boolean system = !new UnboundElementsSourceFilter().apply(source);
-                for (ConfigurationPropertyName name : names) {
-                    if (isOurs(name, system) && known.stream().noneMatch(key -> key.reads(name, source))) {
-                        throw invalid(
-                                name,
-                                source.getConfigurationProperty(name),
-                                whatIsExpectedNear(name) + (system ? VARIABLE_HINT : ""));
-                    }
-                }
+    void refuseUnknown(Entries entries) {
+        for (Entries.Entry entry : entries.all()) {
+            ConfigurationPropertyName name = entry.name();
+            // An entry of a list has the list's key as its parent.
+            boolean read = Stream.of(name, name.getParent())
+                    .flatMap(key -> known.getOrDefault(Names.letters(key), List.of()).stream())
+                    .anyMatch(key -> key.reads(name, entry.source()));
+            if (!read) {
+                throw invalid(
+                        name,
+                        entry.source().getConfigurationProperty(name),
+                        whatIsExpectedNear(name) + (entry.system() ? VARIABLE_HINT : ""));
             }
         }
     }
 
-    /** The system's names are shared with build tools, which may have a {@code RETRY_REACTIVE_VERSION}. */
-    private static boolean isOurs(ConfigurationPropertyName name, boolean system) {
-        return letters(name).startsWith(system ? Names.PREFIX + "pol" : Names.PREFIX);
-    }
-
     private String whatIsExpectedNear(ConfigurationPropertyName name) {
-        return known.stream()
+        return known.values().stream()
+                .flatMap(List::stream)
                 .filter(key -> key.type().isRecord()
                         && (key.name().isAncestorOf(name) || key.name().equals(name)))
                 .max(Comparator.comparingInt(key -> key.name().getNumberOfElements()))
                 .map(group -> "No such setting. The keys under " + group.name() + " are " + group.members())
                 .orElse("No such setting. Policies go under " + Names.POLICIES);
-    }
-
-    /** A name without separators, since an environment variable may use {@code _} for dashes as well as dots. */
-    private static String letters(ConfigurationPropertyName name) {
-        return IntStream.range(0, name.getNumberOfElements())
-                .mapToObj(index -> name.getElement(index, Form.UNIFORM))
-                .collect(joining());
     }
 
     private record Key(ConfigurationPropertyName name, Class<?> type) {
@@ -140,8 +129,9 @@ final class Keys implements BindHandler {
             ConfigurationPropertyName expected = type == List.class && entry.isNumericIndex(last)
                     ? name.append("[" + entry.getElement(last, Form.UNIFORM) + "]")
                     : name;
-            ConfigurationProperty property =
-                    letters(expected).equals(letters(entry)) ? source.getConfigurationProperty(expected) : null;
+            ConfigurationProperty property = Names.letters(expected).equals(Names.letters(entry))
+                    ? source.getConfigurationProperty(expected)
+                    : null;
             return property != null
                     && (!isGroup() || property.getValue().toString().isBlank());
         }

@@ -1,6 +1,11 @@
 package io.github.retryreactive.boot.internal;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.Locale;
+import java.util.stream.IntStream;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
 
 /** The spellings of property and policy names. */
 public final class Names {
@@ -14,6 +19,13 @@ public final class Names {
     /** Returns what is left of a name without the differences that Boot ignores. */
     public static String relaxed(String name) {
         return name.replaceAll("[-_]", "").toLowerCase(Locale.ROOT);
+    }
+
+    /** Returns a key without separators, since an environment variable may use {@code _} for dashes as well as dots. */
+    static String letters(ConfigurationPropertyName name) {
+        return IntStream.range(0, name.getNumberOfElements())
+                .mapToObj(index -> name.getElement(index, Form.UNIFORM))
+                .collect(joining());
     }
 
     /** Turns {@code maxAttempts} or {@code FULL_JITTER} into the form that users write. */

@@ -11,7 +11,10 @@ import io.github.retryreactive.RetryRule;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.NestedConfigurationProperty;
 import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.StringUtils;
 
 /**
  * One policy. What is not set stays as in the preset, or else as in {@link RetryPolicy#builder()}.
@@ -34,28 +37,44 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param resetAfter Time after which an attempt was healthy, so that its failure counts afresh.
  * @param wrapFinalError Whether a call that is given up on ends with a RetriesStoppedException.
  * @param logEvents Whether to log each retry and stop to the logger io.github.retryreactive.
+ * @param httpServices HTTP service groups whose calls use this policy. Needs Spring Boot 4.
  */
+@ConfigurationProperties(Names.POLICIES + ".*") // Read only by the processor that writes the metadata for IDEs.
 public record PolicyProperties(
         @Nullable Preset preset,
         @Nullable String maxAttempts,
-        @Nullable BackoffProperties backoff,
+        @NestedConfigurationProperty @Nullable BackoffProperties backoff,
         @Nullable Duration maxElapsed,
         @Nullable Duration attemptTimeout,
         @Nullable Duration totalTimeout,
-        @Nullable BudgetProperties budget,
-        @Nullable GateProperties gate,
-        @DefaultValue RuleProperties alsoRetry,
-        @DefaultValue RuleProperties retryOnly,
-        @DefaultValue RuleProperties neverRetry,
+        @NestedConfigurationProperty @Nullable BudgetProperties budget,
+        @NestedConfigurationProperty @Nullable GateProperties gate,
+        @NestedConfigurationProperty @DefaultValue RuleProperties alsoRetry,
+        @NestedConfigurationProperty @DefaultValue RuleProperties retryOnly,
+        @NestedConfigurationProperty @DefaultValue RuleProperties neverRetry,
         @Nullable Idempotency idempotency,
         @Nullable Duration maxRetryAfter,
         @Nullable RetryAfterMode retryAfterMode,
         @Nullable AfterItem afterItem,
         @Nullable Duration resetAfter,
         @DefaultValue("false") Boolean wrapFinalError,
-        @DefaultValue("false") Boolean logEvents) {
+        @DefaultValue("false") Boolean logEvents,
+        @DefaultValue List<String> httpServices) {
 
-    RetryPolicy.Builder toBuilder(Section section) {
+    ConfiguredPolicy toPolicy(String name, Section section) {
+        List<String> groups = httpServices.stream()
+                .filter(StringUtils::hasText)
+                .map(String::strip)
+                .distinct()
+                .toList();
+        return new ConfiguredPolicy(
+                toBuilder(section).name(name),
+                groups,
+                client -> client,
+                reason -> section.invalid("http-services", reason));
+    }
+
+    private RetryPolicy.Builder toBuilder(Section section) {
         Baseline baseline = Baseline.of(preset);
         RetryPolicy.Builder policy = baseline.policy();
         applyAttempts(policy, section);

@@ -1,17 +1,15 @@
 package io.github.retryreactive.boot.internal;
 
-import static java.util.stream.Collectors.toMap;
-
-import io.github.retryreactive.RetryPolicy;
-import java.util.Collection;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.PlaceholdersResolver;
 import org.springframework.boot.context.properties.bind.PropertySourcesPlaceholdersResolver;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyCaching;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.core.env.Environment;
@@ -27,20 +25,40 @@ public final class PolicyReader {
         placeholders = new PropertySourcesPlaceholdersResolver(environment);
     }
 
-    /** Returns a checked builder for each policy, by name. */
-    public Map<String, RetryPolicy.Builder> read() {
-        Keys keys = new Keys(sources);
-        Map<String, PolicyProperties> policies = new Binder(sources, this::resolve)
-                .bindOrCreate(Names.PREFIX, Bindable.of(RetryReactiveProperties.class), keys)
-                .policies();
-        keys.refuseUnknown();
+    /** Returns each policy's checked settings, by name. */
+    public Map<String, ConfiguredPolicy> read() {
+        Map<String, ConfiguredPolicy> policies = new TreeMap<>();
+        bind().forEach((name, bound) -> policies.put(name, bound.properties().toPolicy(name, bound.section())));
+        return policies;
+    }
 
-        Map<String, RetryPolicy.Builder> builders = new TreeMap<>();
-        for (String name : oneSpellingEach(policies.keySet())) {
-            PolicyProperties policy = Objects.requireNonNull(policies.get(name));
-            builders.put(name, policy.toBuilder(Section.ofPolicy(name, keys)).name(name));
+    /** Returns the exception classes that the policies' rules name. */
+    Stream<Class<?>> exceptionsNamed() {
+        return bind().values().stream()
+                .map(Bound::properties)
+                .flatMap(policy -> Stream.of(policy.alsoRetry(), policy.retryOnly(), policy.neverRetry()))
+                .<Class<?>>flatMap(rule -> rule.exceptions().stream())
+                .filter(Objects::nonNull);
+    }
+
+    private record Bound(PolicyProperties properties, Section section) {}
+
+    @SuppressWarnings("try") // Without the override, Boot lists a mutable source's keys again for each look-up.
+    private Map<String, Bound> bind() {
+        try (ConfigurationPropertyCaching.CacheOverride cached =
+                ConfigurationPropertyCaching.get(sources).override()) {
+            Entries entries = new Entries(sources);
+            Keys keys = new Keys();
+            // This only makes the keys beside the policies known, and checks their values.
+            new Binder(sources, this::resolve).bind(Names.PREFIX, Bindable.of(RetryReactiveProperties.class), keys);
+            Map<String, Bound> policies = new TreeMap<>();
+            PolicyNames.in(entries)
+                    .forEach((name, heading) -> new Binder(entries.sourcesFor(heading), this::resolve)
+                            .bind(heading, Bindable.of(PolicyProperties.class), keys)
+                            .ifBound(policy -> policies.put(name, new Bound(policy, new Section(heading, keys)))));
+            keys.refuseUnknown(entries);
+            return policies;
         }
-        return builders;
     }
 
     /**
@@ -52,16 +70,5 @@ public final class PolicyReader {
         return resolved instanceof CharSequence || resolved instanceof Number
                 ? resolved.toString().strip()
                 : resolved;
-    }
-
-    /** Boot binds a file's {@code order-service} and a variable's {@code ORDERSERVICE} as two entries that are alike. */
-    private static Collection<String> oneSpellingEach(Collection<String> names) {
-        // Files come last, so of two spellings as long, the later one has the case that the user wrote.
-        return names.stream()
-                .collect(toMap(
-                        Names::relaxed,
-                        name -> name,
-                        (first, later) -> later.length() >= first.length() ? later : first))
-                .values();
     }
 }

@@ -12,14 +12,9 @@ final class Section {
     private final ConfigurationPropertyName name;
     private final Keys keys;
 
-    private Section(ConfigurationPropertyName name, Keys keys) {
+    Section(ConfigurationPropertyName name, Keys keys) {
         this.name = name;
         this.keys = keys;
-    }
-
-    static Section ofPolicy(String policy, Keys keys) {
-        String element = policy.matches("[\\w-]+") ? "." + policy : "[" + policy + "]";
-        return new Section(ConfigurationPropertyName.adapt(Names.POLICIES + element, '.'), keys);
     }
 
     static <T> void ifSet(@Nullable T value, Consumer<T> setter) {

@@ -1,20 +1,20 @@
 package io.github.retryreactive.examples.boot;
 
-import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.boot.RetryPolicyCustomizer;
-import io.github.retryreactive.reactor.webclient.WebClientRetry;
-import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.annotation.Bean;
-import org.springframework.web.reactive.function.client.WebClient;
+import org.springframework.web.reactive.function.client.support.WebClientHttpServiceGroupConfigurer;
 import org.springframework.web.reactive.function.server.RouterFunction;
 import org.springframework.web.reactive.function.server.RouterFunctions;
 import org.springframework.web.reactive.function.server.ServerResponse;
+import org.springframework.web.service.registry.HttpServiceGroup.ClientType;
+import org.springframework.web.service.registry.ImportHttpServices;
 
-/** Serves {@code /forecast} from a flaky weather API, and its meters at {@code /actuator/prometheus}. */
+/** Serves {@code /forecast} from a flaky weather API, and shows its retries under {@code /actuator}. */
 @SpringBootApplication
+@ImportHttpServices(group = "weather", types = Weather.class, clientType = ClientType.WEB_CLIENT)
 public class ForecastApplication {
 
     /** Starts the service on loopback. */
@@ -22,9 +22,10 @@ public class ForecastApplication {
         SpringApplication.run(ForecastApplication.class, args);
     }
 
+    /** The stand-in's port is random. A real address goes in {@code spring.http.serviceclient.weather.base-url}. */
     @Bean
-    WebClient weatherClient(WebClient.Builder builder, @Qualifier("forecast") RetryPolicy policy, WeatherApi api) {
-        return builder.baseUrl(api.url()).filter(WebClientRetry.filter(policy)).build();
+    WebClientHttpServiceGroupConfigurer weatherAddress(WeatherApi api) {
+        return groups -> groups.filterByName("weather").forEachClient((group, client) -> client.baseUrl(api.url()));
     }
 
     @Bean
@@ -37,15 +38,9 @@ public class ForecastApplication {
     }
 
     @Bean
-    RouterFunction<ServerResponse> routes(WebClient weather) {
+    RouterFunction<ServerResponse> routes(Weather weather) {
         return RouterFunctions.route()
-                .GET(
-                        "/forecast",
-                        request -> weather.get()
-                                .uri("/today")
-                                .retrieve()
-                                .bodyToMono(String.class)
-                                .flatMap(ServerResponse.ok()::bodyValue))
+                .GET("/forecast", request -> weather.today().flatMap(ServerResponse.ok()::bodyValue))
                 .build();
     }
 }

@@ -1,4 +1,4 @@
-/** A Spring Boot service whose WebClient has a policy from {@code application.yml}. */
+/** A Spring Boot service whose HTTP client has a policy from {@code application.yml}. */
 @NullMarked
 package io.github.retryreactive.examples.boot;
 

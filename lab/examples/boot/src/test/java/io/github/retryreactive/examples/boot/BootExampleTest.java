@@ -12,7 +12,7 @@ import org.springframework.web.reactive.function.client.WebClientResponseExcepti
 class BootExampleTest {
 
     @Test
-    void theServiceRidesOutAFlakyApiAndPrometheusSeesIt() {
+    void theServiceRidesOutAFlakyApiAndActuatorSeesIt() {
         try (ConfigurableApplicationContext application = SpringApplication.run(
                 ForecastApplication.class,
                 "--server.port=0",
@@ -28,6 +28,9 @@ class BootExampleTest {
                             "retryreactive_retries_total{policy=\"forecast\"} 2.0",
                             "retryreactive_calls_total{outcome=\"success\",policy=\"forecast\",reason=\"none\"} 1.0",
                             "retryreactive_gate_state{policy=\"forecast\",state=\"closed\"} 1.0");
+            assertThat(get(plain, service + "/actuator/retries"))
+                    .contains("\"forecast\":", "\"circuitBreaker\":\"closed\"");
+            assertThat(get(plain, service + "/actuator/health")).contains("\"retries\":{\"status\":\"UP\"}");
             assertThatThrownBy(
                             () -> get(
                                     plain, application.getBean(WeatherApi.class).url()),

@@ -1,0 +1,109 @@
+package io.github.retryreactive.boot.internal;
+
+import io.github.retryreactive.boot.Idempotent;
+import io.github.retryreactive.boot.NoRetry;
+import io.github.retryreactive.boot.RetryPolicies;
+import io.github.retryreactive.reactor.webclient.WebClientRetry;
+import java.lang.reflect.Method;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
+import org.springframework.web.reactive.function.client.WebClient;
+import org.springframework.web.reactive.function.client.support.WebClientHttpServiceGroupConfigurer;
+import org.springframework.web.service.invoker.HttpRequestValues;
+import org.springframework.web.service.registry.HttpServiceProxyRegistry;
+
+/** Adds each policy's filter to the HTTP service groups that its {@code http-services} names. Needs Spring 7. */
+public final class HttpServices implements WebClientHttpServiceGroupConfigurer, SmartInitializingSingleton {
+    private final Map<String, ConfiguredPolicy> configured;
+    private final Supplier<RetryPolicies> policies;
+    private final ObjectProvider<HttpServiceProxyRegistry> registries;
+    private final Map<String, String> policyByGroup = new TreeMap<>();
+    private final Set<String> attached = new HashSet<>();
+
+    /** Refuses a group that two policies name. */
+    public HttpServices(
+            Map<String, ConfiguredPolicy> configured,
+            Supplier<RetryPolicies> policies,
+            ObjectProvider<HttpServiceProxyRegistry> registries) {
+        this.configured = configured;
+        this.policies = policies;
+        this.registries = registries;
+        configured.forEach((name, policy) -> policy.httpServices().forEach(group -> {
+            String other = policyByGroup.put(group, name);
+            if (other != null) {
+                throw policy.invalidHttpServices()
+                        .apply("The group '" + group + "' already has the policy '" + other
+                                + "', and can have only one");
+            }
+        }));
+    }
+
+    /** After Boot's configurers, and before those that have no order, whose filters then run for each attempt. */
+    @Override
+    public int getOrder() {
+        return 1000;
+    }
+
+    @Override
+    public void configureGroups(Groups<WebClient.Builder> groups) {
+        configured.forEach((name, policy) -> groups.filterByName(
+                        policy.httpServices().toArray(String[]::new))
+                .forEachGroup((group, client, proxies) -> {
+                    client.filter(filterOf(name, policy));
+                    proxies.httpRequestValuesProcessor(
+                            (method, parameters, arguments, request) -> applyAnnotations(method, request));
+                    attached.add(group.name());
+                }));
+    }
+
+    private ExchangeFilterFunction filterOf(String name, ConfiguredPolicy policy) {
+        return policy.clientOptions()
+                .apply(WebClientRetry.of(policies.get().get(name)))
+                .filter();
+    }
+
+    private static void applyAnnotations(Method method, HttpRequestValues.Builder request) {
+        Map<String, Object> attributes = new HashMap<>();
+        if (AnnotatedElementUtils.hasAnnotation(method, Idempotent.class)) {
+            WebClientRetry.idempotent().accept(attributes);
+        }
+        if (AnnotatedElementUtils.hasAnnotation(method, NoRetry.class)) {
+            WebClientRetry.noRetries().accept(attributes);
+        }
+        attributes.forEach(request::addAttribute);
+    }
+
+    /** Stops start-up if a named group got no filter. */
+    @Override
+    public void afterSingletonsInstantiated() {
+        if (policyByGroup.isEmpty()) {
+            return;
+        }
+        // Asking for the registry configures the groups, even in a lazy application.
+        Set<String> known = new TreeSet<>();
+        registries.forEach(registry -> known.addAll(registry.getGroupNames()));
+        for (ConfiguredPolicy policy : configured.values()) {
+            for (String group : policy.httpServices()) {
+                if (!attached.contains(group)) {
+                    throw policy.invalidHttpServices()
+                            .apply(
+                                    known.contains(group)
+                                            ? "The group '" + group
+                                                    + "' uses RestClient, which cannot take this policy."
+                                                    + " Set clientType = WEB_CLIENT in its @ImportHttpServices"
+                                            : "No HTTP service group is named '" + group + "'. The groups are "
+                                                    + known);
+                }
+            }
+        }
+    }
+}
