@@ -113,7 +113,7 @@ final class Call extends Layer {
         }
         // After the gate, so that calls which never reach the service buy no retries.
         if (attempts == 0) {
-            earnForCall(now);
+            earnForCall();
         }
         return begin(held, now, false);
     }
@@ -311,7 +311,7 @@ final class Call extends Layer {
                 || !mayHedge()
                 || inside.contains(Deed.RETRIED)
                 || inside.contains(Deed.BODY_SPENT)
-                || !hedging.tryHedge(now)) {
+                || !hedging.tryHedge()) {
             return null;
         }
         Permissions held = settings.needsPermissions ? new Permissions(this) : null;
@@ -475,7 +475,7 @@ final class Call extends Layer {
 
     // The budget.
 
-    private void earnForCall(long now) {
+    private void earnForCall() {
         if (settings.budget != null) {
             successEarned = enclosing != null && enclosing.shareCredit(settings.budget);
             if (!successEarned) {
@@ -483,7 +483,7 @@ final class Call extends Layer {
             }
         }
         if (settings.hedging != null && isHedgeable()) {
-            settings.hedging.onCall(now);
+            settings.hedging.onCall();
         }
     }
 
