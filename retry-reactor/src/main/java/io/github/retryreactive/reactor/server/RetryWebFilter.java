@@ -1,0 +1,77 @@
+package io.github.retryreactive.reactor.server;
+
+import io.github.retryreactive.internal.client.Propagation;
+import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.reactor.internal.Attempts;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.springframework.core.Ordered;
+import org.springframework.http.HttpStatusCode;
+import org.springframework.http.server.reactive.ServerHttpResponse;
+import org.springframework.web.server.ServerWebExchange;
+import org.springframework.web.server.WebFilter;
+import org.springframework.web.server.WebFilterChain;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
+import reactor.util.context.Context;
+
+/**
+ * A Spring WebFlux server filter that keeps a chain of services from multiplying each other's retries. Declare it as a
+ * bean, and call {@code propagate()} on the clients that call your own services.
+ *
+ * <ul>
+ *   <li>If the request says how long its sender will wait, every call made for it treats that as a {@code totalTimeout}.
+ *   <li>If the request says that it is a retry, no call made for it is retried or hedged.
+ *   <li>If a call made for the request was retried in vain, or was told not to retry, a 5xx response says {@code
+ *       x-should-retry: false}.
+ * </ul>
+ *
+ * <p>The filter reads this library's headers and those of Envoy, gRPC and Palantir, and ignores malformed values. It
+ * reaches calls through Reactor's Context, and never cancels or answers a request itself.
+ */
+public final class RetryWebFilter implements WebFilter, Ordered {
+    private final Supplier<Scheduler> clock;
+
+    private RetryWebFilter(Supplier<Scheduler> clock) {
+        this.clock = clock;
+    }
+
+    /** Returns a filter that tells the time by {@code Schedulers.parallel()}, looked up for each request. */
+    public static RetryWebFilter create() {
+        return new RetryWebFilter(Schedulers::parallel);
+    }
+
+    /** Returns a filter that tells the time by the given scheduler. */
+    public static RetryWebFilter create(Scheduler scheduler) {
+        Objects.requireNonNull(scheduler, "scheduler");
+        return new RetryWebFilter(() -> scheduler);
+    }
+
+    /** Comes first, so that the time and the calls of other filters count too. */
+    @Override
+    public int getOrder() {
+        return HIGHEST_PRECEDENCE;
+    }
+
+    @Override
+    public Mono<Void> filter(ServerWebExchange exchange, WebFilterChain chain) {
+        return Mono.defer(() -> chain.filter(exchange)).contextWrite(context -> open(exchange, context));
+    }
+
+    private Context open(ServerWebExchange exchange, Context outer) {
+        Function<String, List<String>> headers = exchange.getRequest().getHeaders()::getValuesAsList;
+        Context context =
+                Attempts.open(outer, clock.get(), Propagation.timeLeft(headers), Propagation.isRetry(headers));
+        AttemptRecord request = Objects.requireNonNull(Attempts.in(context));
+        ServerHttpResponse response = exchange.getResponse();
+        // Not when the chain ends: an exception handler sets the status after every filter has finished.
+        response.beforeCommit(() -> Mono.fromRunnable(() -> {
+            HttpStatusCode status = response.getStatusCode();
+            Propagation.answer(request, status == null ? 200 : status.value(), response.getHeaders()::set);
+        }));
+        return context;
+    }
+}
