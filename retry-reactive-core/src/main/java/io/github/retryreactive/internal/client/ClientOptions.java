@@ -59,6 +59,10 @@ public final class ClientOptions {
         return new ClientOptions(policy, perDestination, keys, attemptHeader, true);
     }
 
+    public boolean propagates() {
+        return propagates;
+    }
+
     public boolean addsHeaders() {
         return keys != null || attemptHeader != null || propagates;
     }

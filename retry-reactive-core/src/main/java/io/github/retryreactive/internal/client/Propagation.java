@@ -35,7 +35,8 @@ public final class Propagation {
 
     private Propagation() {}
 
-    static void write(AttemptRecord attempt, BiConsumer<String, String> headers) {
+    /** Gives the headers for one attempt. */
+    public static void write(AttemptRecord attempt, BiConsumer<String, String> headers) {
         long timeLeft = attempt.timeLeft();
         if (timeLeft != Nanos.UNLIMITED) {
             headers.accept(TIME_LEFT, Long.toString(timeLeft / MILLISECOND));

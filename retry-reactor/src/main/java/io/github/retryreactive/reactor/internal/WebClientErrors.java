@@ -40,7 +40,7 @@ public final class WebClientErrors implements FailureReader {
     /** Requests have attributes since Spring 6.2. */
     public static final boolean SPRING_IS_SUPPORTED = ClassUtils.hasMethod(HttpRequest.class, "getAttributes");
 
-    /** The request attribute that holds the retry filter's {@link FailureReader}, which knows more than an error shows. */
+    /** The request attribute that holds the filter's call. It is how {@code retryWhen} learns what an error does not show. */
     public static final String FILTER_ATTRIBUTE = WebClientErrors.class.getName() + ".filter";
 
     @Override
@@ -79,7 +79,8 @@ public final class WebClientErrors implements FailureReader {
         return filtered != null ? filtered : ofRequest(request.getMethod(), request.getHeaders());
     }
 
-    private static boolean isReal(@Nullable HttpRequest request) {
+    /** Returns false for the request of a response that was built by hand. */
+    public static boolean isReal(@Nullable HttpRequest request) {
         return request != null && !request.getMethod().name().equals(NO_METHOD);
     }
 
@@ -90,7 +91,7 @@ public final class WebClientErrors implements FailureReader {
     }
 
     /** The methods of {@code HttpHeaders} that look up a list have other signatures in Spring 6 than in 7. */
-    public static List<String> valuesOf(String name, HttpHeaders headers) {
+    private static List<String> valuesOf(String name, HttpHeaders headers) {
         List<String> found = new ArrayList<>();
         headers.forEach((key, values) -> {
             if (key.equalsIgnoreCase(name)) {
@@ -118,7 +119,7 @@ public final class WebClientErrors implements FailureReader {
     }
 
     /** Returns true if the client got no connection on which to send: from the network, the TLS handshake or its pool. */
-    public static boolean failedToConnect(WebClientRequestException error) {
+    private static boolean failedToConnect(WebClientRequestException error) {
         return ErrorKind.failedToConnect(error)
                 || Causes.find(error, link -> isFailedHandshake(link) || isPoolTimeout(link) || isFullQueue(link))
                         != null;

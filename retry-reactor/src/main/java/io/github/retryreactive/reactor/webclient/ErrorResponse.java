@@ -101,6 +101,11 @@ final class ErrorResponse extends BaseSubscriber<DataBuffer> {
         Sinks.EmitResult unused = enoughRead.tryEmitEmpty();
     }
 
+    /** Returns true if the body has been read to its end, or has failed, and so holds no connection. */
+    boolean hasEnded() {
+        return isDisposed();
+    }
+
     /** The whole body: what was read ahead, and then the rest. Cancelling it closes the connection. */
     Flux<DataBuffer> body() {
         return chunks.asFlux()

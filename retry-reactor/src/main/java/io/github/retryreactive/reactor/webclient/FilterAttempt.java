@@ -1,24 +1,55 @@
 package io.github.retryreactive.reactor.webclient;
 
+import io.github.retryreactive.RetriesStoppedException;
+import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.ValueJudge;
+import io.github.retryreactive.reactor.internal.Attempts;
+import io.github.retryreactive.spi.FailureReader;
+import java.time.Duration;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.io.buffer.DataBuffer;
+import org.reactivestreams.Subscription;
 import org.springframework.web.reactive.function.client.ClientResponse;
-import reactor.core.publisher.Flux;
+import org.springframework.web.reactive.function.client.ExchangeFunction;
+import reactor.core.CoreSubscriber;
+import reactor.core.Exceptions;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.SignalType;
-import reactor.core.scheduler.Scheduler;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
 
-/** One attempt of the filter. It owns the connection and the response until it hands them over or releases them. */
-final class FilterAttempt {
+import io.github.retryreactive.internal.loop.Permissions;
+import io.github.retryreactive.spi.Decision;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccessor;
+import org.springframework.web.reactive.function.client.ClientRequestObservationContext;
+
+/**
+ * One attempt of the filter. It subscribes to the exchange, and gives itself to the loop when the response has come. It
+ * owns the connection, the response and the pacer's slot until it hands them to the caller or releases them.
+ */
+final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscription, FailureReader {
     /** Shows the policy an error status as an error, and releases an attempt whose response nobody will read. */
     static final ValueJudge<FilterAttempt> JUDGE = new ValueJudge<>() {
         @Override
         public @Nullable Throwable failureIn(FilterAttempt attempt) {
             ErrorResponse error = attempt.error;
             return error == null ? null : error.toException();
+        }
+
+        /** A pacer may refuse the retry long after the response. One that has been read whole holds no connection. */
+        @Override
+        public boolean keeps(FilterAttempt attempt) {
+            ErrorResponse error = attempt.error;
+            return error != null && attempt.slot == null && attempt.call.policy.pacer().isPresent();
+        }
+
+        @Override
+        public FilterAttempt stoppedOn(FilterAttempt attempt, Decision.Stop stop) {
+            attempt.stopped = stop.error() instanceof RetriesStoppedException reason ? reason : null;
+            return attempt;
         }
 
         @Override
@@ -28,58 +59,164 @@ final class FilterAttempt {
         }
     };
 
-    private final Wire wire;
+    private final CoreSubscriber<? super FilterAttempt> loop;
+    private final FilteredCall call;
+    private final AttemptRecord record;
+    private final Wire wire = new Wire();
     private final RequestBody.@Nullable Sending body;
-    private final Scheduler scheduler;
+
+    private @Nullable Subscription exchange;
+    private @Nullable RetriesStoppedException stopped;
     private volatile @Nullable ClientResponse response;
     private volatile @Nullable ErrorResponse error;
+    private volatile @Nullable Runnable slot;
+    private volatile @Nullable WatchedBody watchedBody;
     private volatile boolean released;
     private volatile boolean handedOver;
 
-    FilterAttempt(Wire wire, RequestBody.@Nullable Sending body, Scheduler scheduler) {
-        this.wire = wire;
-        this.body = body;
-        this.scheduler = scheduler;
+    private FilterAttempt(CoreSubscriber<? super FilterAttempt> loop, FilteredCall call) {
+        this.loop = loop;
+        this.call = call;
+        this.record = Objects.requireNonNull(Attempts.in(loop.currentContext()));
+        this.body = call.bodyFor(wire);
     }
 
-    Mono<FilterAttempt> await(Mono<ClientResponse> exchange) {
-        return exchange.flatMap(this::onResponse).doFinally(signal -> {
-            // A caller that has the response may cancel this Mono and still read the body.
-            if (signal == SignalType.CANCEL && !handedOver) {
-                release();
-                wire.close();
+    /** Returns a Mono that makes one attempt each time the loop subscribes to it. */
+    static Mono<FilterAttempt> source(FilteredCall call, ExchangeFunction next) {
+        return new Mono<>() {
+            @Override
+            public void subscribe(CoreSubscriber<? super FilterAttempt> loop) {
+                new FilterAttempt(loop, call).send(next);
             }
-        });
+        };
     }
 
-    private Mono<FilterAttempt> onResponse(ClientResponse arrived) {
-        Mono<FilterAttempt> ready = Mono.just(this);
-        if (arrived.statusCode().value() >= 400) {
-            ErrorResponse failed = new ErrorResponse(arrived, wire);
-            ready = failed.readAhead(Nanos.UNLIMITED, scheduler).then(ready);
-            error = failed;
+    private void send(ExchangeFunction next) {
+        record.readFailureWith(this);
+        if (record.number() > 1) {
+            forgetObservedResponse(loop.currentContext());
         }
+        Mono<ClientResponse> answer;
+        try {
+            answer = next.exchange(new AttemptRequest(call.requestFor(record), call, wire, body));
+        } catch (Throwable thrown) {
+            Exceptions.throwIfJvmFatal(thrown);
+            answer = Mono.error(thrown);
+        }
+        // A later filter may be holding the response when its attempt is cancelled.
+        answer.doOnDiscard(ClientResponse.class, Buffers::close).subscribe(this);
+    }
+
+    /** Or a call whose last attempt got no response would be recorded with the status of an earlier one. */
+    @SuppressWarnings("NullAway") // The setter does not say so, but null is how the context starts.
+    private static void forgetObservedResponse(ContextView context) {
+        if (context.getOrDefault(ObservationThreadLocalAccessor.KEY, null) instanceof Observation observation
+                && observation.getContext() instanceof ClientRequestObservationContext exchange) {
+            exchange.setResponse(null);
+        }
+    }
+
+    @Override
+    public HttpFailure read(Throwable failure) {
+        return call.describe(wire, failure);
+    }
+
+    @Override
+    public Context currentContext() {
+        return loop.currentContext();
+    }
+
+    @Override
+    public void onSubscribe(Subscription subscription) {
+        exchange = subscription;
+        loop.onSubscribe(this);
+    }
+
+    @Override
+    public void request(long count) {
+        Objects.requireNonNull(exchange).request(count);
+    }
+
+    @Override
+    public void onNext(ClientResponse arrived) {
+        if (record.permissions != null) {
+            FilteredCall.noteQuota(record, arrived);
+        }
+        if (arrived.statusCode().value() < 400) {
+            response = arrived;
+            offer(true);
+            return;
+        }
+        ErrorResponse failed = new ErrorResponse(arrived, wire);
+        error = failed;
         response = arrived;
+        failed.readAhead(record.timeLeft(), call.scheduler).subscribe(read -> offer(!read.hasEnded()), loop::onError);
         if (released) {
-            release();
+            failed.cancel();
         }
-        return ready;
     }
 
+    /** If the attempt has been abandoned, the loop gives it straight back to {@link #release}. */
+    private void offer(boolean bodyIsOpen) {
+        Permissions held = record.permissions;
+        if (bodyIsOpen && held != null && held.hasTurn()) {
+            slot = held.holdTurn();
+        }
+        loop.onNext(this);
+    }
+
+    @Override
+    public void onError(Throwable failure) {
+        if (body != null) {
+            body.abandon();
+        }
+        loop.onError(failure);
+    }
+
+    @Override
+    public void onComplete() {
+        if (response == null) {
+            loop.onComplete();
+        }
+    }
+
+    @Override
+    public void cancel() {
+        Objects.requireNonNull(exchange).cancel();
+        WatchedBody watched = watchedBody;
+        if (!handedOver) {
+            release();
+            wire.close();
+        } else if (watched != null) {
+            // A caller that has the response may cancel this Mono and still read the body, or may never read it.
+            watched.endUnlessBeingRead();
+        }
+    }
+
+    /** Returns the response for the caller. Most need no change at all. */
     ClientResponse handOver() {
         handedOver = true;
         ClientResponse arrived = Objects.requireNonNull(response);
         ErrorResponse failed = error;
-        if (failed == null && wire.connector() != Connector.JDK) {
+        Optional<Duration> idleTimeout = call.policy.idleTimeout();
+        // The JDK's connector absorbs the cancellation of a body, which leaves the connection open.
+        if (failed == null && slot == null && idleTimeout.isEmpty() && wire.connector() != Connector.JDK) {
             return arrived;
         }
-        Flux<DataBuffer> content = failed == null ? Buffers.bodyOf(arrived) : failed.body();
-        return arrived.mutate()
-                .request(arrived.request())
-                .body(unread -> content)
-                .build();
+        // WebClient reads an error's body before it tells the caller, so the attempt's time limits go on applying to it.
+        WatchedBody watched = new WatchedBody(
+                failed == null ? Buffers.bodyOf(arrived) : failed.body(),
+                wire,
+                call.scheduler,
+                idleTimeout.map(Nanos::of).orElse(Nanos.UNLIMITED),
+                failed == null || failed.hasEnded() ? Nanos.UNLIMITED : record.timeLeft(),
+                slot);
+        watchedBody = watched;
+        ClientResponse whole = arrived.mutate().request(arrived.request()).body(unread -> watched).build();
+        return stopped == null ? whole : new StoppedResponse(whole, stopped, watched);
     }
 
+    /** May run more than once, and at the same time as the response arrives. */
     private void release() {
         released = true;
         if (body != null) {
@@ -92,6 +229,10 @@ final class FilterAttempt {
         } else if (arrived != null) {
             Buffers.close(arrived);
             wire.close();
+        }
+        Runnable held = slot;
+        if (held != null) {
+            held.run();
         }
     }
 }

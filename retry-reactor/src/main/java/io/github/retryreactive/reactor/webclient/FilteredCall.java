@@ -1,110 +1,108 @@
 package io.github.retryreactive.reactor.webclient;
 
-import io.github.retryreactive.Idempotency;
+import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.http.HttpFailure;
-import io.github.retryreactive.http.HttpFailure.Fact;
-import io.github.retryreactive.internal.client.IdempotencyKeys;
-import io.github.retryreactive.internal.loop.Deed;
-import io.github.retryreactive.internal.loop.Marks;
-import io.github.retryreactive.reactor.internal.WebClientErrors;
-import io.github.retryreactive.spi.FailureReader;
-import java.util.EnumSet;
+import io.github.retryreactive.internal.client.ClientOptions;
+import io.github.retryreactive.internal.loop.AttemptRecord;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpRequest;
 import org.springframework.web.reactive.function.BodyInserters;
 import org.springframework.web.reactive.function.client.ClientRequest;
-import org.springframework.web.reactive.function.client.WebClientResponseException;
+import org.springframework.web.reactive.function.client.ClientResponse;
+import reactor.core.scheduler.Scheduler;
 
-/**
- * What the filter knows about one call, which it tells both its own policy and any operator above.
- *
- * <p>The two differ in one thing. An operator above would run the filter anew, and so get a new key: to that operator,
- * a key that the filter made is no key. For the same reason, a key that a later filter adds counts for neither.
- */
-final class FilteredCall implements FailureReader {
+import io.github.retryreactive.internal.client.ClientCall;
+
+/** What all attempts of one call through the filter share: the request, its key and its body. */
+final class FilteredCall extends ClientCall {
+    final RetryPolicy policy;
+    final Scheduler scheduler;
+
     private final ClientRequest request;
+    private final boolean addsHeaders;
     private final @Nullable String madeKey;
     private volatile @Nullable RequestBody body;
-    private volatile Wire lastWire = new Wire();
-    private volatile boolean givenUp;
 
-    FilteredCall(ClientRequest request, @Nullable IdempotencyKeys keys) {
+    FilteredCall(ClientRequest request, ClientOptions options, RetryPolicy policy, Scheduler scheduler) {
+        super(
+                options,
+                request.method().name(),
+                request.headers().getFirst(HttpFailure.IDEMPOTENCY_KEY),
+                RequestOption.IDEMPOTENT.isSetOn(request),
+                !RequestOption.NO_RETRIES.isSetOn(request));
+        this.policy = policy;
+        this.scheduler = scheduler;
         this.request = request;
-        this.body = request.body() == BodyInserters.empty() ? null : new RequestBody(request.body());
-        this.madeKey = keys == null || asWritten().isSafeToRepeat(Idempotency.BY_METHOD) ? null : keys.next();
+        this.addsHeaders = options.addsHeaders();
+        this.madeKey = addsHeaders ? options.newKeyFor(asWritten()) : null;
     }
 
-    ClientRequest.Builder nextAttempt(Wire wire) {
-        lastWire = wire;
-        ClientRequest.Builder attempt = ClientRequest.from(request).attribute(WebClientErrors.FILTER_ATTRIBUTE, this);
-        return madeKey == null
-                ? attempt
-                : attempt.headers(headers -> headers.set(HttpFailure.IDEMPOTENCY_KEY, madeKey));
+    boolean hasBody() {
+        return request.body() != BodyInserters.empty();
     }
 
+    /** Returns the body for a new attempt, or null if the request has none. */
     RequestBody.@Nullable Sending bodyFor(Wire wire) {
+        if (!hasBody()) {
+            return null;
+        }
         RequestBody current = body;
-        if (current != null && current.isSpent() && RequestOption.REPLAYABLE_BODY.isSetOn(request)) {
+        if (current == null || (current.isSpent() && RequestOption.REPLAYABLE_BODY.isSetOn(request))) {
             current = new RequestBody(request.body());
             body = current;
         }
-        return current == null ? null : current.forAttempt(wire);
+        return current.forAttempt(wire);
     }
 
-    void close() {
+    void closeBody() {
         RequestBody current = body;
         if (current != null) {
             current.close();
         }
     }
 
-    private boolean isBodySpent() {
+    /** Returns the user's request with the headers that the options add, and copies it only if there are any. */
+    ClientRequest requestFor(AttemptRecord attempt) {
+        Map<String, String> added = addsHeaders ? new LinkedHashMap<>() : Map.of();
+        if (addsHeaders) {
+            addHeaders(attempt, added::put);
+        }
+        return added.isEmpty()
+                ? request
+                : ClientRequest.from(request).headers(headers -> added.forEach(headers::set)).build();
+    }
+
+    /** Tells the attempt's pacer what the response's rate-limit headers say. */
+    static void noteQuota(AttemptRecord attempt, ClientResponse response) {
+        reportQuota(attempt, name -> response.headers().header(name));
+    }
+
+    HttpFailure describe(Wire wire, Throwable error) {
+        return wire.describe(asSent(), error);
+    }
+
+    /** Only for a failure that comes before an attempt has its own reader. */
+    @Override
+    public HttpFailure read(Throwable error) {
+        return asSent();
+    }
+
+    @Override
+    protected @Nullable String madeKey() {
+        return madeKey;
+    }
+
+    @Override
+    protected boolean isBodySpent() {
         RequestBody current = body;
         return current != null && current.isSpent() && !RequestOption.REPLAYABLE_BODY.isSetOn(request);
     }
 
+    /** Only sending a body shows its kind. The loop asks before the first attempt, and again when a hedge is due. */
     @Override
-    public HttpFailure read(Throwable error) {
-        HttpFailure failure = withFacts(
-                madeKey == null
-                        ? asWritten()
-                        : HttpFailure.ofRequest(request.method().name(), madeKey));
-        boolean retriedBelow = WebClientErrors.exchangeIn(error) instanceof WebClientResponseException response
-                && wasGivenUpOnByAnotherFilter(response.getRequest());
-        return lastWire.describe(retriedBelow ? failure.with(Fact.GIVEN_UP_ON) : failure, error);
-    }
-
-    private boolean wasGivenUpOnByAnotherFilter(@Nullable HttpRequest sent) {
-        return sent != null
-                && sent.getAttributes().get(WebClientErrors.FILTER_ATTRIBUTE) instanceof FilteredCall innermost
-                && innermost != this
-                && innermost.givenUp;
-    }
-
-    @Override
-    public void onGiveUp(Throwable error) {
-        givenUp = true;
-    }
-
-    /** An error has no attributes to tell an operator above what it must not repeat, so it is marked instead. */
-    void onFinalError(Throwable error) {
-        if (givenUp || madeKey != null || isBodySpent() || RequestOption.NO_RETRIES.isSetOn(request)) {
-            Marks.leave(error, EnumSet.of(Deed.GAVE_UP));
-        }
-    }
-
-    @Override
-    public HttpFailure seenFromAbove() {
-        HttpFailure failure = withFacts(asWritten());
-        return givenUp || RequestOption.NO_RETRIES.isSetOn(request) ? failure.with(Fact.GIVEN_UP_ON) : failure;
-    }
-
-    private HttpFailure asWritten() {
-        return WebClientErrors.ofRequest(request.method(), request.headers());
-    }
-
-    private HttpFailure withFacts(HttpFailure bare) {
-        HttpFailure failure = RequestOption.IDEMPOTENT.isSetOn(request) ? bare.with(Fact.DECLARED_IDEMPOTENT) : bare;
-        return isBodySpent() ? failure.with(Fact.BODY_SPENT) : failure;
+    protected boolean hasStreamedBody() {
+        RequestBody current = body;
+        return current != null && !current.isCopied();
     }
 }

@@ -1,5 +1,7 @@
 package io.github.retryreactive.reactor.webclient;
 
+import reactor.util.context.Context;
+
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;

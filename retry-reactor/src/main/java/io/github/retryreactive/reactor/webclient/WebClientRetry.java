@@ -1,10 +1,9 @@
 package io.github.retryreactive.reactor.webclient;
 
+import io.github.retryreactive.internal.client.ClientOptions;
+
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
-import io.github.retryreactive.internal.client.DestinationPolicies;
-import io.github.retryreactive.internal.client.IdempotencyKeys;
-import io.github.retryreactive.reactor.internal.Destination;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.WebClientErrors;
 import java.net.URI;
@@ -32,32 +31,19 @@ import reactor.core.scheduler.Scheduler;
  * }</pre>
  *
  * <p>An attempt ends at the response's headers. Rules and listeners see a status of 400 or more as a {@code
- * WebClientResponseException} without a body; if the call stops on it, the caller gets the response itself. Filters
- * added after this one run again for each attempt.
+ * WebClientResponseException} with the first 64 KiB of its body. If the call stops on it, the caller gets the whole
+ * response. Filters added after this one run again for each attempt.
  *
  * <p>A request body that is written as one buffer is sent again byte for byte. Any other is sent once, unless the request
  * has {@link #replayableBody()}. An instance of this class is the immutable long form, from {@link #of}.
  */
 public final class WebClientRetry {
-    private static final Pattern HEADER_NAME = Pattern.compile("[-!#$%&'*+.^_`|~0-9A-Za-z]+");
-
-    private final RetryPolicy policy;
+    private final ClientOptions client;
     private final Options options;
-    private final @Nullable DestinationPolicies perDestination;
-    private final boolean makesKeys;
-    private final @Nullable String attemptHeader;
 
-    private WebClientRetry(
-            RetryPolicy policy,
-            Options options,
-            @Nullable DestinationPolicies perDestination,
-            boolean makesKeys,
-            @Nullable String attemptHeader) {
-        this.policy = policy;
+    private WebClientRetry(ClientOptions client, Options options) {
+        this.client = client;
         this.options = options;
-        this.perDestination = perDestination;
-        this.makesKeys = makesKeys;
-        this.attemptHeader = attemptHeader;
     }
 
     /**
@@ -71,7 +57,7 @@ public final class WebClientRetry {
                     + WebClient.class.getPackage().getImplementationVersion()
                     + ". Upgrade Spring, or use ReactorRetry's operators");
         }
-        return new WebClientRetry(Objects.requireNonNull(policy, "policy"), Options.DEFAULT, null, false, null);
+        return new WebClientRetry(new ClientOptions(policy), Options.DEFAULT);
     }
 
     /** Returns a filter for {@code WebClient.Builder.filter}, which waits on {@code Schedulers.parallel()}. */
@@ -106,7 +92,7 @@ public final class WebClientRetry {
 
     /** Sets the scheduler that waits and tells the time. It must support delays. */
     public WebClientRetry scheduler(Scheduler scheduler) {
-        return new WebClientRetry(policy, options.withScheduler(scheduler), perDestination, makesKeys, attemptHeader);
+        return new WebClientRetry(client, options.withScheduler(scheduler));
     }
 
     /**
@@ -114,7 +100,7 @@ public final class WebClientRetry {
      * io.github.retryreactive.reactor.ReactorRetry#beforeRetry}.
      */
     public WebClientRetry beforeRetry(Function<? super RetryEvent, ? extends Publisher<?>> hook) {
-        return new WebClientRetry(policy, options.withBeforeRetry(hook), perDestination, makesKeys, attemptHeader);
+        return new WebClientRetry(client, options.withBeforeRetry(hook));
     }
 
     /**
@@ -122,7 +108,12 @@ public final class WebClientRetry {
      * whose method is not idempotent. Such calls are then retried, so use this only if the server honours the header.
      */
     public WebClientRetry idempotencyKeys() {
-        return new WebClientRetry(policy, options, perDestination, true, attemptHeader);
+        return new WebClientRetry(client.withKeys(false), options);
+    }
+
+    /** Does what {@link #idempotencyKeys()} does, but puts each key in double quotes, as the IETF's draft requires. */
+    public WebClientRetry quotedIdempotencyKeys() {
+        return new WebClientRetry(client.withKeys(true), options);
     }
 
     /**
@@ -131,10 +122,16 @@ public final class WebClientRetry {
      * @throws IllegalArgumentException if HTTP does not allow the name
      */
     public WebClientRetry attemptHeader(String name) {
-        if (!HEADER_NAME.matcher(Objects.requireNonNull(name, "attemptHeader")).matches()) {
-            throw new IllegalArgumentException("attemptHeader must be a valid header name, but was '" + name + "'");
-        }
-        return new WebClientRetry(policy, options, perDestination, makesKeys, name);
+        return new WebClientRetry(client.withAttemptHeader(name), options);
+    }
+
+    /**
+     * Makes each request say how much time it has left, and whether it is a retry or a hedge. A service that reads these
+     * headers with {@code RetryWebFilter} then stops work in time, and does not retry on top of this client's retries.
+     * Use it only for services of your own.
+     */
+    public WebClientRetry propagate() {
+        return new WebClientRetry(client.withPropagation(), options);
     }
 
     /**
@@ -144,28 +141,21 @@ public final class WebClientRetry {
      * @param factory builds a policy, with a new budget, for a destination such as {@code https://example.com:443}
      */
     public WebClientRetry policyPerDestination(Function<? super String, RetryPolicy> factory) {
-        return new WebClientRetry(policy, options, new DestinationPolicies(factory), makesKeys, attemptHeader);
+        return new WebClientRetry(client.withPolicyPerDestination(factory), options);
     }
 
     /** Returns a filter for {@code WebClient.Builder.filter}. */
     public ExchangeFilterFunction filter() {
-        return new RetryFilter(this::policyFor, options, makesKeys ? new IdempotencyKeys() : null, attemptHeader);
-    }
-
-    private RetryPolicy policyFor(URI url) {
-        if (perDestination == null || url.getRawAuthority() == null) {
-            return policy;
-        }
-        Destination destination = Destination.of(url);
-        return perDestination.policyFor(destination.scheme(), destination.host(), destination.port());
+        return new RetryFilter(client, options);
     }
 
     /**
      * Returns a stream of server-sent events that reconnects, after a failure or a clean close, with {@code
      * Last-Event-ID}. The server's {@code retry:} field counts as a hint, and a 204 ends the stream. An event that is cut
-     * short is dropped, and so is one without data, name or id, such as a heartbeat.
+     * short is dropped, and so is one without data, name or id, such as a heartbeat. The
+     * policy's {@code idleTimeout} is the longest gap between bytes, so a heartbeat does keep the connection alive.
      *
-     * <p>Of this long form, the policy, the scheduler and {@code beforeRetry} apply. If the client has a retry filter, that
+     * <p>Of this long form, the policy, the scheduler, {@code beforeRetry} and {@code propagate} apply. If the client has a retry filter, that
      * stands aside for these requests. A POST reconnects only with a key, or if it is {@link #idempotent()}.
      *
      * @param request builds the request anew for each connection
@@ -181,6 +171,6 @@ public final class WebClientRetry {
             Supplier<? extends WebClient.RequestHeadersSpec<?>> request, ParameterizedTypeReference<T> dataType) {
         Objects.requireNonNull(request, "request");
         ResolvableType type = ResolvableType.forType(Objects.requireNonNull(dataType, "dataType"));
-        return Flux.defer(() -> new EventStream<T>(request, type).retriedBy(policy, options));
+        return Flux.defer(() -> new EventStream<T>(request, type, client, options.scheduler()).events(options));
     }
 }

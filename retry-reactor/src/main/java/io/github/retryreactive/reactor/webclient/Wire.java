@@ -1,5 +1,7 @@
 package io.github.retryreactive.reactor.webclient;
 
+import io.github.retryreactive.internal.failure.ErrorKind;
+
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.reactor.internal.WebClientErrors;
@@ -24,6 +26,9 @@ final class Wire {
 
     /** Called when the connector prepares the request. Netty does so once it has a connection, and again on a redirect. */
     void note(ClientHttpRequest request) {
+        if (connector() == Connector.JDK) {
+            return; // It builds a new native request each time that it is asked.
+        }
         Object latest = request.getNativeRequest();
         if (latest == nativeRequest) {
             return;
@@ -53,7 +58,10 @@ final class Wire {
     HttpFailure describe(HttpFailure request, Throwable error) {
         Throwable exchange = WebClientErrors.exchangeIn(error);
         if (exchange instanceof WebClientResponseException response) {
-            return withRedirects(WebClientErrors.withResponse(request, response));
+            HttpFailure failure = WebClientErrors.withResponse(request, response);
+            // A response that no connector was asked for comes from a later filter or a test's stub.
+            boolean madeUp = nativeRequest == null && !WebClientErrors.isReal(response.getRequest());
+            return madeUp ? failure : withRedirects(failure);
         }
         if (!(exchange instanceof WebClientRequestException unanswered)) {
             return request;
@@ -69,15 +77,13 @@ final class Wire {
         if (connector == Connector.JETTY) {
             return withRedirects(failure);
         }
-        // Netty prepares a request, and the JDK takes its body, only on a connection. So the one that failed is a
-        // second.
-        if (WebClientErrors.failedToConnect(unanswered)) {
-            if (connector == Connector.NETTY || (bodyTaken && connector != Connector.APACHE)) {
-                return failure.with(Fact.ANSWERED_BEFORE);
-            }
-            if (connector == Connector.JDK && hasBody) {
-                return failure;
-            }
+        // Netty prepares a request only on a connection, so the one that failed was a second.
+        if (connector == Connector.NETTY) {
+            return failure.with(Fact.ANSWERED_BEFORE);
+        }
+        // The JDK takes the body once it has a socket, though perhaps before the TLS handshake. Apache takes it at once.
+        if (connector != Connector.APACHE && hasBody && ErrorKind.failedToConnect(unanswered)) {
+            return bodyTaken ? failure.with(Fact.ANSWERED_BEFORE) : failure;
         }
         return WebClientErrors.withDoubtAboutRedirects(failure, unanswered);
     }
@@ -86,9 +92,7 @@ final class Wire {
         return switch (connector()) {
             case NETTY -> redirected ? failure.with(Fact.ANSWERED_BEFORE) : failure;
             case JETTY -> withJettyRedirects(failure, nativeRequest);
-            case JDK, APACHE -> failure.with(Fact.MAYBE_REDIRECTED);
-            // With no request prepared, the answer came from a later filter or a test's stub.
-            case OTHER -> nativeRequest == null ? failure : failure.with(Fact.MAYBE_REDIRECTED);
+            case JDK, APACHE, OTHER -> failure.with(Fact.MAYBE_REDIRECTED);
         };
     }
 

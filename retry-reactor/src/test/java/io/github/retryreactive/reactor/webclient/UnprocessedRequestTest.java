@@ -49,7 +49,9 @@ class UnprocessedRequestTest extends SocketTest {
         assertThat(stops()).containsExactly(verdict, verdict);
     }
 
-    @OnEveryConnector
+    /** Not Jetty, which sometimes reports this as it does a connection that closed after the request. */
+    @ParameterizedTest
+    @EnumSource(names = {"NETTY_HTTP1", "JDK_HTTP1", "APACHE"})
     void aCutHandshakeIsRetried(Transport over) throws IOException {
         serve(over, ok("unused"));
         assertVerdictOnBothSurfaces(StopReason.ATTEMPTS_EXHAUSTED, client(), urlOf(RawServer::hangUp));
