@@ -19,7 +19,7 @@ public final class Log {
     public static void warn(String line) {
         try {
             LOGGER.logp(Level.WARNING, null, null, line);
-        } catch (RuntimeException unloggable) {
+        } catch (Throwable unloggable) {
             // A broken log must not change a call's outcome, and there is nowhere else to say so.
         }
     }

@@ -1,54 +1,53 @@
 package io.github.retryreactive.reactor.webclient;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.github.retryreactive.RetryHint;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.client.ClientOptions;
+import io.github.retryreactive.internal.client.Propagation;
+import io.github.retryreactive.internal.failure.Causes;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.Calls;
+import io.github.retryreactive.internal.loop.Deed;
+import io.github.retryreactive.internal.loop.Request;
 import io.github.retryreactive.reactor.internal.Attempts;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.RetryOperators;
 import io.github.retryreactive.reactor.internal.WebClientErrors;
 import io.github.retryreactive.spi.FailureReader;
+import java.io.EOFException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.core.io.buffer.DataBufferLimitException;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 import org.springframework.http.client.reactive.ClientHttpRequest;
 import org.springframework.http.codec.ServerSentEvent;
+import org.springframework.util.StringUtils;
+import org.springframework.web.reactive.function.UnsupportedMediaTypeException;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.SignalType;
 import reactor.core.scheduler.Scheduler;
-
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.github.retryreactive.internal.client.Propagation;
-import io.github.retryreactive.internal.failure.Causes;
-import io.github.retryreactive.internal.loop.Deed;
-import io.github.retryreactive.internal.loop.Request;
-import java.io.EOFException;
-import java.util.concurrent.TimeoutException;
-import org.springframework.core.io.buffer.DataBufferLimitException;
-import org.springframework.util.StringUtils;
-import org.springframework.web.reactive.function.UnsupportedMediaTypeException;
 
 /** One subscription to a stream of server-sent events, over as many connections as it takes. */
 final class EventStream<T> implements Request {
@@ -169,7 +168,8 @@ final class EventStream<T> implements Request {
                     .flatMap(tick -> answered
                             ? Mono.never()
                             : Mono.error(new TimeoutException(
-                                    "The event stream got no response within the retry policy's idleTimeout, " + limit)));
+                                    "The event stream got no response within the retry policy's idleTimeout, "
+                                            + limit)));
         }
 
         /** An error that names no request, such as a timeout, is about the one that was sent. */
@@ -216,7 +216,8 @@ final class EventStream<T> implements Request {
         }
 
         private IllegalStateException cannotResume(String why) {
-            return lasting(new IllegalStateException("The event stream cannot resume after its last event's id: " + why));
+            return lasting(
+                    new IllegalStateException("The event stream cannot resume after its last event's id: " + why));
         }
 
         private Flux<ServerSentEvent<T>> eventsOf(ClientResponse response) {
@@ -265,7 +266,9 @@ final class EventStream<T> implements Request {
     private static @Nullable String asHeader(@Nullable String id) {
         return id == null
                 ? null
-                : OUTER_SPACE.matcher(new String(id.getBytes(UTF_8), ISO_8859_1)).replaceAll("");
+                : OUTER_SPACE
+                        .matcher(new String(id.getBytes(UTF_8), ISO_8859_1))
+                        .replaceAll("");
     }
 
     /** Shaped as WebClient's own error for a cut body, so that it names the request. */

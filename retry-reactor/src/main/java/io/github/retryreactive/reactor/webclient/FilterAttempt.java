@@ -4,14 +4,19 @@ import io.github.retryreactive.RetriesStoppedException;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.Permissions;
 import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.reactor.internal.Attempts;
+import io.github.retryreactive.spi.Decision;
 import io.github.retryreactive.spi.FailureReader;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccessor;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
+import org.springframework.web.reactive.function.client.ClientRequestObservationContext;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFunction;
 import reactor.core.CoreSubscriber;
@@ -19,12 +24,6 @@ import reactor.core.Exceptions;
 import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
 import reactor.util.context.ContextView;
-
-import io.github.retryreactive.internal.loop.Permissions;
-import io.github.retryreactive.spi.Decision;
-import io.micrometer.observation.Observation;
-import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccessor;
-import org.springframework.web.reactive.function.client.ClientRequestObservationContext;
 
 /**
  * One attempt of the filter. It subscribes to the exchange, and gives itself to the loop when the response has come. It
@@ -43,7 +42,9 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
         @Override
         public boolean keeps(FilterAttempt attempt) {
             ErrorResponse error = attempt.error;
-            return error != null && attempt.slot == null && attempt.call.policy.pacer().isPresent();
+            return error != null
+                    && attempt.slot == null
+                    && attempt.call.policy.pacer().isPresent();
         }
 
         @Override
@@ -203,7 +204,8 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
         if (failed == null && slot == null && idleTimeout.isEmpty() && wire.connector() != Connector.JDK) {
             return arrived;
         }
-        // WebClient reads an error's body before it tells the caller, so the attempt's time limits go on applying to it.
+        // WebClient reads an error's body before it tells the caller, so the attempt's time limits go on applying to
+        // it.
         WatchedBody watched = new WatchedBody(
                 failed == null ? Buffers.bodyOf(arrived) : failed.body(),
                 wire,
@@ -212,7 +214,10 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
                 failed == null || failed.hasEnded() ? Nanos.UNLIMITED : record.timeLeft(),
                 slot);
         watchedBody = watched;
-        ClientResponse whole = arrived.mutate().request(arrived.request()).body(unread -> watched).build();
+        ClientResponse whole = arrived.mutate()
+                .request(arrived.request())
+                .body(unread -> watched)
+                .build();
         return stopped == null ? whole : new StoppedResponse(whole, stopped, watched);
     }
 

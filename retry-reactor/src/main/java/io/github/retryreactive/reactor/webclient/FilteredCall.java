@@ -2,6 +2,7 @@ package io.github.retryreactive.reactor.webclient;
 
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.http.HttpFailure;
+import io.github.retryreactive.internal.client.ClientCall;
 import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import java.util.LinkedHashMap;
@@ -11,8 +12,6 @@ import org.springframework.web.reactive.function.BodyInserters;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import reactor.core.scheduler.Scheduler;
-
-import io.github.retryreactive.internal.client.ClientCall;
 
 /** What all attempts of one call through the filter share: the request, its key and its body. */
 final class FilteredCall extends ClientCall {
@@ -70,7 +69,9 @@ final class FilteredCall extends ClientCall {
         }
         return added.isEmpty()
                 ? request
-                : ClientRequest.from(request).headers(headers -> added.forEach(headers::set)).build();
+                : ClientRequest.from(request)
+                        .headers(headers -> added.forEach(headers::set))
+                        .build();
     }
 
     /** Tells the attempt's pacer what the response's rate-limit headers say. */

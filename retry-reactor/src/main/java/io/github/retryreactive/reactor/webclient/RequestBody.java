@@ -1,7 +1,5 @@
 package io.github.retryreactive.reactor.webclient;
 
-import reactor.util.context.Context;
-
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -19,6 +17,7 @@ import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
+import reactor.util.context.Context;
 
 /**
  * One call's request body, sent again byte for byte or not at all.

@@ -31,7 +31,10 @@ final class RetryFilter implements ExchangeFilterFunction {
             RetryPolicy policy = policyFor(request);
             FilteredCall call = new FilteredCall(request, client, policy, options.scheduler());
             Mono<ClientResponse> response = RetryOperators.mono(
-                            FilterAttempt.source(call, next), Calls.of(policy), options.forRequest(call), FilterAttempt.JUDGE)
+                            FilterAttempt.source(call, next),
+                            Calls.of(policy),
+                            options.forRequest(call),
+                            FilterAttempt.JUDGE)
                     .map(FilterAttempt::handOver);
             return call.hasBody() ? response.doFinally(signal -> call.closeBody()) : response;
         });

@@ -3,9 +3,8 @@ package io.github.retryreactive.reactor.webclient;
 import io.github.retryreactive.RetriesStoppedException;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
-import reactor.core.publisher.Mono;
-
 import org.springframework.web.reactive.function.client.support.ClientResponseWrapper;
+import reactor.core.publisher.Mono;
 
 /** The last response under {@code wrapFinalError()}. The error that WebClient makes of it has the reason as its cause. */
 final class StoppedResponse extends ClientResponseWrapper {

@@ -1,19 +1,15 @@
 package io.github.retryreactive.reactor.webclient;
 
-import io.github.retryreactive.internal.client.ClientOptions;
-
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.WebClientErrors;
-import java.net.URI;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.core.ResolvableType;

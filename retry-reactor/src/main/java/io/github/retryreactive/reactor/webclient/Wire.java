@@ -1,9 +1,8 @@
 package io.github.retryreactive.reactor.webclient;
 
-import io.github.retryreactive.internal.failure.ErrorKind;
-
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
+import io.github.retryreactive.internal.failure.ErrorKind;
 import io.github.retryreactive.reactor.internal.WebClientErrors;
 import java.util.Collection;
 import java.util.concurrent.CancellationException;
@@ -81,7 +80,8 @@ final class Wire {
         if (connector == Connector.NETTY) {
             return failure.with(Fact.ANSWERED_BEFORE);
         }
-        // The JDK takes the body once it has a socket, though perhaps before the TLS handshake. Apache takes it at once.
+        // The JDK takes the body once it has a socket, though perhaps before the TLS handshake. Apache takes it at
+        // once.
         if (connector != Connector.APACHE && hasBody && ErrorKind.failedToConnect(unanswered)) {
             return bodyTaken ? failure.with(Fact.ANSWERED_BEFORE) : failure;
         }

@@ -8,21 +8,30 @@ import static java.time.Duration.ofSeconds;
 
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.Gate;
+import io.github.retryreactive.Hedge;
+import io.github.retryreactive.Idempotency;
+import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryListener;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.reactor.webclient.WebClientRetry;
 import io.reactivex.rxjava3.schedulers.Schedulers;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.springframework.web.reactive.function.client.ClientResponse;
+import org.springframework.web.reactive.function.client.WebClient;
 import reactor.blockhound.BlockHound;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.netty.DisposableServer;
+import reactor.netty.http.server.HttpServer;
 
 /**
  * The program that {@link BlockHoundTest} runs. It makes the first calls of its JVM on one library's own non-blocking
@@ -40,9 +49,6 @@ final class BlockHoundRun {
                 .loadIntegrations()
                 .nonBlockingThreadPredicate(
                         others -> others.or(thread -> thread.getName().startsWith("RxComputation")))
-                // Cancelling any timer, the hosts' own too, takes the lock of the JDK's timer queue for an instant.
-                // Reactor's integration allows that lock in offer and take, but not here.
-                .allowBlockingCallsInside(ScheduledThreadPoolExecutor.class.getName() + "$DelayedWorkQueue", "remove")
                 .blockingMethodCallback(method -> FLAGGED.add(new Error(method.toString())))
                 .install();
         Trait library = Trait.valueOf(args[0]);
@@ -66,7 +72,18 @@ final class BlockHoundRun {
                                     .gate(gate)
                                     .build());
                 }
+                call(
+                        surface,
+                        policy.toBuilder()
+                                .pacer(Pacer.builder().maxConcurrency(1).build())
+                                .hedge(Hedge.after(ofMinutes(1)))
+                                .idleTimeout(ofMinutes(1))
+                                .idempotency(Idempotency.ALWAYS)
+                                .build());
             }
+        }
+        if (library == REACTOR) {
+            callThroughFilter(policy);
         }
         FLAGGED.forEach(Throwable::printStackTrace);
         System.out.println("Flagged: " + FLAGGED);
@@ -106,6 +123,39 @@ final class BlockHoundRun {
         }
         if (!ended.await(1, TimeUnit.MINUTES) || !errors.isEmpty()) {
             throw new AssertionError(surface + " did not get through " + errors);
+        }
+    }
+
+    /** A POST that is turned away once, on Netty's event loops; and one whose retry a budget refuses, with a warning. */
+    private static void callThroughFilter(RetryPolicy policy) {
+        AtomicInteger requests = new AtomicInteger();
+        DisposableServer server = HttpServer.create()
+                .host("127.0.0.1")
+                .handle((request, response) -> response.status(requests.incrementAndGet() == 3 ? 200 : 429)
+                        .header("Retry-After", "0.001")
+                        .sendString(Mono.just("body")))
+                .bindNow();
+        try {
+            WebClient plain = WebClient.create("http://127.0.0.1:" + server.port());
+            // Netty and Spring load their own classes and settings now, which is not what is being tested.
+            plain.get().exchangeToMono(ClientResponse::releaseBody).block();
+            FLAGGED.removeIf(call -> Stream.of(call.getStackTrace())
+                    .anyMatch(frame -> frame.getClassName().startsWith("io.netty.")));
+            RetryPolicy broke = RetryPolicy.builder().budget(call -> false).build();
+            for (RetryPolicy each :
+                    List.of(policy.toBuilder().totalTimeout(ofMinutes(1)).build(), broke)) {
+                WebClient client = plain.mutate()
+                        .filter(WebClientRetry.of(each).idempotencyKeys().filter())
+                        .build();
+                Mono.defer(() -> client.post().bodyValue("order").exchangeToMono(ClientResponse::releaseBody))
+                        .subscribeOn(reactor.core.scheduler.Schedulers.parallel())
+                        .block(ofMinutes(1));
+            }
+        } finally {
+            server.disposeNow();
+        }
+        if (requests.get() != 4) {
+            throw new AssertionError("The filter made " + requests + " requests");
         }
     }
 
