@@ -1,6 +1,7 @@
 package io.github.retryreactive.benchmarks;
 
 import io.github.retryreactive.Gate;
+import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.reactor.ReactorRetry;
 import java.time.Duration;
@@ -24,6 +25,14 @@ public class Features {
             RetryPolicy.interactive().gate(Gate.circuitBreaker()).build();
     private static final RetryPolicy THROTTLE =
             RetryPolicy.interactive().gate(Gate.adaptiveThrottle()).build();
+
+    private static final RetryPolicy PACER =
+            RetryPolicy.interactive().pacer(Pacer.adaptive()).build();
+
+    @Benchmark
+    public void pacer(Blackhole blackhole) {
+        Sink.drain(SOURCE.transform(ReactorRetry.transformer(PACER)), blackhole);
+    }
 
     @Benchmark
     public void timeouts(Blackhole blackhole) {

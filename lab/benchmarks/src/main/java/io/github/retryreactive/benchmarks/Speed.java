@@ -61,7 +61,7 @@ public final class Speed {
                     result.getPrimaryResult().getScoreError(),
                     allocated == null ? Double.NaN : allocated.getScore(),
                     fastestPeerOf(result, results)
-                            .map(peer -> String.format(Locale.ROOT, "%.1fx", nanos(peer) / nanos(result)))
+                            .map(peer -> String.format(Locale.ROOT, "%.2fx", nanos(peer) / nanos(result)))
                             .orElse(""));
         }
     }
