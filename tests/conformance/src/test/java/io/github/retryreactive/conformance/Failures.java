@@ -17,6 +17,7 @@ import org.springframework.http.HttpMethod;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.HttpStatusCode;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
+import reactor.core.Exceptions;
 import retrofit2.HttpException;
 import retrofit2.Response;
 
@@ -28,6 +29,8 @@ import retrofit2.Response;
  * 429,Retry-After=5}.
  */
 final class Failures {
+    static final String NAME_HEADER = "X-Name";
+
     private static final String URL = "http://localhost/forecast";
 
     private final Surface surface;
@@ -53,6 +56,8 @@ final class Failures {
         StringBuilder name = new StringBuilder();
         if (names.containsKey(error)) {
             name.append(names.get(error));
+        } else if (nameInHeader(error) != null) {
+            name.append(nameInHeader(error));
         } else {
             name.append(
                     error instanceof RetriesStoppedException stopped
@@ -63,9 +68,19 @@ final class Failures {
             }
         }
         for (Throwable suppressed : error.getSuppressed()) {
-            name.append('+').append(nameOf(suppressed));
+            if (!Exceptions.isTraceback(suppressed)) {
+                name.append('+').append(nameOf(suppressed));
+            }
         }
         return name.toString();
+    }
+
+    /** A {@link Client} makes its own exception of a response, so there the name travels in a header. */
+    private static String nameInHeader(Throwable error) {
+        if (error instanceof WebClientResponseException response) {
+            return response.getHeaders().getFirst(NAME_HEADER);
+        }
+        return error instanceof HttpException http ? http.response().headers().get(NAME_HEADER) : null;
     }
 
     private Throwable make(String name) {

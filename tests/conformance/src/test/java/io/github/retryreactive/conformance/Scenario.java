@@ -18,6 +18,12 @@ final class Scenario {
     List<String> events;
     List<String> signals;
 
+    /** The request that a {@link Client} makes. */
+    Client.Kind request = Client.Kind.GET;
+
+    boolean onOperators = true;
+    boolean onClients = true;
+
     private Scenario(String promise, Trait[] traits) {
         this.promise = promise;
         this.traits = traits;
@@ -39,8 +45,28 @@ final class Scenario {
         return this;
     }
 
+    /** Makes this a row for the filter and the adapter alone, which know the request. */
+    Scenario requesting(Client.Kind kind) {
+        request = kind;
+        onOperators = false;
+        return this;
+    }
+
+    Scenario notOnClients() {
+        onClients = false;
+        return this;
+    }
+
+    /** A client is like a transformer on one value that it does not judge. */
+    boolean fitsClients() {
+        return onClients && Arrays.stream(traits).allMatch(Trait.TRANSFORMER::equals);
+    }
+
     Scenario source(String... lines) {
         source = lines;
+        if (lines[0].contains("POST:") && onOperators) {
+            request = Client.Kind.POST;
+        }
         return this;
     }
 

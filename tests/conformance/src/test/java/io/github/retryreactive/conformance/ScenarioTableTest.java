@@ -14,14 +14,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.AfterItem;
 import io.github.retryreactive.Backoff;
+import io.github.retryreactive.FailureClassifier.Verdict;
 import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetryAfterMode;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryHint;
 import io.github.retryreactive.RetryRule;
+import io.github.retryreactive.conformance.Client.Kind;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -34,11 +37,25 @@ class ScenarioTableTest {
     @ParameterizedTest(name = "{0}: {1}")
     @MethodSource("table")
     void everySurfaceKeepsThePromise(Scenario scenario, Rig rig) {
+        check(scenario, rig, rig::verify);
+    }
+
+    @ParameterizedTest(name = "{0}: {1}")
+    @MethodSource("clientTable")
+    void theFilterAndTheAdapterKeepIt(Scenario scenario, Client client, Rig rig) {
+        check(scenario, rig, (server, setup) -> {
+            Probe probe = rig.subscribe(client.call(scenario.request, server, setup, rig.failures), Long.MAX_VALUE);
+            rig.runOut();
+            return probe.signals();
+        });
+    }
+
+    private static void check(Scenario scenario, Rig rig, BiFunction<Script, Setup, List<String>> call) {
         Script source = rig.script(scenario.source);
         Setup setup = new Setup(scenario.policy.apply(rig.policy()).build());
         scenario.options.accept(setup, rig);
 
-        List<String> signals = rig.verify(source, setup);
+        List<String> signals = call.apply(source, setup);
 
         String row = scenario + " on " + rig;
         assertThat(source.attempts).as("attempts: %s", row).isEqualTo(scenario.attempts);
@@ -50,9 +67,98 @@ class ScenarioTableTest {
     }
 
     static Stream<Arguments> table() {
-        return Stream.of(attempts(), rules(), http(), timeLimits(), timeouts(), streams(), values(), hooks(), faults())
-                .flatMap(List::stream)
+        return rows().filter(row -> row.onOperators)
                 .flatMap(row -> Surface.with(row.traits).map(surface -> Arguments.of(row, new Rig(surface))));
+    }
+
+    static Stream<Arguments> clientTable() {
+        return rows().filter(Scenario::fitsClients)
+                .flatMap(row -> Stream.of(Client.values()).map(client -> Arguments.of(row, client, client.rig())));
+    }
+
+    private static Stream<Scenario> rows() {
+        return Stream.of(
+                        attempts(),
+                        rules(),
+                        classifiers(),
+                        http(),
+                        requests(),
+                        timeLimits(),
+                        timeouts(),
+                        idleTimeouts(),
+                        streams(),
+                        values(),
+                        hooks(),
+                        faults())
+                .flatMap(List::stream);
+    }
+
+    private static List<Scenario> classifiers() {
+        Verdict unknown = Verdict.transientFailure();
+        return List.of(
+                retriedAfter("a classifier's failure without effect is retried, after its hint", "bug", 750)
+                        .policy(p -> p.classifier(error ->
+                                Optional.of(unknown.hadNoEffect().withHint(RetryHint.exactly(ofMillis(750)))))),
+                stopsAtOnce("a classifier's failure of unknown effect is not repeated", "bug", "NOT_IDEMPOTENT")
+                        .policy(p -> p.classifier(error -> Optional.of(unknown)))
+                        .notOnClients(),
+                retriedAfter("a read is repeated whatever the effect", "bug", 100)
+                        .policy(p -> p.classifier(error -> Optional.of(unknown)).idempotency(Idempotency.ALWAYS)),
+                stopsAtOnce("a classifier can make an I/O error final", "io", "NOT_RETRYABLE")
+                        .policy(p -> p.classifier(error -> Optional.of(Verdict.permanentFailure()))));
+    }
+
+    private static List<Scenario> requests() {
+        return List.of(
+                stopsAtOnce("a POST is not repeated after an I/O error", "io", "NOT_IDEMPOTENT")
+                        .requesting(Kind.POST),
+                retriedAfter("a POST with a key is repeated", "io", 100).requesting(Kind.KEYED_POST),
+                retriedAfter("a POST that is declared safe is repeated, even under NEVER", "io", 100)
+                        .requesting(Kind.DECLARED_POST)
+                        .policy(p -> p.idempotency(Idempotency.NEVER)),
+                retriedAfter("a POST that was turned away is repeated", "429", 100)
+                        .requesting(Kind.POST),
+                stopsAtOnce("a request without retries gets one attempt", "503", "ATTEMPTS_EXHAUSTED")
+                        .requesting(Kind.SINGLE_GET),
+                that("a POST is not repeated after a timeout")
+                        .requesting(Kind.POST)
+                        .policy(p -> p.attemptTimeout(ofMillis(200)))
+                        .source("")
+                        .attemptsAt(0)
+                        .cancelsSourceAt(200)
+                        .events("200 STOP#1 TimeoutException NOT_IDEMPOTENT")
+                        .signals("200 !TimeoutException"));
+    }
+
+    private static List<Scenario> idleTimeouts() {
+        return List.of(
+                that("a stream that goes silent fails, counted from its last item", TRANSFORMER, STREAM)
+                        .policy(p -> p.idleTimeout(ofMillis(200)))
+                        .source("+150 a +150 b +150 c")
+                        .attemptsAt(0)
+                        .cancelsSourceAt(650)
+                        .events("650 STOP#1 TimeoutException ITEM_DELIVERED")
+                        .signals("150 a", "300 b", "450 c", "650 !TimeoutException"),
+                that("a silent stream reconnects, and its end leaves no timer", TRANSFORMER, STREAM)
+                        .policy(p -> p.idleTimeout(ofMillis(200)).afterItem(AfterItem.CONTINUE))
+                        .source("a", "b +199 .")
+                        .attemptsAt(0, 300)
+                        .cancelsSourceAt(200)
+                        .events("200 RETRY#1 TimeoutException 100", "499 SUCCESS#2")
+                        .signals("0 a", "300 b", "499 ."),
+                that("without an attemptTimeout, idleTimeout also bounds the first item", TRANSFORMER)
+                        .policy(p -> p.idleTimeout(ofMillis(200)))
+                        .source("", "ok .")
+                        .attemptsAt(0, 300)
+                        .cancelsSourceAt(200)
+                        .events("200 RETRY#1 TimeoutException 100", "300 SUCCESS#2")
+                        .signals("300 ok", "300 ."),
+                that("with an attemptTimeout, the first item may take longer than the rest", TRANSFORMER, STREAM)
+                        .policy(p -> p.idleTimeout(ofMillis(200)).attemptTimeout(ofSeconds(5)))
+                        .source("+4000 a +100 b .")
+                        .attemptsAt(0)
+                        .events("4100 SUCCESS#1")
+                        .signals("4000 a", "4100 b", "4100 ."));
     }
 
     private static List<Scenario> attempts() {
@@ -140,7 +246,8 @@ class ScenarioTableTest {
                         .policy(p -> p.retryOnly(bugs)),
                 stopsAtOnce("neverRetry has the last word", "bug", "NOT_RETRYABLE")
                         .policy(p -> p.alsoRetry(bugs).neverRetry(bugs)),
-                neverRetried("fatal"),
+                // Retrofit throws a fatal error on, and never signals it.
+                neverRetried("fatal").notOnClients(),
                 neverRetried("interrupted"),
                 neverRetried("cancelled"),
                 that("a rule has its own limit and backoff")

@@ -3,7 +3,9 @@ package io.github.retryreactive.conformance;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.reactor.ReactorRetry;
+import io.github.retryreactive.reactor.webclient.WebClientRetry;
 import io.github.retryreactive.rxjava.RxRetry;
+import io.github.retryreactive.rxjava.retrofit.RetrofitRetry;
 import io.reactivex.rxjava3.core.Completable;
 import java.util.ArrayList;
 import java.util.List;
@@ -56,6 +58,22 @@ final class Setup {
         }
         retry = timers == null ? retry : retry.scheduler(timers.forReactor());
         return retryOnEmpty ? retry.retryOnEmpty() : retry;
+    }
+
+    WebClientRetry webClient() {
+        WebClientRetry retry = WebClientRetry.of(policy);
+        for (var hook : hooks) {
+            retry = retry.beforeRetry(hook);
+        }
+        return timers == null ? retry : retry.scheduler(timers.forReactor());
+    }
+
+    RetrofitRetry retrofit() {
+        RetrofitRetry retry = RetrofitRetry.of(policy);
+        for (var hook : hooks) {
+            retry = retry.beforeRetry(event -> Completable.fromPublisher(hook.apply(event)));
+        }
+        return timers == null ? retry : retry.scheduler(timers.forRxJava());
     }
 
     RxRetry rx() {
