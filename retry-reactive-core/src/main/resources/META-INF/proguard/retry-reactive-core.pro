@@ -22,7 +22,13 @@
 -keepclassmembers class io.grpc.Metadata$Key {
     public static *** of(...);
 }
+-keepclassmembers class io.reactivex.rxjava3.exceptions.CompositeException {
+    public *** getExceptions();
+}
+
+# Apache's client reports a cut body as an interruption, and only the stack frame tells.
+-keepnames class org.apache.hc.client5.http.impl.async.*
 
 # An application need not have any of these.
--dontnote io.r2dbc.**, io.grpc.**
+-dontnote io.r2dbc.**, io.grpc.**, io.reactivex.**
 -dontwarn org.jspecify.annotations.**

@@ -82,6 +82,9 @@ final class History {
 
     /** Counts a retry against a rule's own limit, and returns whether it is within it. */
     boolean tryUse(RetryRule rule) {
+        if (!rule.parts.isEmpty()) {
+            return rule.parts.stream().distinct().allMatch(this::tryUse);
+        }
         return !rule.isLimited() || rule.allowsAnotherAfter(useOf(rule).retries++);
     }
 
@@ -91,7 +94,7 @@ final class History {
      * @param timeLeft until the nearest time limit
      */
     long nextDelay(RetryRule rule, @Nullable RetryHint hint, long timeLeft) {
-        BackoffSequence sequence = rule.backoff == null ? backoff : useOf(rule).backoff;
+        BackoffSequence sequence = backoffOf(rule);
         boolean exact = hint != null && hint.kind == RetryHint.Kind.EXACTLY;
         exactHints = (byte) (exact ? Math.min(exactHints + 1, EXACT_HINTS_OBEYED + 1) : 0);
         if (hint == null) {
@@ -111,6 +114,16 @@ final class History {
         return spread < timeLeft || timeLeft == Nanos.UNLIMITED
                 ? spread
                 : Nanos.uniform(asked, timeLeft, sequence.random());
+    }
+
+    /** For a composite error, the first member whose rule has a backoff of its own decides. */
+    private BackoffSequence backoffOf(RetryRule rule) {
+        for (RetryRule part : rule.parts) {
+            if (part.backoff != null) {
+                return useOf(part).backoff;
+            }
+        }
+        return rule.backoff == null ? backoff : useOf(rule).backoff;
     }
 
     private RuleUse useOf(RetryRule rule) {

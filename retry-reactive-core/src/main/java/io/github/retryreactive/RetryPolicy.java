@@ -75,19 +75,20 @@ public final class RetryPolicy {
 
     /**
      * Starts a policy for a whole database transaction. It repeats only what was rolled back or never began: a conflict
-     * or a failure to connect, but not a lost answer to COMMIT or a timeout.
+     * or a failure to connect, but not a lost answer to COMMIT or a timeout. It has 20 attempts, full jitter from 50 ms to
+     * 2 s, {@link Idempotency#NEVER}, and a fresh {@code window(0.1, 0.1, 60 s)} budget, which conflicts do not spend.
      */
     public static Builder transaction() {
         return builder()
                 .maxAttempts(20)
-                .backoff(Backoff.fullJitter(Duration.ofMillis(20), Duration.ofSeconds(1)))
+                .backoff(Backoff.fullJitter(Duration.ofMillis(50), Duration.ofSeconds(2)))
                 .idempotency(Idempotency.NEVER)
                 .budget(presetBudget());
     }
 
     /**
      * Starts a policy for streams that must stay connected: unlimited attempts, full jitter from 1 s to 30 s, {@link
-     * AfterItem#CONTINUE}, counting afresh after a healthy minute, and any server hint. It retries every error but an
+     * AfterItem#CONTINUE}, counting afresh after a healthy minute, and any server hint of up to a year. It retries every error but an
      * HTTP 4xx that will not pass.
      */
     public static Builder reconnecting() {

@@ -3,7 +3,11 @@ package io.github.retryreactive;
 import io.github.retryreactive.internal.Require;
 import io.github.retryreactive.internal.failure.Causes;
 import io.github.retryreactive.internal.failure.Failure;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * RetryPolicy.Builder#neverRetry}. Rules are immutable.
  *
  * <p>Rules change what is retryable; the guard on HTTP methods and the server's hints still apply. No rule can retry a
- * JVM-fatal error, an interruption, a cancellation, or an error that a lower layer has given up on.
+ * JVM-fatal error, an interruption, a plain cancellation, or an error that a lower layer has given up on.
  */
 public final class RetryRule {
     private static final int NO_LIMIT = Integer.MAX_VALUE;
@@ -28,8 +32,14 @@ public final class RetryRule {
     final boolean noEffect;
     final boolean serviceFault;
 
+    /** The subclasses of {@code CancellationException} that this rule names. */
+    private final List<Class<?>> cancellations;
+
+    /** For a composite error, the rule of each member in turn. Empty for a rule that a user made. */
+    final List<RetryRule> parts;
+
     private RetryRule(Predicate<Failure> matcher) {
-        this(matcher, NO_LIMIT, null, false, true);
+        this(matcher, NO_LIMIT, null, false, true, Collections.emptyList(), Collections.emptyList());
     }
 
     private RetryRule(
@@ -37,33 +47,44 @@ public final class RetryRule {
             int maxRetries,
             @Nullable Backoff backoff,
             boolean noEffect,
-            boolean serviceFault) {
+            boolean serviceFault,
+            List<Class<?>> cancellations,
+            List<RetryRule> parts) {
         this.matcher = matcher;
         this.maxRetries = maxRetries;
         this.backoff = backoff;
         this.noEffect = noEffect;
         this.serviceFault = serviceFault;
+        this.cancellations = cancellations;
+        this.parts = parts;
     }
 
     /**
-     * Matches what a policy retries by default: HTTP 408, 429, 502, 503 and 504; a 409 in answer to a retry with an
-     * {@code Idempotency-Key}; an error response with {@code x-should-retry: true}; and an I/O error or a timeout in the
-     * cause chain, unless it is a certificate, decoding or file error.
+     * Matches what a policy retries by default: a broken connection, a timeout, an HTTP status that shows overload, and
+     * whatever a {@link FailureClassifier} calls transient.
      */
     public static RetryRule transientFailures() {
         return TRANSIENT;
     }
 
-    /** Matches an error that has one of these types, or a subtype, anywhere in its cause chain. */
+    /**
+     * Matches an error that has one of these types, or a subtype, anywhere in its cause chain. Naming a subclass of
+     * {@link CancellationException}, such as Kotlin's timeout, is the only way to have it retried.
+     */
     @SafeVarargs
     public static RetryRule on(Class<? extends Throwable>... types) {
         Require.that(types.length > 0, "types", "at least one class", "empty");
         Predicate<Throwable> hasType = link -> false;
+        List<Class<?>> cancellations = new ArrayList<>();
         for (Class<? extends Throwable> type : types) {
             hasType = hasType.or(Require.nonNull(type, "types")::isInstance);
+            if (type != CancellationException.class && CancellationException.class.isAssignableFrom(type)) {
+                cancellations.add(type);
+            }
         }
         Predicate<Throwable> hasAnyType = hasType;
-        return new RetryRule(failure -> Causes.find(failure.error, hasAnyType) != null);
+        Predicate<Failure> matcher = failure -> Causes.find(failure.error, hasAnyType) != null;
+        return new RetryRule(matcher, NO_LIMIT, null, false, true, cancellations, Collections.emptyList());
     }
 
     /** Matches a WebClient or Retrofit error with one of these HTTP statuses. */
@@ -82,6 +103,18 @@ public final class RetryRule {
         return new RetryRule(failure -> test.test(failure.error));
     }
 
+    /** Combines the rules of a composite error's members. It claims only what each of them does. */
+    static RetryRule allOf(List<RetryRule> parts) {
+        return new RetryRule(
+                parts.stream().allMatch(RetryRule::followsClassifiers) ? IS_TRANSIENT : failure -> true,
+                NO_LIMIT,
+                null,
+                parts.stream().allMatch(part -> part.noEffect),
+                parts.stream().anyMatch(part -> part.serviceFault),
+                Collections.emptyList(),
+                parts);
+    }
+
     static RetryRule allButLastingClientErrors() {
         return new RetryRule(failure -> failure.status() / 100 != 4 || failure.isTransient());
     }
@@ -89,22 +122,23 @@ public final class RetryRule {
     /** Returns this rule with a limit on the retries that it grants one call. They count as attempts too. */
     public RetryRule atMost(int retries) {
         Require.that(retries >= 0, "atMost", "zero or more", retries);
-        return new RetryRule(matcher, retries, backoff, noEffect, serviceFault);
+        return new RetryRule(matcher, retries, backoff, noEffect, serviceFault, cancellations, parts);
     }
 
     /** Returns this rule with a backoff of its own, which starts from its base the first time that the rule matches. */
     public RetryRule withBackoff(Backoff backoff) {
-        return new RetryRule(matcher, maxRetries, Require.nonNull(backoff, "backoff"), noEffect, serviceFault);
+        return new RetryRule(
+                matcher, maxRetries, Require.nonNull(backoff, "backoff"), noEffect, serviceFault, cancellations, parts);
     }
 
     /** Returns this rule, stating that its failures had no effect, so that even a write is safe to repeat. */
     public RetryRule hadNoEffect() {
-        return new RetryRule(matcher, maxRetries, backoff, true, serviceFault);
+        return new RetryRule(matcher, maxRetries, backoff, true, serviceFault, cancellations, parts);
     }
 
     /** Returns this rule, stating that its failures are not the service's fault: they cost no budget, and no gate counts them. */
     public RetryRule notServiceFault() {
-        return new RetryRule(matcher, maxRetries, backoff, noEffect, false);
+        return new RetryRule(matcher, maxRetries, backoff, noEffect, false, cancellations, parts);
     }
 
     boolean matches(Failure failure) {
@@ -114,6 +148,10 @@ public final class RetryRule {
     /** Whether the classifiers decide for this rule, rather than the user. */
     boolean followsClassifiers() {
         return matcher == IS_TRANSIENT;
+    }
+
+    boolean namesCancellation(Throwable link) {
+        return cancellations.stream().anyMatch(type -> type.isInstance(link));
     }
 
     boolean isLimited() {

@@ -18,13 +18,18 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.function.DoubleSupplier;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** A policy's checked settings, in the form that calls read them, for one kind of surface. Times are nanoseconds. */
 final class Settings implements Calls {
+    /** No quota lasts longer than a year, so a longer hint is a mistake. */
+    private static final long LONGEST_SANE_HINT = Nanos.of(Duration.ofDays(366));
+
     final String name;
     final long maxAttempts;
     final Backoff backoff;
@@ -41,7 +46,7 @@ final class Settings implements Calls {
     final @Nullable PacedLine line;
     final @Nullable HedgeTiming hedging;
     final boolean needsPermissions;
-    final List<FailureClassifier> classifiers = new ArrayList<>();
+    final Classifiers classifiers;
     final List<RetryRule> rules = new ArrayList<>();
     final List<RetryRule> vetoes;
     final Idempotency idempotency;
@@ -93,10 +98,12 @@ final class Settings implements Calls {
         line = recipe.pacer == null ? null : recipe.pacer.line;
         hedging = recipe.hedge == null ? null : recipe.hedge.timing;
         needsPermissions = gate != null || line != null;
-        classifiers.addAll(recipe.classifiers);
-        classifiers.addAll(Classifiers.builtIn());
         rules.addAll(recipe.addedRules);
         rules.addAll(recipe.baseRules);
+        classifiers = new Classifiers(
+                recipe.classifiers,
+                link -> link instanceof CancellationException
+                        && rules.stream().anyMatch(rule -> rule.namesCancellation(link)));
         vetoes = recipe.vetoes;
         idempotency = recipe.idempotency;
         maxRetryAfter =
@@ -126,7 +133,25 @@ final class Settings implements Calls {
         if (failure.isUnwantedValue()) {
             return RetryRule.transientFailures();
         }
-        return failure.isAborted() || firstMatch(vetoes, failure) != null ? null : firstMatch(rules, failure);
+        if (failure.isAborted() || firstMatch(vetoes, failure) != null) {
+            return null;
+        }
+        RetryRule rule = firstMatch(rules, failure);
+        return failure.members.isEmpty() ? rule : ruleForAll(failure.members, rule);
+    }
+
+    /** A composite error is retried if every member would be. A rule that matches the whole covers members with none. */
+    private @Nullable RetryRule ruleForAll(List<Failure> members, @Nullable RetryRule forWhole) {
+        List<RetryRule> parts = new ArrayList<>();
+        for (Failure member : members) {
+            RetryRule own = firstMatch(rules, member);
+            RetryRule part = own != null ? own : forWhole;
+            if (part == null || firstMatch(vetoes, member) != null) {
+                return null;
+            }
+            parts.add(part);
+        }
+        return RetryRule.allOf(parts);
     }
 
     private static @Nullable RetryRule firstMatch(List<RetryRule> candidates, Failure failure) {
@@ -144,7 +169,17 @@ final class Settings implements Calls {
         for (int i = 0; hint == null && !failure.isUnwantedValue() && i < hintReaders.size(); i++) {
             hint = hintReaders.get(i).apply(failure.error).orElse(null);
         }
-        return hint;
+        for (Failure member : failure.members) {
+            RetryHint own = hintIn(member);
+            hint = hint == null || (own != null && own.isStricterThan(hint)) ? own : hint;
+        }
+        return unlessAbsurd(hint);
+    }
+
+    /** A policy that accepts any hint would wait for years. One with a limit stops the call instead. */
+    private @Nullable RetryHint unlessAbsurd(@Nullable RetryHint hint) {
+        boolean absurd = hint != null && Nanos.of(hint.wait) > LONGEST_SANE_HINT;
+        return absurd && maxRetryAfter > LONGEST_SANE_HINT ? null : hint;
     }
 
     /** An attempt is safe to repeat only if its failure is, and so is everything known to have run inside it. */
@@ -156,6 +191,10 @@ final class Settings implements Calls {
                 || (inside.contains(Deed.FAILED_WRITE) && !rule.noEffect)
                 || (inside.contains(Deed.REQUEST) && idempotency == Idempotency.NEVER)) {
             return false;
+        }
+        if (!rule.parts.isEmpty()) {
+            return IntStream.range(0, rule.parts.size())
+                    .allMatch(i -> isSafeToRepeat(failure.members.get(i), rule.parts.get(i), inside));
         }
         if (rule.noEffect || (failure.isBareTimeout() && inside.contains(Deed.DECLARED_SAFE))) {
             return true;
@@ -179,7 +218,7 @@ final class Settings implements Calls {
         if (failure.saysNothingOfService() || excusesService(failure, rule)) {
             permissions.onIgnored();
         } else if (failure.isServiceFault() || (rule != null && !failure.isUnwantedValue())) {
-            RetryHint hint = line == null ? null : rule != null ? hintIn(failure) : failure.hint();
+            RetryHint hint = line == null ? null : rule != null ? hintIn(failure) : unlessAbsurd(failure.hint());
             if (hint != null && hint.kind != RetryHint.Kind.DO_NOT_RETRY) {
                 permissions.onPushback(Math.min(Nanos.of(hint.wait), maxRetryAfter));
             } else if (failure.isRateLimit()) {

@@ -23,12 +23,16 @@ import java.nio.channels.ClosedChannelException;
 import java.nio.charset.MalformedInputException;
 import java.nio.file.NoSuchFileException;
 import java.security.cert.CertificateException;
+import java.sql.SQLException;
+import java.time.Duration;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLHandshakeException;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import org.junit.jupiter.api.Test;
@@ -66,6 +70,9 @@ class ErrorClassificationTest {
                 new SSLHandshakeException("PKIX path building failed").initCause(new CertificateException()),
                 new SSLHandshakeException("Received fatal alert: bad_certificate"),
                 new SSLHandshakeException("Received fatal alert: unknown_ca"),
+                new SSLHandshakeException("Received fatal alert: protocol_version"),
+                new SSLException("Unsupported or unrecognized SSL message"),
+                new ProtocolException("Too many follow-up requests: 21"),
                 new SSLPeerUnverifiedException("Hostname not verified"),
                 new FileNotFoundException(),
                 new IOException(new NoSuchFileException("settings.json")),
@@ -108,6 +115,75 @@ class ErrorClassificationTest {
     @MethodSource("errorsThatNoRuleRetries")
     void fatalErrorsInterruptionCancellationAndALowerLayersVerdictAreFinal(Throwable error) {
         assertThat(start(everySecond().alsoRetry(EVERYTHING)).verdictOn(error)).isEqualTo("NOT_RETRYABLE");
+    }
+
+    @Test
+    void aSubclassOfCancellationIsRetriedOnlyByARuleThatNamesIt() {
+        class TimedOut extends CancellationException {
+            private static final long serialVersionUID = 1L;
+        }
+        RetryPolicy.Builder naming =
+                everySecond().alsoRetry(RetryRule.on(TimedOut.class).atMost(1));
+        RetryPolicy.Builder general =
+                everySecond().alsoRetry(RetryRule.on(Exception.class, CancellationException.class));
+
+        assertThat(start(naming).verdictOn(new ExecutionException(new TimedOut())))
+                .isEqualTo("RETRY");
+        assertThat(start(naming).verdictOn(new TimedOut().initCause(new InterruptedException())))
+                .isEqualTo("NOT_RETRYABLE");
+        assertThat(start(naming.alsoRetry(EVERYTHING)).verdictOn(new CancellationException()))
+                .isEqualTo("NOT_RETRYABLE");
+        assertThat(start(general).verdictOn(new TimedOut())).isEqualTo("NOT_RETRYABLE");
+    }
+
+    @Test
+    void aRefusedConnectionNeverLeftSoEvenAWriteIsRetried() {
+        RetryPolicy.Builder writes = everySecond().idempotency(Idempotency.NEVER);
+
+        assertThat(start(writes).verdictOn(new ConnectException("Connection refused")))
+                .isEqualTo("RETRY");
+        assertThat(start(writes).verdictOn(new SocketException("Connection reset")))
+                .isEqualTo("NOT_IDEMPOTENT");
+    }
+
+    @Test
+    void anUnknownOutcomeIsRepeatedOnlyIfTheUserSaysSo() {
+        SQLException lost = new SQLException("I/O error", "08006", new IOException());
+
+        assertThat(start(everySecond()).verdictOn(lost)).isEqualTo("NOT_IDEMPOTENT");
+        assertThat(start(RetryPolicy.transaction()).verdictOn(lost)).isEqualTo("NOT_IDEMPOTENT");
+        assertThat(start(everySecond().idempotency(Idempotency.ALWAYS)).verdictOn(lost))
+                .isEqualTo("RETRY");
+        assertThat(start(everySecond().alsoRetry(RetryRule.on(SQLException.class)))
+                        .verdictOn(lost))
+                .isEqualTo("RETRY");
+        assertThat(start(RetryPolicy.reconnecting()).verdictOn(lost)).isEqualTo("RETRY");
+    }
+
+    @Test
+    void aTransactionIsRetriedAfterAConflictAndNotAfterABareTimeout() {
+        assertThat(start(RetryPolicy.transaction()).verdictOn(new RuntimeException(new SQLException("", "40P01"))))
+                .isEqualTo("RETRY");
+        assertThat(start(RetryPolicy.transaction()).verdictOn(new TimeoutException()))
+                .isEqualTo("NOT_IDEMPOTENT");
+    }
+
+    @Test
+    void aDatabasesRollbackInsideAnHttpErrorDoesNotMakeThePostSafe() {
+        HttpError post = new HttpError(HttpError.post(503).exchange, new SQLException("", "40001"));
+
+        assertThat(start(everySecond()).verdictOn(post)).isEqualTo("NOT_IDEMPOTENT");
+    }
+
+    @Test
+    void aPolicyThatAcceptsAnyHintIgnoresOneOfYears() {
+        RetryPolicy.Builder patient = RetryPolicy.reconnecting().backoff(Backoff.fixed(Duration.ofSeconds(1)));
+
+        for (String absurd : List.of("999999999", "99999999999999999999999", "Fri, 31 Dec 9999 23:59:59 GMT")) {
+            DrivenCall call = start(patient);
+            call.retry(HttpError.get(503, "Retry-After: " + absurd));
+            assertThat(call.lastEvent().delay()).hasSeconds(1);
+        }
     }
 
     @Test

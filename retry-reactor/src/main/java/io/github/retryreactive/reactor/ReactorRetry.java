@@ -1,6 +1,7 @@
 package io.github.retryreactive.reactor;
 
 import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.RetryHint;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.Require;
@@ -13,6 +14,7 @@ import io.github.retryreactive.reactor.internal.RetryOperators;
 import io.github.retryreactive.spi.AttemptScope;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -153,7 +155,19 @@ public final class ReactorRetry {
      * still pending. These retries cost budget like any other. If the call stops on such a value, the caller gets it.
      */
     public <T> Function<Mono<T>, Mono<T>> transformerRetryingOn(Predicate<? super T> unwanted) {
-        ValueJudge<T> judge = ValueJudge.retrying(Objects.requireNonNull(unwanted, "unwanted"), retryOnEmpty);
+        return transformerRetryingOn(unwanted, value -> Optional.empty());
+    }
+
+    /**
+     * As {@link #transformerRetryingOn(Predicate)}, for values that can carry a server's hint, such as a response with
+     * {@code Retry-After}.
+     *
+     * @param hintIn asked about each unwanted value
+     */
+    public <T> Function<Mono<T>, Mono<T>> transformerRetryingOn(
+            Predicate<? super T> unwanted, Function<? super T, Optional<RetryHint>> hintIn) {
+        ValueJudge<T> judge = ValueJudge.retrying(
+                Objects.requireNonNull(unwanted, "unwanted"), Objects.requireNonNull(hintIn, "hintIn"), retryOnEmpty);
         Calls checked = forTransformer();
         return source -> RetryOperators.mono(source, checked, options, judge);
     }

@@ -16,6 +16,7 @@ import io.reactivex.rxjava3.core.Observable;
 import io.reactivex.rxjava3.core.ObservableTransformer;
 import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.core.SingleTransformer;
+import java.util.Optional;
 
 /**
  * Retries any of the five types, through {@code compose}. Get one from {@link RxRetry#transformer}.
@@ -57,7 +58,8 @@ public final class RetryTransformer<T>
 
     @Override
     public Maybe<T> apply(Maybe<T> upstream) {
-        return new ValueRetryTransformer<T>(calls, options, value -> false, retryOnEmpty).apply(upstream);
+        return new ValueRetryTransformer<T>(calls, options, value -> false, item -> Optional.empty(), retryOnEmpty)
+                .apply(upstream);
     }
 
     @Override

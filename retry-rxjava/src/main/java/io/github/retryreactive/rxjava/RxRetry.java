@@ -1,6 +1,7 @@
 package io.github.retryreactive.rxjava;
 
 import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.RetryHint;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.rxjava.internal.Options;
@@ -11,6 +12,7 @@ import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.functions.Function;
 import io.reactivex.rxjava3.functions.Predicate;
 import java.util.Objects;
+import java.util.Optional;
 import org.reactivestreams.Publisher;
 
 /**
@@ -102,8 +104,23 @@ public final class RxRetry {
      * pending. These retries cost budget like any other. If the call stops on such a value, the caller gets it.
      */
     public <T> ValueRetryTransformer<T> transformerRetryingOn(Predicate<? super T> unwanted) {
+        return transformerRetryingOn(unwanted, value -> Optional.empty());
+    }
+
+    /**
+     * As {@link #transformerRetryingOn(Predicate)}, for values that can carry a server's hint, such as a response with
+     * {@code Retry-After}.
+     *
+     * @param hintIn asked about each unwanted value
+     */
+    public <T> ValueRetryTransformer<T> transformerRetryingOn(
+            Predicate<? super T> unwanted, Function<? super T, Optional<RetryHint>> hintIn) {
         return new ValueRetryTransformer<>(
-                forTransformer(), options, Objects.requireNonNull(unwanted, "unwanted"), retryOnEmpty);
+                forTransformer(),
+                options,
+                Objects.requireNonNull(unwanted, "unwanted"),
+                Objects.requireNonNull(hintIn, "hintIn"),
+                retryOnEmpty);
     }
 
     /**

@@ -1,5 +1,6 @@
 package io.github.retryreactive.rxjava;
 
+import io.github.retryreactive.RetryHint;
 import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.rxjava.internal.Options;
@@ -9,11 +10,12 @@ import io.reactivex.rxjava3.core.MaybeTransformer;
 import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.core.SingleTransformer;
 import io.reactivex.rxjava3.exceptions.Exceptions;
+import io.reactivex.rxjava3.functions.Function;
 import io.reactivex.rxjava3.functions.Predicate;
 import java.util.Optional;
 
 /**
- * Retries a Single or a Maybe on failures and on unwanted values. Get one from {@link RxRetry#transformerRetryingOn}.
+ * Retries a Single or a Maybe on failures and on unwanted values. Get one from {@link RxRetry#transformerRetryingOn(Predicate)}.
  *
  * @param <T> the type of value
  */
@@ -21,26 +23,41 @@ public final class ValueRetryTransformer<T> implements SingleTransformer<T, T>, 
     private final Calls calls;
     private final Options options;
     private final Predicate<? super T> unwanted;
+    private final Function<? super T, Optional<RetryHint>> hintIn;
     private final boolean retryOnEmpty;
 
-    ValueRetryTransformer(Calls calls, Options options, Predicate<? super T> unwanted, boolean retryOnEmpty) {
+    ValueRetryTransformer(
+            Calls calls,
+            Options options,
+            Predicate<? super T> unwanted,
+            Function<? super T, Optional<RetryHint>> hintIn,
+            boolean retryOnEmpty) {
         this.calls = calls;
         this.options = options;
         this.unwanted = unwanted;
+        this.hintIn = hintIn;
         this.retryOnEmpty = retryOnEmpty;
     }
 
     @Override
     public Single<T> apply(Single<T> upstream) {
-        return SingleRetry.of(upstream, calls, options, ValueJudge.retrying(this::isUnwanted, false));
+        return SingleRetry.of(upstream, calls, options, ValueJudge.retrying(this::isUnwanted, this::hintIn, false));
     }
 
     @Override
     public Maybe<T> apply(Maybe<T> upstream) {
         Single<Optional<T>> replies = upstream.map(Optional::of).defaultIfEmpty(Optional.empty());
-        ValueJudge<Optional<T>> judge =
-                ValueJudge.retrying(reply -> reply.map(this::isUnwanted).orElse(retryOnEmpty), false);
+        ValueJudge<Optional<T>> judge = ValueJudge.retrying(
+                reply -> reply.map(this::isUnwanted).orElse(retryOnEmpty), reply -> reply.flatMap(this::hintIn), false);
         return SingleRetry.of(replies, calls, options, judge).mapOptional(reply -> reply);
+    }
+
+    private Optional<RetryHint> hintIn(T value) {
+        try {
+            return hintIn.apply(value);
+        } catch (Throwable error) {
+            throw Exceptions.propagate(error);
+        }
     }
 
     private boolean isUnwanted(T value) {

@@ -24,6 +24,12 @@ public final class Causes {
         return null;
     }
 
+    /** Returns the message of one link, or "" if it has none. */
+    static String messageOf(Throwable link) {
+        String message = link.getMessage();
+        return message == null ? "" : message;
+    }
+
     /** Brent's cycle detection: remembers one link, and moves it on each time the distance walked doubles. */
     private static final class Walk implements Iterator<Throwable> {
         private @Nullable Throwable next;

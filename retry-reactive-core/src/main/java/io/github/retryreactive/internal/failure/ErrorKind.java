@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Predicate;
 import javax.net.ssl.SSLException;
 
 /** What an error's cause chain says about it. Where links disagree, the kind declared later wins. */
@@ -28,11 +29,12 @@ public enum ErrorKind {
     private static final Map<String, ErrorKind> BY_CLASS = new HashMap<>();
 
     /** Errors that can only arise before a request is sent. */
-    private static final List<String> BEFORE_SENDING = Arrays.asList(
-            "java.net.ConnectException",
-            "java.net.NoRouteToHostException",
-            "java.net.UnknownHostException",
-            "java.net.http.HttpConnectTimeoutException");
+    private static final String[] BEFORE_SENDING = {
+        "java.net.ConnectException",
+        "java.net.NoRouteToHostException",
+        "java.net.UnknownHostException",
+        "java.net.http.HttpConnectTimeoutException"
+    };
 
     /** How the JDK, OpenSSL and Conscrypt say that the two sides cannot talk TLS with each other. */
     private static final List<String> TLS_MISMATCHES = Arrays.asList(
@@ -102,9 +104,14 @@ public enum ErrorKind {
     }
 
     public static ErrorKind of(Throwable error) {
+        return of(error, link -> false);
+    }
+
+    /** As {@link #of(Throwable)}, but the cancellations that pass the test count as ordinary errors. */
+    static ErrorKind of(Throwable error, Predicate<Throwable> namedCancellation) {
         ErrorKind kind = OTHER;
         for (Throwable link : Causes.of(error)) {
-            ErrorKind own = ofLink(link);
+            ErrorKind own = namedCancellation.test(link) ? OTHER : ofLink(link);
             // Timeouts are often carried out by interrupting or cancelling, and keep that as their cause.
             boolean meansOfTimeout = kind == TIMEOUT && own == ABORTED && !(link instanceof Error);
             if (own.compareTo(kind) > 0 && !meansOfTimeout) {
@@ -116,7 +123,7 @@ public enum ErrorKind {
 
     /** Returns true if the error shows that no connection could be made. */
     public static boolean failedToConnect(Throwable error) {
-        return Causes.find(error, link -> BEFORE_SENDING.stream().anyMatch(name -> ByName.is(link, name))) != null;
+        return Causes.find(error, link -> Reflected.is(link, BEFORE_SENDING)) != null;
     }
 
     /** Whether a lower layer has retried this error as far as it would. */
@@ -140,7 +147,7 @@ public enum ErrorKind {
 
     /** Some libraries raise a general I/O class for something else, and only the message tells. */
     private static ErrorKind ofIoError(Throwable link) {
-        String message = ByName.messageOf(link);
+        String message = Causes.messageOf(link);
         if (link.getClass() == InterruptedIOException.class && isFromApacheClient(link)) {
             return IO; // It reports a body that the server cut in this way, with no message.
         }

@@ -12,16 +12,11 @@ final class GrpcClassifier implements FailureClassifier {
 
     @Override
     public Optional<Verdict> classify(Throwable error) {
-        Class<?> type = ByName.typeOf(error, "io.grpc.StatusRuntimeException");
-        type = type != null ? type : ByName.typeOf(error, "io.grpc.StatusException");
-        if (type == null) {
+        Reflected failure = Reflected.of(error, "io.grpc.StatusRuntimeException", "io.grpc.StatusException");
+        if (!(failure.call("getStatus").call("getCode").value instanceof Enum<?> code)) {
             return Optional.empty();
         }
-        Object status = ByName.get(type, error, "getStatus");
-        if (status == null || !(ByName.get(status.getClass(), status, "getCode") instanceof Enum<?> code)) {
-            return Optional.empty();
-        }
-        RetryHint hint = hintIn(ByName.get(type, error, "getTrailers"));
+        RetryHint hint = hintIn(failure.call("getTrailers").value);
         Verdict verdict = byCode(code.name(), hint != null, error);
         return Optional.of(hint == null ? verdict : verdict.withHint(hint));
     }

@@ -10,19 +10,20 @@ final class LettuceClassifier implements FailureClassifier {
 
     @Override
     public Optional<Verdict> classify(Throwable error) {
-        if (!ByName.is(error, "io.lettuce.core.RedisException")) {
+        if (!Reflected.is(error, "io.lettuce.core.RedisException")) {
             return Optional.empty();
         }
-        Throwable reply = Causes.find(error, link -> ByName.is(link, "io.lettuce.core.RedisCommandExecutionException"));
+        Throwable reply =
+                Causes.find(error, link -> Reflected.is(link, "io.lettuce.core.RedisCommandExecutionException"));
         if (reply != null) {
-            return Optional.of(ofReply(ByName.messageOf(reply)));
+            return Optional.of(ofReply(Causes.messageOf(reply)));
         }
         ErrorKind kind = ErrorKind.of(error);
         if (kind == ErrorKind.LASTING) {
             return Optional.of(Verdict.permanentFailure());
         }
-        String message = ByName.messageOf(error);
-        if (ByName.is(error, "io.lettuce.core.RedisConnectionException")
+        String message = Causes.messageOf(error);
+        if (Reflected.is(error, "io.lettuce.core.RedisConnectionException")
                 || message.startsWith("Currently not connected")) {
             return Optional.of(NOT_EXECUTED);
         }

@@ -1,6 +1,7 @@
 package io.github.retryreactive.internal.failure;
 
 import io.github.retryreactive.FailureClassifier;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -18,7 +19,8 @@ final class SqlClassifier implements FailureClassifier {
     @Override
     public Optional<Verdict> classify(Throwable error) {
         Verdict verdict = ofDriverError(error);
-        if (verdict == null && ByName.is(error, "org.springframework.transaction.CannotCreateTransactionException")) {
+        if (verdict == null
+                && Reflected.is(error, "org.springframework.transaction.CannotCreateTransactionException")) {
             // BEGIN failed, as it does on a pooled connection that has died. No statement can have run.
             for (Throwable link : Causes.of(error)) {
                 verdict = verdict == null ? ofDriverError(link) : verdict;
@@ -69,13 +71,13 @@ final class SqlClassifier implements FailureClassifier {
             return Verdict.permanentFailure();
         }
         boolean neverConnected = ErrorKind.failedToConnect(error)
-                || ByName.messageOf(error).startsWith("Cannot connect to "); // r2dbc-postgresql
+                || Causes.messageOf(error).startsWith("Cannot connect to "); // r2dbc-postgresql
         return neverConnected ? NEVER_BEGAN : OUTCOME_UNKNOWN;
     }
 
     /** Neither r2dbc-pool nor HikariCP has a class or a state for this. */
     private static boolean isAcquireTimeout(Throwable error) {
-        String message = ByName.messageOf(error);
+        String message = Causes.messageOf(error);
         return message.startsWith("Connection acquisition timed out")
                 || message.contains(" - Connection is not available, request timed out");
     }
@@ -85,20 +87,20 @@ final class SqlClassifier implements FailureClassifier {
         final String state;
         final int vendor;
 
-        private Code(Class<?> type, Throwable error, String stateGetter) {
-            state = ByName.get(type, error, stateGetter) instanceof String text ? text : "";
-            vendor = ByName.get(type, error, "getErrorCode") instanceof Integer number ? number : 0;
+        private Code(Reflected error, String stateGetter) {
+            state = Objects.toString(error.call(stateGetter).text(), "");
+            vendor = error.call("getErrorCode").number();
         }
 
         /** Returns null if the error is neither R2DBC's nor JDBC's. */
         static @Nullable Code of(Throwable error) {
-            Class<?> r2dbc = ByName.typeOf(error, "io.r2dbc.spi.R2dbcException");
-            if (r2dbc != null) {
-                return new Code(r2dbc, error, "getSqlState");
+            Reflected r2dbc = Reflected.of(error, "io.r2dbc.spi.R2dbcException");
+            if (r2dbc.exists()) {
+                return new Code(r2dbc, "getSqlState");
             }
             // By name too, because an application need not have the module java.sql.
-            Class<?> jdbc = ByName.typeOf(error, "java.sql.SQLException");
-            return jdbc == null ? null : new Code(jdbc, error, "getSQLState");
+            Reflected jdbc = Reflected.of(error, "java.sql.SQLException");
+            return jdbc.exists() ? new Code(jdbc, "getSQLState") : null;
         }
 
         boolean isInClass(String... classes) {

@@ -2,6 +2,7 @@ package io.github.retryreactive.internal.loop;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.StopReason;
+import io.github.retryreactive.internal.failure.UnwantedValue;
 import io.github.retryreactive.internal.limit.HedgeTiming;
 import io.github.retryreactive.internal.loop.Pause.Reply;
 import io.github.retryreactive.spi.Decision;
@@ -175,11 +176,11 @@ public abstract class RetryLoop<T> implements Decider.Host {
         if (attempt.delivered() > 0) {
             retrying().delivered += attempt.delivered();
         }
-        boolean isReply = value != null || failure == ValueJudge.UNWANTED;
+        boolean isReply = value != null || failure instanceof UnwantedValue;
         Decision decision = call.onFailure(attempt.record, failure);
         if (!(decision instanceof Decision.Retry retry)) {
             stop((Decision.Stop) decision, isReply ? Reply.KEPT : Reply.NONE, value);
-        } else if (failure == ValueJudge.UNWANTED || (value != null && keeps(value))) {
+        } else if (failure instanceof UnwantedValue || (value != null && keeps(value))) {
             open(new Pause<>(this, retry, Reply.KEPT, value));
         } else {
             drop(value);

@@ -1,7 +1,10 @@
 package io.github.retryreactive.internal.loop;
 
-import io.github.retryreactive.internal.failure.Failure;
+import io.github.retryreactive.RetryHint;
+import io.github.retryreactive.internal.failure.UnwantedValue;
 import io.github.retryreactive.spi.Decision;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +19,8 @@ public interface ValueJudge<T> {
      * Stands for a value that is always worth retrying, and that no rule or listener should see as an error. Such a value
      * is kept during the wait, in case the retry is refused. Any other failed value is discarded before the wait.
      */
-    Throwable UNWANTED = Failure.UNWANTED_VALUE;
+    @SuppressWarnings("StaticAssignmentOfThrowable") // A marker with no stack trace, which is never thrown.
+    Throwable UNWANTED = new UnwantedValue(null);
 
     /** Returns the failure that a value stands for, or null if it is a success. */
     @Nullable
@@ -44,10 +48,18 @@ public interface ValueJudge<T> {
 
     /** Returns a judge that finds the values which pass a test {@link #UNWANTED}, and perhaps emptiness too. */
     static <T> ValueJudge<T> retrying(Predicate<? super T> unwanted, boolean emptyToo) {
+        return retrying(unwanted, value -> Optional.empty(), emptyToo);
+    }
+
+    /** As above, and reads from each unwanted value what its server said about retrying. */
+    static <T> ValueJudge<T> retrying(
+            Predicate<? super T> unwanted, Function<? super T, Optional<RetryHint>> hintIn, boolean emptyToo) {
         return new ValueJudge<>() {
             @Override
             public @Nullable Throwable failureIn(T value) {
-                return unwanted.test(value) ? UNWANTED : null;
+                return unwanted.test(value)
+                        ? hintIn.apply(value).<Throwable>map(UnwantedValue::new).orElse(UNWANTED)
+                        : null;
             }
 
             @Override

@@ -1,6 +1,7 @@
 package io.github.retryreactive.reactor.internal;
 
 import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.internal.failure.ForeignHttp;
 import io.github.retryreactive.spi.FailureReader;
 import java.util.Objects;
 import java.util.function.Function;
@@ -13,7 +14,7 @@ import reactor.core.scheduler.Schedulers;
 /** What an operator needs beside its policy. Immutable. */
 public final class Options {
     /** Waits on {@code Schedulers.parallel()}, has no hook, and reads WebClient's errors if WebClient is present. */
-    public static final Options DEFAULT = new Options(null, null, defaultReader());
+    public static final Options DEFAULT = new Options(null, null, ForeignHttp.after(defaultReader()));
 
     private final @Nullable Scheduler scheduler;
     final @Nullable Function<? super RetryEvent, ? extends Publisher<?>> beforeRetry;

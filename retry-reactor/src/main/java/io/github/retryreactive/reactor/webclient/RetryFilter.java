@@ -2,8 +2,8 @@ package io.github.retryreactive.reactor.webclient;
 
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.internal.client.ClientOptions;
+import io.github.retryreactive.internal.http.Destination;
 import io.github.retryreactive.internal.loop.Calls;
-import io.github.retryreactive.reactor.internal.Destination;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.RetryOperators;
 import org.springframework.web.reactive.function.client.ClientRequest;

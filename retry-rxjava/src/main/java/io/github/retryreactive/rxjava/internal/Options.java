@@ -1,6 +1,7 @@
 package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.internal.failure.ForeignHttp;
 import io.github.retryreactive.spi.FailureReader;
 import io.reactivex.rxjava3.core.Completable;
 import io.reactivex.rxjava3.core.CompletableSource;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** What an operator needs beside its policy. Immutable. */
 public final class Options {
     /** Waits on {@code Schedulers.computation()}, has no hook, and reads Retrofit's errors if Retrofit is present. */
-    public static final Options DEFAULT = new Options(null, null, defaultReader());
+    public static final Options DEFAULT = new Options(null, null, ForeignHttp.after(defaultReader()));
 
     private final @Nullable Scheduler scheduler;
     final @Nullable Function<? super RetryEvent, ? extends CompletableSource> beforeRetry;

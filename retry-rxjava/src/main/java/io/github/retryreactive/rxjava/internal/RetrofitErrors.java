@@ -3,6 +3,7 @@ package io.github.retryreactive.rxjava.internal;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.internal.failure.Causes;
+import io.github.retryreactive.internal.failure.RequestErrors;
 import io.github.retryreactive.spi.FailureReader;
 import java.io.IOException;
 import java.util.Arrays;
@@ -98,8 +99,7 @@ public final class RetrofitErrors implements FailureReader {
             return failure.with(Fact.LOCAL);
         }
         for (okhttp3.Response prior = response.priorResponse(); prior != null; prior = prior.priorResponse()) {
-            // OkHttp follows these, and a server may send them after it has done the work.
-            if ((prior.code() >= 300 && prior.code() <= 303) || prior.code() == 503) {
+            if (RequestErrors.mayFollowWork(prior.code())) {
                 return failure.with(Fact.ANSWERED_BEFORE);
             }
         }

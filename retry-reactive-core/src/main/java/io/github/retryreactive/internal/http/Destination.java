@@ -1,4 +1,4 @@
-package io.github.retryreactive.reactor.internal;
+package io.github.retryreactive.internal.http;
 
 import java.net.URI;
 import java.util.Locale;
@@ -6,15 +6,34 @@ import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/**
- * Where a request goes.
- *
- * @param scheme in lower case
- * @param host in lower case, and empty for a relative URL
- * @param port the scheme's default, if the URL has none
- */
-public record Destination(String scheme, String host, int port) {
+/** Where a request goes. */
+public final class Destination {
     private static final Pattern PORT = Pattern.compile(":(\\d{1,5})$");
+
+    private final String scheme;
+    private final String host;
+    private final int port;
+
+    private Destination(String scheme, String host, int port) {
+        this.scheme = scheme;
+        this.host = host;
+        this.port = port;
+    }
+
+    /** Returns the scheme in lower case. */
+    public String scheme() {
+        return scheme;
+    }
+
+    /** Returns the host in lower case, or "" for a relative URL. */
+    public String host() {
+        return host;
+    }
+
+    /** Returns the port, which is the scheme's default if the URL has none. */
+    public int port() {
+        return port;
+    }
 
     /** Reads the authority as text, because {@link URI#getHost()} has no answer for a name with an underscore. */
     public static Destination of(URI url) {
