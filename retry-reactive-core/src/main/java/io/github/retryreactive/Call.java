@@ -15,6 +15,7 @@ import io.github.retryreactive.internal.loop.Request;
 import io.github.retryreactive.spi.Decision;
 import io.github.retryreactive.spi.FailureReader;
 import java.time.Duration;
+import java.util.EnumSet;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeoutException;
@@ -121,6 +122,7 @@ final class Call extends Layer {
     private AttemptRecord begin(@Nullable Permissions held, long now, boolean isHedge) {
         attempts += attempts < Integer.MAX_VALUE ? 1 : 0;
         AttemptRecord attempt = new AttemptRecord(enclosing, this, attempts, isHedge, now, held);
+        attempt.cutByCaller = timeouts != null && attempt.caller() != null && timeouts.isCallersLimit(attempt.timeLeft());
         reportAttempt(attempt);
         if (held != null) {
             settings.listeners.noteStates();
@@ -146,7 +148,9 @@ final class Call extends Layer {
         } else if (last == null || (failureDiscarded && CallRejectedException.canCarry(reason))) {
             last = Failure.plain(new CallRejectedException(settings.name, reason));
         }
-        return new Next.Stop(stop(reason, last, true, Deed.none()));
+        boolean late = reason == StopReason.TIME_EXHAUSTED || reason == StopReason.TURN_TOO_LATE;
+        boolean byCaller = late && timeouts != null && timeouts.isCallersLimit(timeLeft(host.nanoTime()));
+        return new Next.Stop(stop(reason, last, true, byCaller ? EnumSet.of(Deed.OUT_OF_TIME) : Deed.none()));
     }
 
     // After a failure.
@@ -184,6 +188,9 @@ final class Call extends Layer {
         if (rule == null || failure.wasRetriedBelow() || (retriedInside && !failure.isUnwantedValue())) {
             return stop(StopReason.NOT_RETRYABLE, failure, noEffect, inside);
         }
+        if (inside.contains(Deed.OUT_OF_TIME)) {
+            return stop(StopReason.TIME_EXHAUSTED, failure, noEffect, inside);
+        }
         History past = history();
         CallContext reading = new ClockReading(settings, now);
         RetryBudget budget = settings.budgetFor(failure, rule);
@@ -208,6 +215,7 @@ final class Call extends Layer {
             return stop(StopReason.ITEM_DELIVERED, failure, noEffect, inside);
         }
         if (attempts >= maxAttempts() || !past.tryUse(rule)) {
+            reportRetrying(attempts > 1 && !failure.isUnwantedValue()); // Hedges may have used the attempts up.
             return stop(StopReason.ATTEMPTS_EXHAUSTED, failure, noEffect, inside);
         }
         if (isCallerRetrying() && !failure.isUnwantedValue() && !attempt.delivered) {
@@ -247,19 +255,18 @@ final class Call extends Layer {
 
     /** Tells the gate, the pacer and the outer layers how an attempt failed, and returns what was done inside it. */
     private Set<Deed> count(AttemptRecord attempt, Failure failure, @Nullable RetryRule rule, boolean wasHealthy) {
-        if (attempt.permissions != null) {
-            if (timeouts != null && timeouts.isCallersDeadlineHere()) {
-                // One caller's impatience must not close the service to the others.
-                attempt.permissions.onIgnored();
-            } else {
-                settings.tellOutcome(attempt.permissions, failure, rule);
-            }
+        // One caller's impatience must not change what the other callers share.
+        boolean outOfTime = timeouts != null && timeouts.isCallersDoing(attempt, failure);
+        if (attempt.permissions != null && outOfTime) {
+            attempt.permissions.onIgnored();
+        } else if (attempt.permissions != null) {
+            settings.tellOutcome(attempt.permissions, failure, rule);
         }
-        if (attempt.timedOut) {
+        if (attempt.timedOut && !outOfTime) {
             noteLatency(attempt);
         }
         end(attempt);
-        return reportFailure(attempt, failure, hadNoEffect(failure, rule), wasHealthy);
+        return reportFailure(attempt, failure, hadNoEffect(failure, rule), wasHealthy, outOfTime);
     }
 
     private Decision.Stop onCallTimeout(AttemptRecord attempt, TimeoutException timeout) {
@@ -352,8 +359,8 @@ final class Call extends Layer {
                 return false;
             }
             history().noteRivalsFailure(failure, rule == null ? null : settings.hintIn(failure));
-            count(attempt, failure, rule, false);
-            RetryBudget budget = rule == null ? null : settings.budgetFor(failure, rule);
+            boolean outOfTime = count(attempt, failure, rule, false).contains(Deed.OUT_OF_TIME);
+            RetryBudget budget = rule == null || outOfTime ? null : settings.budgetFor(failure, rule);
             if (budget != null) {
                 budget.onFailure(this);
             }

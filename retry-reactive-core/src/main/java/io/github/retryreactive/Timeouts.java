@@ -1,8 +1,10 @@
 package io.github.retryreactive;
 
 import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.failure.Failure;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.Caller;
+import io.github.retryreactive.internal.loop.Deed;
 import java.time.Duration;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -60,13 +62,28 @@ final class Timeouts {
         return caller == null ? Nanos.UNLIMITED : caller.timeLeft();
     }
 
-    boolean isCallersDeadlineHere() {
-        return callersLeft() <= ROUNDING;
+    /** Whether the caller's deadline is what limits something to this time, which must have been read first. */
+    boolean isCallersLimit(long timeLeft) {
+        return timeLeft != Nanos.UNLIMITED && callersLeft() <= timeLeft;
+    }
+
+    /**
+     * Whether an attempt failed only for the caller's deadline. A layer inside it, or a service that was sent the
+     * deadline, can see that the time is too short well before it is over.
+     */
+    boolean isCallersDoing(AttemptRecord attempt, Failure failure) {
+        return callersLeft() <= ROUNDING
+                || (attempt.cutByCaller
+                        && !attempt.delivered
+                        && (attempt.timedOut
+                                || failure.ranOutOfTime()
+                                || attempt.deedsInside().contains(Deed.OUT_OF_TIME)));
     }
 
     /** The failure of an attempt whose timer ran out: a {@link CallTimeout} if the whole call's time is over. */
     Throwable timedOut(AttemptRecord attempt, long callStartedAt, long now, boolean betweenItems) {
-        if (!betweenItems && (settings.firstItemTimeout == Nanos.UNLIMITED || totalLeft(callStartedAt, now) == 0)) {
+        boolean hadNoOwnTimer = attempt.cutByCaller || settings.firstItemTimeout == Nanos.UNLIMITED;
+        if (!betweenItems && (hadNoOwnTimer || totalLeft(callStartedAt, now) == 0)) {
             return new CallTimeout(callTimedOut(callStartedAt, now));
         }
         boolean idle = betweenItems || settings.attemptTimeout == Nanos.UNLIMITED;
@@ -76,7 +93,7 @@ final class Timeouts {
     }
 
     TimeoutException callTimedOut(long callStartedAt, long now) {
-        if (callersLeft() < ownLeft(callStartedAt, now)) {
+        if (caller != null && ownLeft(callStartedAt, now) > 0) {
             return callersDeadlinePassed(settings);
         }
         return new TimeoutException("The call passed the totalTimeout of retry policy '" + settings.name + "', "

@@ -140,7 +140,8 @@ public final class HttpFailure {
         return switch (status) {
             case 408, 421, 425, 502, 503, 504, 520, 521, 522, 523, 524, 529 -> true;
             case 409 -> (answersRetry && hasKey) || serverInvitesRetry();
-            default -> isRateLimit() || serverInvitesRetry();
+            // A service that was sent our timeout may report its end a moment before our own timer does.
+            default -> isRateLimit() || serverInvitesRetry() || ranOutOfTime();
         };
     }
 
@@ -187,6 +188,11 @@ public final class HttpFailure {
 
     private boolean serverInvitesRetry() {
         return status >= 400 && headers.invitesRetry();
+    }
+
+    /** Returns true if the server says that it failed because the request's deadline left it too little time. */
+    public boolean ranOutOfTime() {
+        return status >= 500 && headers.showsNoTimeLeft();
     }
 
     /** Returns whether the request's body can be sent again, byte for byte. */

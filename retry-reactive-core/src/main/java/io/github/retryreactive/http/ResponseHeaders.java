@@ -26,6 +26,10 @@ final class ResponseHeaders {
         return says("x-should-retry", "true");
     }
 
+    boolean showsNoTimeLeft() {
+        return says("x-retry-time-left-ms", "0");
+    }
+
     /** This is how a 403 from a rate limiter differs from a lack of permission. */
     boolean showsRateLimit() {
         return retryAfter().isPresent() || RateLimit.isAnySpent(values);

@@ -7,6 +7,7 @@ import io.github.retryreactive.internal.loop.Deed;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -18,7 +19,7 @@ import java.util.regex.Pattern;
  * <p>Anybody can send them, so a malformed value is ignored, and of several values the strictest wins.
  */
 public final class Propagation {
-    /** Whole milliseconds until the sender stops waiting. */
+    /** Whole milliseconds until the sender stops waiting. On a 5xx response, 0 says that they were too few. */
     public static final String TIME_LEFT = "x-retry-time-left-ms";
 
     /** Says {@code true} on a retry or a hedge, and on every request made for one. */
@@ -49,7 +50,7 @@ public final class Propagation {
     /**
      * Returns the nanoseconds for which a request's sender will wait, or {@code Nanos.UNLIMITED}.
      *
-     * @param headers gives all lines of a header, whatever the letter case of its name
+     * @param headers gives all values of a header, whatever the letter case of its name
      */
     public static long timeLeft(Function<String, List<String>> headers) {
         long left = Nanos.UNLIMITED;
@@ -77,26 +78,30 @@ public final class Propagation {
                 || !values(headers, "grpc-previous-rpc-attempts", ABOVE_ZERO).isEmpty();
     }
 
-    /** Gives the headers for the response to a request, from what the calls made for that request did. */
+    /** Reports that the response to a request begins, and gives the headers that tell what the request's calls did. */
     public static void answer(AttemptRecord request, int status, BiConsumer<String, String> headers) {
-        if (status / 100 != 5) {
+        if (status < 400) {
+            Objects.requireNonNull(request.caller()).onAnswered();
+        }
+        if (status < 500) {
             return;
         }
         Set<Deed> deeds = request.deedsInside();
         if (deeds.contains(Deed.RETRIED) || deeds.contains(Deed.TOLD_NOT_TO_RETRY)) {
             headers.accept("x-should-retry", "false");
         }
+        if (deeds.contains(Deed.OUT_OF_TIME)) {
+            headers.accept(TIME_LEFT, "0");
+        }
     }
 
-    /** Returns a header's well-formed values. A proxy may have joined several lines with commas. */
+    /** Returns a header's well-formed values. */
     private static List<String> values(Function<String, List<String>> headers, String name, Pattern form) {
         List<String> values = new ArrayList<>();
-        for (String line : headers.apply(name)) {
-            for (String part : HeaderText.trimmedOrEmpty(line).split(",", -1)) {
-                String value = part.trim();
-                if (form.matcher(value).matches()) {
-                    values.add(value);
-                }
+        for (String raw : headers.apply(name)) {
+            String value = HeaderText.trimmedOrEmpty(raw);
+            if (form.matcher(value).matches()) {
+                values.add(value);
             }
         }
         return values;

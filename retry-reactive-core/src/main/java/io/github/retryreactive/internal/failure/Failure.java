@@ -122,6 +122,11 @@ public final class Failure {
         return kind == ErrorKind.TIMEOUT || all(Failure::isTimeout);
     }
 
+    /** Whether the service says that the deadline it was sent was too short. */
+    public boolean ranOutOfTime() {
+        return http != null && http.ranOutOfTime();
+    }
+
     public boolean isOwnTimeout() {
         return ownTimeout;
     }

@@ -47,6 +47,9 @@ public final class AttemptRecord extends Next implements AttemptScope {
     /** Set before a timeout cancels the attempt. */
     public boolean timedOut;
 
+    /** Whether the caller's deadline was nearer than every timeout when the attempt began. */
+    public boolean cutByCaller;
+
     /** Whether the call has heard how the attempt ended. */
     public boolean ended;
 

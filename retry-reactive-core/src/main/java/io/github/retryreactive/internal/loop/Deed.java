@@ -24,7 +24,9 @@ public enum Deed {
     /** It stopped on a failure that it was not allowed to retry. */
     GAVE_UP,
     /** A server told it not to retry. */
-    TOLD_NOT_TO_RETRY;
+    TOLD_NOT_TO_RETRY,
+    /** It failed because the caller's deadline left it too little time, which says nothing about any service. */
+    OUT_OF_TIME;
 
     /** The deeds that make it harmful, and not just wasteful, to repeat an attempt. */
     static final Set<Deed> UNREPEATABLE = Collections.unmodifiableSet(EnumSet.of(WRITE, FAILED_WRITE, BODY_SPENT));

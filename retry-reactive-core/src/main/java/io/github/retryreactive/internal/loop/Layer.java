@@ -54,9 +54,10 @@ public abstract class Layer implements Decider {
      *
      * @param wasHealthy whether the attempt was a stream that ran well. A call inside it that gave up earlier is then
      *     not what ended it
+     * @param outOfTime whether the caller's deadline caused the failure
      */
     protected final Set<Deed> reportFailure(
-            AttemptRecord attempt, Failure failure, boolean hadNoEffect, boolean wasHealthy) {
+            AttemptRecord attempt, Failure failure, boolean hadNoEffect, boolean wasHealthy, boolean outOfTime) {
         Set<Deed> inside = attempt.deedsInside();
         if (wasHealthy) {
             inside.remove(Deed.RETRIED);
@@ -72,6 +73,11 @@ public abstract class Layer implements Decider {
         }
         if (enclosing != null) {
             attempt.report(deedsOfFailure(hadNoEffect));
+        }
+        if (outOfTime) {
+            inside.add(Deed.OUT_OF_TIME);
+        } else {
+            inside.remove(Deed.OUT_OF_TIME); // A deadline set inside the attempt is not this call's.
         }
         return inside;
     }
@@ -104,6 +110,9 @@ public abstract class Layer implements Decider {
         }
         if (RetryHint.doNotRetry().equals(failure.hint())) {
             stop.add(Deed.TOLD_NOT_TO_RETRY);
+        }
+        if (inside.contains(Deed.OUT_OF_TIME)) {
+            stop.add(Deed.OUT_OF_TIME);
         }
         if (enclosing != null) {
             stop.forEach(deed -> enclosing.count(deed, 1));

@@ -1,0 +1,137 @@
+package io.github.retryreactive.internal.client;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.loop.AttemptRecord;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class PropagationTest {
+    private static final List<String> NAMES = List.of(
+            "x-retry-time-left-ms",
+            "x-envoy-expected-rq-timeout-ms",
+            "expect-within",
+            "grpc-timeout",
+            "x-is-retry",
+            "x-envoy-attempt-count",
+            "grpc-previous-rpc-attempts");
+
+    private final Map<String, List<String>> sent = new HashMap<>();
+    private final Function<String, List<String>> headers = name -> sent.getOrDefault(name, List.of());
+
+    private void add(String name, String value) {
+        sent.computeIfAbsent(name, key -> new ArrayList<>()).add(value);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "x-retry-time-left-ms, 1500, PT1.5S",
+        "x-retry-time-left-ms, 0, PT0S",
+        "x-envoy-expected-rq-timeout-ms, 15000, PT15S",
+        "expect-within, 2.25, PT2.25S",
+        "expect-within, 0, PT0S",
+        "grpc-timeout, 2H, PT2H",
+        "grpc-timeout, 2M, PT2M",
+        "grpc-timeout, 2S, PT2S",
+        "grpc-timeout, 2m, PT0.002S",
+        "grpc-timeout, 2u, PT0.000002S",
+        "grpc-timeout, 99999999n, PT0.099999999S"
+    })
+    void readsTheTimeLeftInEveryDialect(String name, String value, Duration expected) {
+        add(name, value);
+
+        assertThat(Propagation.timeLeft(headers)).isEqualTo(expected.toNanos());
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "x-envoy-expected-rq-timeout-ms, 0",
+        "x-retry-time-left-ms, 1.5",
+        "x-retry-time-left-ms, 9223372036854775807",
+        "x-retry-time-left-ms, 99999999999999999999999999",
+        "grpc-timeout, 5",
+        "grpc-timeout, 5s",
+        "grpc-timeout, 123456789n",
+        "grpc-timeout, 99999999H"
+    })
+    void aValueThatMeansNoLimitOrBreaksItsDialectSetsNoDeadline(String name, String value) {
+        add(name, value);
+
+        assertThat(Propagation.timeLeft(headers)).isEqualTo(Nanos.UNLIMITED);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"", " ", "-5", "+5", "5e3", "0x10", "NaN", "5 5", ".5", "5.", "\u0665", "yes"})
+    void aMalformedValueIsIgnoredInEveryHeader(String value) {
+        NAMES.forEach(name -> add(name, value));
+
+        assertThat(Propagation.timeLeft(headers)).isEqualTo(Nanos.UNLIMITED);
+        assertThat(Propagation.isRetry(headers)).isFalse();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "x-is-retry, true, true",
+        "x-is-retry, TRUE, true",
+        "x-is-retry, false, false",
+        "x-envoy-attempt-count, 1, false",
+        "x-envoy-attempt-count, 01, false",
+        "x-envoy-attempt-count, 2, true",
+        "x-envoy-attempt-count, 10, true",
+        "grpc-previous-rpc-attempts, 0, false",
+        "grpc-previous-rpc-attempts, 1, true"
+    })
+    void readsTheRetryMarkInEveryDialect(String name, String value, boolean expected) {
+        add(name, value);
+
+        assertThat(Propagation.isRetry(headers)).isEqualTo(expected);
+    }
+
+    @Test
+    void anotherValueCanOnlyShortenTheDeadlineOrAddTheMark() {
+        Random random = new Random(14);
+        String[] pieces = {"0", "1", "2", "37", "999999999", ".", "-", " ", "H", "S", "m", "n", "true", "\u0000"};
+        int shortened = 0;
+        for (int request = 0; request < 1_000; request++) {
+            sent.clear();
+            for (int line = 0; line < 8; line++) {
+                long before = Propagation.timeLeft(headers);
+                boolean wasRetry = Propagation.isRetry(headers);
+                StringBuilder value = new StringBuilder();
+                random.ints(random.nextInt(5), 0, pieces.length).forEach(piece -> value.append(pieces[piece]));
+                add(NAMES.get(random.nextInt(NAMES.size())), value.toString());
+
+                long after = Propagation.timeLeft(headers);
+                assertThat(after).as("%s", sent).isBetween(0L, before);
+                assertThat(Propagation.isRetry(headers) || !wasRetry).isTrue();
+                shortened += after < before ? 1 : 0;
+            }
+        }
+        assertThat(shortened).isGreaterThan(100);
+    }
+
+    @Test
+    void whatIsWrittenIsReadBackAndNeverAsMoreTime() {
+        Random random = new Random(14);
+        for (int request = 0; request < 1_000; request++) {
+            sent.clear();
+            long time = random.nextLong() >>> (2 + random.nextInt(62));
+            boolean isRetry = random.nextBoolean();
+
+            Propagation.write(new AttemptRecord(null, () -> 0, time, isRetry), this::add);
+
+            assertThat(time - Propagation.timeLeft(headers)).isBetween(0L, 999_999L);
+            assertThat(Propagation.isRetry(headers)).isEqualTo(isRetry);
+        }
+    }
+}
