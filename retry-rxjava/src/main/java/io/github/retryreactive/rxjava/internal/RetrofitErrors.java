@@ -26,15 +26,6 @@ public final class RetrofitErrors implements FailureReader {
     /** How much of an error body the policy reads. */
     private static final int BODY_START = 64 * 1024;
 
-    /** By response, so that it also holds for an {@code HttpException} that the caller makes of one. */
-    private static final Map<Response<?>, HttpFailure> FROM_CALL_ADAPTER =
-            Collections.synchronizedMap(new WeakHashMap<>());
-
-    /** Keeps what the call adapter knows about a response, for operators above it. */
-    public static void remember(Response<?> response, HttpFailure description) {
-        FROM_CALL_ADAPTER.put(response, description);
-    }
-
     @Override
     public @Nullable HttpFailure read(Throwable error) {
         if (!(Causes.find(error, HttpException.class::isInstance) instanceof HttpException failure)) {
@@ -45,13 +36,12 @@ public final class RetrofitErrors implements FailureReader {
             // It was deserialized, and kept only its status.
             return HttpFailure.ofRequest(null, null).withResponse(failure.code(), name -> Collections.emptyList());
         }
-        HttpFailure known = FROM_CALL_ADAPTER.get(response);
-        if (known != null) {
-            return known;
+        ResponseBody body = response.errorBody();
+        if (body instanceof FailureReader fromCallAdapter) {
+            return fromCallAdapter.read(error);
         }
         Request request = firstRequestOf(response.raw());
-        HttpFailure answered = answered(describe(request, request.header(HttpFailure.IDEMPOTENCY_KEY)), response.raw());
-        ResponseBody body = response.errorBody();
+        HttpFailure answered = answered(describe(request), response.raw());
         return body == null ? answered : answered.withBody(startOf(body.source().getBuffer()));
     }
 
@@ -86,10 +76,9 @@ public final class RetrofitErrors implements FailureReader {
         return null;
     }
 
-    /** Describes a request that was sent with the given key. */
-    public static HttpFailure describe(Request request, @Nullable String idempotencyKey) {
-        HttpFailure failure = HttpFailure.ofRequest(request.method(), idempotencyKey);
-        return isOneShot(request) ? failure.with(Fact.BODY_SPENT) : failure;
+    private static HttpFailure describe(Request request) {
+        HttpFailure failure = HttpFailure.ofRequest(request.method(), request.header(HttpFailure.IDEMPOTENCY_KEY));
+        return RequestBodies.isOneShot(request) ? failure.with(Fact.BODY_SPENT) : failure;
     }
 
     /** Adds a response to the description of its request. */
@@ -111,43 +100,6 @@ public final class RetrofitErrors implements FailureReader {
         return response.code() == 504
                 && response.networkResponse() == null
                 && response.request().cacheControl().onlyIfCached();
-    }
-
-    /**
-     * Returns whether the request's body can be written only once. The method's arguments are searched too, because
-     * Retrofit hides {@code isOneShot()} when a header sets the content type, and so does OkHttp 4's multipart body.
-     */
-    public static boolean isOneShot(Request request) {
-        Invocation invocation = request.tag(Invocation.class);
-        return request.body() != null
-                && (holdsOneShot(request.body()) || (invocation != null && holdsOneShot(invocation.arguments(), 2)));
-    }
-
-    /** Parts come alone, or in a list, array or map: no deeper, and a user's own collections may contain themselves. */
-    private static boolean holdsOneShot(@Nullable Object argument, int depth) {
-        if (argument instanceof RequestBody body) {
-            return holdsOneShot(body);
-        }
-        if (argument instanceof MultipartBody.Part part) {
-            return holdsOneShot(part.body());
-        }
-        return depth > 0 && elementsOf(argument).stream().anyMatch(element -> holdsOneShot(element, depth - 1));
-    }
-
-    private static boolean holdsOneShot(RequestBody body) {
-        return body.isOneShot()
-                || body.isDuplex()
-                || (body instanceof MultipartBody multipart && holdsOneShot(multipart.parts(), 1));
-    }
-
-    private static Collection<?> elementsOf(@Nullable Object argument) {
-        if (argument instanceof Map<?, ?> map) {
-            return map.values();
-        }
-        if (argument instanceof Object[] array) {
-            return Arrays.asList(array);
-        }
-        return argument instanceof Collection<?> collection ? collection : Collections.emptyList();
     }
 
     /** A retry repeats the caller's request, not the GET that a redirect may have turned it into. */

@@ -1,7 +1,11 @@
 package io.github.retryreactive.rxjava.retrofit;
 
 import io.github.retryreactive.rxjava.internal.RetrofitErrors;
+import io.github.retryreactive.http.HttpFailure;
+import io.github.retryreactive.internal.client.ClientCall;
+import io.github.retryreactive.spi.FailureReader;
 import okhttp3.MediaType;
+import okhttp3.Response;
 import okhttp3.ResponseBody;
 import okio.Buffer;
 import okio.BufferedSource;
@@ -9,8 +13,15 @@ import okio.ForwardingSource;
 import okio.Okio;
 import org.jspecify.annotations.Nullable;
 
-/** A buffered error body that starts again when it is closed, so that each rule, and then the caller, can read it. */
-final class ErrorBody extends ResponseBody {
+/**
+ * A buffered error body that starts again when it is closed, so that each rule, and then the caller, can read it.
+ *
+ * <p>It also describes its response to an operator above, since it is the one object of ours that can be reached from any
+ * {@code HttpException} that is made of the response.
+ */
+final class ErrorBody extends ResponseBody implements FailureReader {
+    private final ClientCall call;
+    private final Response head;
     private final @Nullable MediaType contentType;
     private final long contentLength;
     private final Buffer whole = new Buffer();
@@ -18,7 +29,9 @@ final class ErrorBody extends ResponseBody {
     private @Nullable BufferedSource open;
 
     /** Takes over the bytes of a body that Retrofit has buffered. */
-    ErrorBody(ResponseBody buffered) {
+    ErrorBody(ResponseBody buffered, ClientCall call, Response head) {
+        this.call = call;
+        this.head = head;
         contentType = buffered.contentType();
         contentLength = buffered.contentLength();
         Buffer bytes = buffered.source().getBuffer();
@@ -26,7 +39,6 @@ final class ErrorBody extends ResponseBody {
         rewind();
     }
 
-    /** Keeps the source open, since {@code charStream()} holds on to the first one that it gets. */
     synchronized void rewind() {
         if (open != null) {
             open.getBuffer().clear();
@@ -35,8 +47,14 @@ final class ErrorBody extends ResponseBody {
         whole.copyTo(unread, 0, whole.size());
     }
 
-    synchronized byte[] start() {
-        return RetrofitErrors.startOf(whole);
+    /** Adds the response to the description of its request. */
+    synchronized HttpFailure describe(HttpFailure request) {
+        return RetrofitErrors.answered(request, head).withBody(RetrofitErrors.startOf(whole));
+    }
+
+    @Override
+    public HttpFailure read(Throwable error) {
+        return describe(call.seenFromAbove());
     }
 
     @Override
@@ -45,21 +63,18 @@ final class ErrorBody extends ResponseBody {
             open = Okio.buffer(new ForwardingSource(unread) {
                 @Override
                 public void close() {
-                    onSourceClosed();
+                    ErrorBody.this.close();
                 }
             });
         }
         return open;
     }
 
-    private synchronized void onSourceClosed() {
-        open = null;
-        rewind();
-    }
-
+    /** Leaves the source usable, since {@code charStream()} holds on to the first one that it gets. */
     @Override
-    public void close() {
+    public synchronized void close() {
         rewind();
+        open = null;
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.github.retryreactive.rxjava.retrofit;
 
+import io.github.retryreactive.RetriesStoppedException;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.rxjava.internal.RetrofitErrors;
 import io.reactivex.rxjava3.core.Maybe;
@@ -7,7 +8,7 @@ import io.reactivex.rxjava3.core.Notification;
 import io.reactivex.rxjava3.core.Single;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import okhttp3.Request;
 import okhttp3.ResponseBody;
 import okio.Timeout;
@@ -25,28 +26,28 @@ import retrofit2.Response;
  */
 final class Exchange<R> implements Call<R> {
     final Wire wire;
+    private final RetryingAdapter<R> adapter;
+    private final UnaryOperator<Response<R>> onResponse;
     private volatile Call<R> call;
     private volatile boolean cancelled;
     private volatile @Nullable Response<R> response;
     private volatile @Nullable Throwable error;
-    private volatile @Nullable Thread subscriber;
-    private volatile boolean blockedItsSubscriber;
 
     /** What the next adapter signalled. */
     private volatile Notification<?> signal = Notification.createOnComplete();
 
     private volatile @Nullable Throwable failure;
 
-    Exchange(Call<R> call, Wire wire, boolean blocks) {
+    Exchange(Call<R> call, Wire wire, RetryingAdapter<R> adapter, UnaryOperator<Response<R>> onResponse) {
         this.call = call;
         this.wire = wire;
-        this.blockedItsSubscriber = blocks;
+        this.adapter = adapter;
+        this.onResponse = onResponse;
     }
 
-    /** Runs this through an adapter. An error response is a value, so that it is never wrapped; so is any item. */
-    Single<Exchange<R>> through(Function<Call<R>, Maybe<?>> adapter) {
-        subscriber = Thread.currentThread();
-        return adapter.apply(this).materialize().flatMap(this::endWith);
+    /** Runs this through the next adapter. An error response is a value, so that it is never wrapped; so is any item. */
+    Single<Exchange<R>> run() {
+        return adapter.run(this).materialize().flatMap(this::endWith).doOnDispose(this::cancel);
     }
 
     private Single<Exchange<R>> endWith(Notification<?> ending) {
@@ -55,6 +56,7 @@ final class Exchange<R> implements Call<R> {
         if (answer != null && !answer.isSuccessful()) {
             failure = ending.isOnError() ? ending.getError() : new HttpException(answer);
         } else if (ending.isOnError()) {
+            closeStreamedBody();
             return Single.error(ending.getError());
         } else {
             failure = error;
@@ -82,16 +84,22 @@ final class Exchange<R> implements Call<R> {
         return Single.just(signal).dematerialize(ending -> ending).map(Object.class::cast);
     }
 
-    boolean blockedItsSubscriber() {
-        return blockedItsSubscriber;
+    /** Gives the caller an equal {@code HttpException} with the reason as its cause. The first is the reason's own cause. */
+    @SuppressWarnings("deprecation") // Retrofit's RxJava adapter still raises its own subclass.
+    void explainWith(RetriesStoppedException reason) {
+        Response<R> answer = response;
+        if (answer != null && signal.getError() instanceof retrofit2.adapter.rxjava3.HttpException) {
+            signal = Notification.createOnError(new retrofit2.adapter.rxjava3.HttpException(answer).initCause(reason));
+        }
     }
 
     /** Adds what became of the request to its description. */
     HttpFailure describe(HttpFailure request, Throwable raised) {
         Response<R> answer = response;
         if (answer != null) {
-            HttpFailure answered = RetrofitErrors.answered(request, answer.raw());
-            return answer.errorBody() instanceof ErrorBody body ? answered.withBody(body.start()) : answered;
+            return answer.errorBody() instanceof ErrorBody body
+                    ? body.describe(request)
+                    : RetrofitErrors.answered(request, answer.raw());
         }
         Throwable own = error;
         if (wire.isStamped()) {
@@ -103,14 +111,13 @@ final class Exchange<R> implements Call<R> {
     /** Frees the connection under a {@code @Streaming} body that the caller will never get. */
     void closeStreamedBody() {
         Response<R> answer = response;
-        if (answer != null && answer.body() instanceof ResponseBody body) {
+        if (adapter.streams && answer != null && answer.body() instanceof ResponseBody body) {
             body.close();
         }
     }
 
     @Override
     public Response<R> execute() throws IOException {
-        blockedItsSubscriber = blockedItsSubscriber || subscriber == Thread.currentThread();
         Request request = call.request();
         wire.attachTo(request);
         try {
@@ -129,6 +136,7 @@ final class Exchange<R> implements Call<R> {
 
     @Override
     public void enqueue(Callback<R> callback) {
+        adapter.enqueues = true;
         Request request;
         try {
             request = call.request();
@@ -156,8 +164,7 @@ final class Exchange<R> implements Call<R> {
     }
 
     private Response<R> received(Response<R> arrived) {
-        ResponseBody errorBody = arrived.errorBody();
-        Response<R> answer = errorBody == null ? arrived : Response.error(new ErrorBody(errorBody), arrived.raw());
+        Response<R> answer = onResponse.apply(arrived);
         response = answer;
         if (cancelled) {
             closeStreamedBody();
@@ -175,6 +182,7 @@ final class Exchange<R> implements Call<R> {
     public void cancel() {
         cancelled = true;
         call.cancel();
+        closeStreamedBody();
     }
 
     /**
@@ -190,6 +198,7 @@ final class Exchange<R> implements Call<R> {
     @Override
     public Call<R> clone() {
         if (call.isExecuted()) {
+            closeStreamedBody();
             call = call.clone();
             cancelled = false;
             response = null;

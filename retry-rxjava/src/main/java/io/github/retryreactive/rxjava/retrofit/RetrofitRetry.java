@@ -3,7 +3,7 @@ package io.github.retryreactive.rxjava.retrofit;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.internal.client.DestinationPolicies;
-import io.github.retryreactive.internal.client.IdempotencyKeys;
+import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.rxjava.internal.Options;
 import io.reactivex.rxjava3.core.CompletableSource;
 import io.reactivex.rxjava3.core.Scheduler;
@@ -23,24 +23,26 @@ import retrofit2.CallAdapter;
  *     .addCallAdapterFactory(RxJava3CallAdapterFactory.create());
  * }</pre>
  *
- * <p>The adapter knows the request, so it does not repeat a write after an I/O error or a timeout, nor send a one-shot
- * body twice. It sees failures inside {@code Response} and {@code Result} items. When it stops on a response, the caller
- * gets what Retrofit alone would have made of that response, and no operator of this library retries what it gave up on.
+ * <p>The adapter knows the request. It does not repeat a write after an I/O error or a timeout, does not send a one-shot
+ * body twice, and hedges only reads. It also sees failures inside {@code Response} and {@code Result} items. When it stops
+ * on a response, the caller gets what Retrofit alone would have made of that response. No operator of this library retries
+ * a call that the adapter gave up on.
  *
  * <p>A service method can be marked {@link Idempotent} or {@link NoRetry}, and a call chooses another policy through a
- * {@code @Tag RetryPolicy} parameter. An instance of this class is the immutable long form, from {@link #of}.
+ * {@code @Tag RetryPolicy} parameter. For more options, start with {@link #of}. Instances are immutable.
  */
 public final class RetrofitRetry {
-    private final ClientSettings settings;
+    private final ClientOptions client;
+    private final Options options;
 
-    private RetrofitRetry(ClientSettings settings) {
-        this.settings = settings;
+    private RetrofitRetry(ClientOptions client, Options options) {
+        this.client = client;
+        this.options = options;
     }
 
-    /** Starts the long form, which takes more options. */
+    /** Returns an adapter's settings, to which you can add options before calling {@link #callAdapterFactory()}. */
     public static RetrofitRetry of(RetryPolicy policy) {
-        Objects.requireNonNull(policy, "policy");
-        return new RetrofitRetry(new ClientSettings(url -> policy, Options.DEFAULT, null, null));
+        return new RetrofitRetry(new ClientOptions(policy), Options.DEFAULT);
     }
 
     /** Returns a factory to add before Retrofit's {@code RxJava3CallAdapterFactory}. */
@@ -58,8 +60,8 @@ public final class RetrofitRetry {
      * original's connections and threads, and still follows redirects, answers challenges and tries a host's other
      * addresses. Call this last, on a client that has all its interceptors.
      *
-     * <p>On such a client the adapter also sends the same body on each attempt, can add headers, and retries a write that
-     * provably never left. Each reuse of an HTTP/1 connection costs a millisecond, to see if the server has closed it.
+     * <p>On such a client the adapter also sends the same body on each attempt, can add headers, honours {@code
+     * idleTimeout}, cuts an error body at 4 MiB, and retries a write that provably never left. Each reuse of an HTTP/1 connection costs a millisecond, to see if the server has closed it.
      */
     public static OkHttpClient tame(OkHttpClient client) {
         return Taming.applyTo(Objects.requireNonNull(client, "client"));
@@ -67,7 +69,7 @@ public final class RetrofitRetry {
 
     /** Sets the scheduler that waits, and that starts each retry. */
     public RetrofitRetry scheduler(Scheduler scheduler) {
-        return new RetrofitRetry(settings.withOptions(settings.options.withScheduler(scheduler)));
+        return new RetrofitRetry(client, options.withScheduler(scheduler));
     }
 
     /**
@@ -75,7 +77,7 @@ public final class RetrofitRetry {
      * does. The client's interceptors run again for each attempt, so they pick up a refreshed token.
      */
     public RetrofitRetry beforeRetry(Function<? super RetryEvent, ? extends CompletableSource> hook) {
-        return new RetrofitRetry(settings.withOptions(settings.options.withBeforeRetry(hook)));
+        return new RetrofitRetry(client, options.withBeforeRetry(hook));
     }
 
     /**
@@ -84,8 +86,20 @@ public final class RetrofitRetry {
      * a client from {@link #tame}.
      */
     public RetrofitRetry idempotencyKeys() {
-        return new RetrofitRetry(
-                new ClientSettings(settings.policies, settings.options, new IdempotencyKeys(), settings.attemptHeader));
+        return new RetrofitRetry(client.withKeys(false), options);
+    }
+
+    /** Does what {@link #idempotencyKeys()} does, but puts each key in double quotes, as the IETF's draft requires. */
+    public RetrofitRetry quotedIdempotencyKeys() {
+        return new RetrofitRetry(client.withKeys(true), options);
+    }
+
+    /**
+     * Tells the server how much time each attempt has left, and whether it is a retry or a hedge, so that services behind
+     * it do not retry too. Use this only for your own services. Needs a client from {@link #tame}.
+     */
+    public RetrofitRetry propagate() {
+        return new RetrofitRetry(client.withPropagation(), options);
     }
 
     /**
@@ -94,9 +108,7 @@ public final class RetrofitRetry {
      * @throws IllegalArgumentException if the name cannot be a header's
      */
     public RetrofitRetry attemptHeader(String name) {
-        // Refused now, rather than on every call.
-        new Headers.Builder().add(Objects.requireNonNull(name, "attemptHeader"), "1");
-        return new RetrofitRetry(new ClientSettings(settings.policies, settings.options, settings.keys, name));
+        return new RetrofitRetry(client.withAttemptHeader(name), options);
     }
 
     /**
@@ -106,16 +118,11 @@ public final class RetrofitRetry {
      * @param factory builds a policy, with a new budget, for a destination such as {@code https://example.com:443}
      */
     public RetrofitRetry policyPerDestination(java.util.function.Function<? super String, RetryPolicy> factory) {
-        DestinationPolicies known = new DestinationPolicies(factory);
-        return new RetrofitRetry(new ClientSettings(
-                url -> known.policyFor(url.scheme(), url.host(), url.port()),
-                settings.options,
-                settings.keys,
-                settings.attemptHeader));
+        return new RetrofitRetry(client.withPolicyPerDestination(factory), options);
     }
 
     /** Returns a factory to add before Retrofit's {@code RxJava3CallAdapterFactory}. */
     public CallAdapter.Factory callAdapterFactory() {
-        return new RetryingAdapterFactory(settings);
+        return new RetryingAdapterFactory(client, options);
     }
 }

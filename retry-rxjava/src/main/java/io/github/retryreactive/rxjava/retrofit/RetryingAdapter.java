@@ -1,22 +1,24 @@
 package io.github.retryreactive.rxjava.retrofit;
 
-import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.http.HttpFailure;
-import io.github.retryreactive.http.HttpFailure.Fact;
-import io.github.retryreactive.internal.client.IdempotencyKeys;
-import io.github.retryreactive.rxjava.internal.RetrofitErrors;
+import io.github.retryreactive.internal.client.ClientOptions;
+import io.github.retryreactive.rxjava.internal.Options;
+import io.github.retryreactive.rxjava.internal.RequestBodies;
 import io.reactivex.rxjava3.core.Maybe;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Type;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import okhttp3.HttpUrl;
+import okhttp3.OkHttpClient;
 import okhttp3.Request;
 import org.jspecify.annotations.Nullable;
 import retrofit2.Call;
 import retrofit2.CallAdapter;
 import retrofit2.adapter.rxjava3.Result;
+import retrofit2.http.Streaming;
 
 /**
  * The adapter for one service method.
@@ -24,32 +26,52 @@ import retrofit2.adapter.rxjava3.Result;
  * @param <R> the type of the response's body
  */
 final class RetryingAdapter<R> implements CallAdapter<R, Object> {
-    final ClientSettings settings;
+    private static final String USE_TAME = "Retrofit.Builder.client(RetrofitRetry.tame(client))";
+
+    final ClientOptions client;
+    final Options options;
 
     /** Whether nothing can be sent without the attempt's {@link Wire} hearing of it. */
     final boolean watched;
 
     final boolean noRetry;
+    final boolean idempotent;
+    final boolean streams;
+
+    /** Set once the next adapter is seen to enqueue its calls. Until then it may block whoever subscribes. */
+    volatile boolean enqueues;
 
     private final CallAdapter<R, ?> next;
     private final RxType type;
     private final boolean emitsResult;
-    private final boolean idempotent;
+    private final boolean untamed;
 
     RetryingAdapter(
-            ClientSettings settings,
+            ClientOptions client,
+            Options options,
             CallAdapter<R, ?> next,
             RxType type,
             boolean emitsResult,
-            boolean watched,
+            okhttp3.Call.Factory transport,
             Annotation[] annotations) {
-        this.settings = settings;
+        this.client = client;
+        this.options = options;
         this.next = next;
         this.type = type;
         this.emitsResult = emitsResult;
-        this.watched = watched;
+        watched = transport instanceof OkHttpClient http && Taming.seesAllThatIsSentBy(http);
+        // Any other kind of call factory may well have a tamed client inside.
+        untamed = transport instanceof OkHttpClient http && !Taming.isIn(http);
         idempotent = Arrays.stream(annotations).anyMatch(Idempotent.class::isInstance);
         noRetry = Arrays.stream(annotations).anyMatch(NoRetry.class::isInstance);
+        streams = Arrays.stream(annotations).anyMatch(Streaming.class::isInstance);
+        if (untamed && client.addsHeaders()) {
+            throw new IllegalStateException("A call adapter cannot add headers by itself: idempotencyKeys,"
+                    + " attemptHeader and propagate need " + USE_TAME);
+        }
+        if (!client.hasPolicyPerDestination()) {
+            honoured(client.policy());
+        }
     }
 
     @Override
@@ -59,13 +81,24 @@ final class RetryingAdapter<R> implements CallAdapter<R, Object> {
 
     @Override
     public Object adapt(Call<R> original) {
-        Subscriptions subscriptions = new Subscriptions();
+        // These outlive a subscription, because an operator above may subscribe again to the same call.
+        AtomicBoolean bodySpent = new AtomicBoolean();
+        AtomicReference<@Nullable String> key = new AtomicReference<>();
         Maybe<Object> outcome = Maybe.defer(() -> {
             Call<R> first = original.clone();
-            subscriptions.admit(first.request());
-            return new RetryingCall<>(this, first, subscriptions.keyFor(first.request())).outcome();
+            Request request = first.request();
+            boolean oneShot = RequestBodies.isOneShot(request);
+            if (oneShot && bodySpent.getAndSet(true)) {
+                throw new IllegalStateException("A call with a one-shot body can be subscribed to only once");
+            }
+            String madeKey = key.updateAndGet(made -> made != null ? made : newKeyFor(request));
+            return new RetryingCall<>(this, first, madeKey, oneShot).outcome();
         });
         return type.from(emitsResult ? outcome.onErrorReturn(Result::error) : outcome);
+    }
+
+    private @Nullable String newKeyFor(Request request) {
+        return client.newKeyFor(HttpFailure.ofRequest(request.method(), request.header(HttpFailure.IDEMPOTENCY_KEY)));
     }
 
     /** Returns one attempt, as the next adapter runs it. */
@@ -75,35 +108,15 @@ final class RetryingAdapter<R> implements CallAdapter<R, Object> {
 
     RetryPolicy policyFor(Request request) {
         RetryPolicy chosen = request.tag(RetryPolicy.class);
-        RetryPolicy policy = chosen != null ? chosen : settings.policies.apply(request.url());
-        return noRetry ? policy.toBuilder().maxAttempts(1).build() : policy;
+        HttpUrl url = request.url();
+        return honoured(chosen != null ? chosen : client.policyFor(url.scheme(), url.host(), url.port()));
     }
 
-    HttpFailure describe(Request request, @Nullable String key) {
-        HttpFailure failure = RetrofitErrors.describe(request, key);
-        return idempotent ? failure.with(Fact.DECLARED_IDEMPOTENT) : failure;
-    }
-
-    /** What outlives a subscription, because an operator above may subscribe again to the same call. */
-    private final class Subscriptions {
-        private final AtomicBoolean bodySpent = new AtomicBoolean();
-        private final AtomicReference<@Nullable String> key = new AtomicReference<>();
-
-        void admit(Request request) {
-            if (RetrofitErrors.isOneShot(request) && bodySpent.getAndSet(true)) {
-                throw new IllegalStateException("A call with a one-shot body can be subscribed to only once");
-            }
+    private RetryPolicy honoured(RetryPolicy policy) {
+        if (untamed && policy.idleTimeout().isPresent()) {
+            throw new IllegalStateException("A call adapter cannot see a body's bytes by itself: the idleTimeout of"
+                    + " retry policy '" + policy.name() + "' needs " + USE_TAME);
         }
-
-        @Nullable
-        String keyFor(Request request) {
-            IdempotencyKeys keys = settings.keys;
-            if (keys == null
-                    || HttpFailure.ofRequest(request.method(), request.header(HttpFailure.IDEMPOTENCY_KEY))
-                            .isSafeToRepeat(Idempotency.BY_METHOD)) {
-                return null;
-            }
-            return key.updateAndGet(made -> made != null ? made : keys.next());
-        }
+        return policy;
     }
 }

@@ -1,5 +1,7 @@
 package io.github.retryreactive.rxjava.retrofit;
 
+import io.github.retryreactive.internal.client.ClientOptions;
+import io.github.retryreactive.rxjava.internal.Options;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
@@ -11,10 +13,12 @@ import retrofit2.adapter.rxjava3.Result;
 
 /** Puts a {@link RetryingAdapter} around the adapter that each RxJava service method would otherwise have. */
 final class RetryingAdapterFactory extends CallAdapter.Factory {
-    private final ClientSettings settings;
+    private final ClientOptions client;
+    private final Options options;
 
-    RetryingAdapterFactory(ClientSettings settings) {
-        this.settings = settings;
+    RetryingAdapterFactory(ClientOptions client, Options options) {
+        this.client = client;
+        this.options = options;
     }
 
     @Override
@@ -23,15 +27,9 @@ final class RetryingAdapterFactory extends CallAdapter.Factory {
         if (type == null) {
             return null;
         }
-        // Any other kind of call factory may well have a tamed client inside.
-        if (settings.addsHeaders() && retrofit.callFactory() instanceof OkHttpClient client && !Taming.isIn(client)) {
-            throw new IllegalStateException("A call adapter cannot add headers by itself: idempotencyKeys and"
-                    + " attemptHeader need Retrofit.Builder.client(RetrofitRetry.tame(client))");
-        }
         CallAdapter<?, ?> next = retrofit.nextCallAdapter(this, returnType, annotations);
         boolean emitsResult = returnType instanceof ParameterizedType generic
                 && getRawType(getParameterUpperBound(0, generic)) == Result.class;
-        boolean watched = retrofit.callFactory() instanceof OkHttpClient client && Taming.seesAllThatIsSentBy(client);
-        return new RetryingAdapter<>(settings, next, type, emitsResult, watched, annotations);
+        return new RetryingAdapter<>(client, options, next, type, emitsResult, retrofit.callFactory(), annotations);
     }
 }

@@ -1,88 +1,156 @@
 package io.github.retryreactive.rxjava.retrofit;
 
-import io.github.retryreactive.CallRejectedException;
-import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetriesStoppedException;
-import io.github.retryreactive.StopReason;
+import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
+import io.github.retryreactive.internal.client.ClientCall;
+import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.Deed;
 import io.github.retryreactive.internal.loop.Marks;
 import io.github.retryreactive.internal.loop.ValueJudge;
-import io.github.retryreactive.rxjava.internal.Options;
-import io.github.retryreactive.rxjava.internal.RetrofitErrors;
+import io.github.retryreactive.rxjava.internal.EnclosingAttempt;
+import io.github.retryreactive.rxjava.internal.RequestBodies;
 import io.github.retryreactive.rxjava.internal.SingleRetry;
-import io.github.retryreactive.spi.FailureReader;
+import io.github.retryreactive.spi.Decision;
 import io.reactivex.rxjava3.core.Maybe;
 import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.schedulers.Schedulers;
 import java.util.EnumSet;
+import java.util.Objects;
 import okhttp3.Request;
+import okhttp3.ResponseBody;
 import org.jspecify.annotations.Nullable;
 import retrofit2.Call;
 import retrofit2.Response;
 
 /**
- * One subscription to a call. It makes the attempts and describes their failures; the core's loop decides. Only the
- * loop's current owner touches it.
+ * One subscription to a call. It makes the attempts and describes their failures, and the core's loop decides. Two
+ * attempts may run at once, so what belongs to one is in its {@link Exchange}.
  *
  * @param <R> the type of the response's body
  */
-final class RetryingCall<R> implements FailureReader, ValueJudge<Exchange<R>> {
+final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>> {
     private final RetryingAdapter<R> adapter;
     private final Call<R> first;
     private final Request request;
-    private final @Nullable String generatedKey;
-    private volatile @Nullable Exchange<R> latest;
-    private int attempts;
-    private boolean gaveUp;
+    private final RetryPolicy policy;
+    private final @Nullable String madeKey;
+    private final boolean oneShot;
+    private final Thread subscriber = Thread.currentThread();
 
-    RetryingCall(RetryingAdapter<R> adapter, Call<R> first, @Nullable String generatedKey) {
+    /** An error that may look like a broken connection to an operator above, but is known not to be transient. */
+    private volatile @Nullable Throwable misleading;
+
+    RetryingCall(RetryingAdapter<R> adapter, Call<R> first, @Nullable String madeKey, boolean oneShot) {
+        super(
+                adapter.client,
+                first.request().method(),
+                first.request().header(HttpFailure.IDEMPOTENCY_KEY),
+                adapter.idempotent,
+                !adapter.noRetry);
         this.adapter = adapter;
         this.first = first;
         this.request = first.request();
-        this.generatedKey = generatedKey;
-        this.gaveUp = adapter.noRetry;
+        this.policy = adapter.policyFor(request);
+        this.madeKey = madeKey;
+        this.oneShot = oneShot;
     }
 
     Maybe<Object> outcome() {
-        Calls calls = Calls.of(adapter.policyFor(request));
-        Options options = adapter.settings.options.forRequest(this);
-        return SingleRetry.of(Single.defer(this::attempt), calls, options, this)
-                .onErrorResumeNext(this::lastResponseOr)
-                .flatMapMaybe(this::handOver);
+        // An attempt includes reading the body, so its wire times the gaps and the loop does not.
+        Calls calls = Calls.of(policy).withoutIdleTimeout();
+        return SingleRetry.of(Single.defer(this::attempt), calls, adapter.options.forRequest(this), this)
+                .doOnError(this::shieldIfMisleading)
+                .flatMapMaybe(exchange -> {
+                    shieldIfMisleading(exchange.failure());
+                    return exchange.outcome();
+                });
     }
 
     private Single<Exchange<R>> attempt() {
-        Exchange<R> previous = latest;
-        int number = ++attempts;
-        Call<R> call = previous == null ? first : first.clone();
-        Exchange<R> exchange = new Exchange<>(
-                call,
-                new Wire(outgoing -> stamp(outgoing, call.request(), number)),
-                previous != null && previous.blockedItsSubscriber());
-        latest = exchange;
-        Single<Exchange<R>> attempt = exchange.through(adapter::run);
+        AttemptRecord record = Objects.requireNonNull(EnclosingAttempt.current());
+        Call<R> call = record.number() == 1 ? first : first.clone();
+        Wire wire = new Wire(policy, outgoing -> stamp(outgoing, call.request(), record));
+        Exchange<R> exchange = new Exchange<>(call, wire, adapter, response -> received(response, record));
+        record.readFailureWith(error -> describe(exchange, error));
         // A synchronous adapter would block the default scheduler, whose few threads run everybody's timers.
-        return exchange.blockedItsSubscriber() && !adapter.settings.options.hasOwnScheduler()
-                ? attempt.subscribeOn(Schedulers.io())
-                : attempt;
+        boolean onTimer = record.number() > 1 || Thread.currentThread() != subscriber;
+        return onTimer && !adapter.enqueues && !adapter.options.hasOwnScheduler()
+                ? exchange.run().subscribeOn(Schedulers.io())
+                : exchange.run();
     }
 
     /** Retrofit builds each attempt's body anew, from arguments that may have changed and with a new multipart boundary. */
-    private Request stamp(Request outgoing, Request built, int attempt) {
+    private Request stamp(Request outgoing, Request built, AttemptRecord attempt) {
         Request.Builder stamped = outgoing.newBuilder();
         if (outgoing.body() == built.body()) {
             stamped.method(outgoing.method(), request.body());
         }
-        if (generatedKey != null) {
-            stamped.header(HttpFailure.IDEMPOTENCY_KEY, generatedKey);
-        }
-        if (adapter.settings.attemptHeader != null) {
-            stamped.header(adapter.settings.attemptHeader, Integer.toString(attempt));
-        }
+        addHeaders(attempt, stamped::header);
         return stamped.build();
+    }
+
+    /** Tells the gate and the pacer about a response, and returns the response to pass on. */
+    @SuppressWarnings("unchecked") // The body is replaced only where it is a ResponseBody already.
+    private Response<R> received(Response<R> response, AttemptRecord attempt) {
+        okhttp3.Response raw = response.raw();
+        if (attempt.permissions != null && raw.networkResponse() == null && raw.cacheResponse() != null) {
+            // An answer from the cache says nothing about the service, and its rate-limit headers are old.
+            attempt.permissions.onIgnored();
+        } else {
+            reportQuota(attempt, raw.headers()::values);
+        }
+        ResponseBody errorBody = response.errorBody();
+        if (errorBody != null) {
+            return Response.error(new ErrorBody(errorBody, this, raw), raw);
+        }
+        if (adapter.streams
+                && attempt.permissions != null
+                && attempt.permissions.hasTurn()
+                && response.body() instanceof ResponseBody body) {
+            return Response.success((R) new WatchedBody(body, false, attempt.permissions.holdTurn()), raw);
+        }
+        return response;
+    }
+
+    private HttpFailure describe(Exchange<R> exchange, Throwable error) {
+        // A key counts only if it was sent.
+        HttpFailure sent = exchange.wire.isStamped() ? asSent() : asWritten();
+        boolean neverSent = adapter.watched && exchange.wire.closeUnused();
+        HttpFailure failure = exchange.describe(neverSent ? sent.with(Fact.NEVER_SENT) : sent, error);
+        if (exchange.response() == null && !failure.isTransient(true, false)) {
+            misleading = error;
+        }
+        return failure;
+    }
+
+    private void shieldIfMisleading(@Nullable Throwable error) {
+        if (error != null && error == misleading) {
+            Marks.leave(error, EnumSet.of(Deed.GAVE_UP));
+        }
+    }
+
+    /** Describes an attempt that timed out before it began. Any other has a reader of its own. */
+    @Override
+    public HttpFailure read(Throwable error) {
+        return asWritten();
+    }
+
+    @Override
+    protected @Nullable String madeKey() {
+        return madeKey;
+    }
+
+    @Override
+    protected boolean isBodySpent() {
+        return oneShot;
+    }
+
+    @Override
+    protected boolean hasStreamedBody() {
+        return oneShot || !RequestBodies.isInMemory(request);
     }
 
     @Override
@@ -90,78 +158,23 @@ final class RetryingCall<R> implements FailureReader, ValueJudge<Exchange<R>> {
         return exchange.failure();
     }
 
+    /** Retrofit has buffered an error response, so the caller can get it even if the call stops after a wait. */
     @Override
-    public boolean release(Exchange<R> exchange) {
-        exchange.closeStreamedBody();
+    public boolean keeps(Exchange<R> exchange) {
         return true;
     }
 
     @Override
-    public HttpFailure read(Throwable error) {
-        Exchange<R> exchange = latest;
-        if (exchange == null) {
-            return asWritten();
+    public Exchange<R> stoppedOn(Exchange<R> exchange, Decision.Stop stop) {
+        if (stop.error() instanceof RetriesStoppedException reason) {
+            exchange.explainWith(reason);
         }
-        // A key counts only if it was sent.
-        HttpFailure sent = generatedKey != null && exchange.wire.isStamped()
-                ? adapter.describe(request, generatedKey)
-                : asWritten();
-        return exchange.describe(
-                adapter.watched && exchange.wire.closeUnused() ? sent.with(Fact.NEVER_SENT) : sent, error);
+        return exchange;
     }
 
     @Override
-    public HttpFailure seenFromAbove() {
-        return adapter.noRetry ? asWritten().with(Fact.GIVEN_UP_ON) : asWritten();
-    }
-
-    /** Without the generated key, which would not protect a new call of the service method. */
-    private HttpFailure asWritten() {
-        return adapter.describe(request, request.header(HttpFailure.IDEMPOTENCY_KEY));
-    }
-
-    @Override
-    public void onGiveUp(Throwable error) {
-        gaveUp = true;
-        Marks.leave(error, EnumSet.of(Deed.GAVE_UP));
-    }
-
-    /** Retrofit has buffered the last response, so it can be handed over even if the call stops after a wait. */
-    private Single<Exchange<R>> lastResponseOr(Throwable error) {
-        Exchange<R> exchange = latest;
-        if (exchange == null) {
-            return Single.error(error);
-        }
-        Throwable cause = error instanceof RetriesStoppedException stop && stop.reason() != StopReason.CALLBACK_FAILED
-                ? stop.getCause()
-                : error;
-        if (exchange.failure() != null && (cause == exchange.failure() || cause instanceof CallRejectedException)) {
-            return Single.just(exchange);
-        }
-        shieldFromOuterRetries(exchange, error);
-        return Single.error(error);
-    }
-
-    /** An operator above would see a bare error, which names no method and may look like a broken connection. */
-    private void shieldFromOuterRetries(Exchange<R> exchange, Throwable error) {
-        HttpFailure failure = exchange.describe(asWritten(), error);
-        boolean harmless = failure.isTransient(true, false)
-                && failure.isSafeToRepeat(Idempotency.BY_METHOD)
-                && failure.isReplayable();
-        if (gaveUp || !harmless) {
-            Marks.leave(error, EnumSet.of(Deed.GAVE_UP));
-        }
-    }
-
-    private Maybe<Object> handOver(Exchange<R> exchange) {
-        Response<R> response = exchange.response();
-        Throwable error = exchange.failure();
-        if (response != null && !response.isSuccessful()) {
-            HttpFailure failure = RetrofitErrors.answered(asWritten(), response.raw());
-            RetrofitErrors.remember(response, gaveUp ? failure.with(Fact.GIVEN_UP_ON) : failure);
-        } else if (error != null) {
-            shieldFromOuterRetries(exchange, error);
-        }
-        return exchange.outcome();
+    public boolean release(Exchange<R> exchange) {
+        exchange.closeStreamedBody();
+        return true;
     }
 }

@@ -53,7 +53,7 @@ final class Taming {
 
     private static Response stamp(Interceptor.Chain chain) throws IOException {
         Wire wire = Wire.of(chain);
-        return wire == null ? chain.proceed(chain.request()) : wire.watch(chain.proceed(wire.stamp(chain.request())));
+        return wire == null ? chain.proceed(chain.request()) : wire.proceed(chain);
     }
 
     private static Response reveal(Interceptor.Chain chain) throws IOException {
@@ -100,6 +100,9 @@ final class Taming {
                 wire.onRefusedUnread();
             }
             throw failure;
+        }
+        if (wire != null) {
+            wire.timeBody(chain, response);
         }
         return invitesOkHttpToRepeat(response)
                 ? response.newBuilder().addHeader(RETRY_AFTER, NOT_NOW).build()

@@ -9,7 +9,7 @@ import okio.ForwardingSource;
 import okio.Okio;
 import org.jspecify.annotations.Nullable;
 
-/** A response's body on a tamed client. It remembers the connection's failure, and cuts an enormous error body. */
+/** A response's body that reports its end, remembers the connection's failure, and is cut if it is an enormous error. */
 final class WatchedBody extends ResponseBody {
     /** Retrofit reads an error body into memory before any adapter sees it. */
     static final long ERROR_BODY_LIMIT = 4 * 1024 * 1024;
@@ -19,7 +19,8 @@ final class WatchedBody extends ResponseBody {
     private final BufferedSource source;
     private volatile @Nullable IOException failure;
 
-    WatchedBody(ResponseBody body, boolean ofError) {
+    /** Makes a body that runs {@code onEnd}, perhaps more than once, when it is read to its end, fails or is closed. */
+    WatchedBody(ResponseBody body, boolean ofError, Runnable onEnd) {
         this.body = body;
         limit = ofError ? ERROR_BODY_LIMIT : Long.MAX_VALUE;
         source = Okio.buffer(new ForwardingSource(body.source()) {
@@ -27,16 +28,33 @@ final class WatchedBody extends ResponseBody {
 
             @Override
             public long read(Buffer sink, long byteCount) throws IOException {
+                long count = -1;
                 try {
-                    long count = bytesRead == limit ? -1 : super.read(sink, Math.min(byteCount, limit - bytesRead));
+                    count = bytesRead == limit ? -1 : super.read(sink, Math.min(byteCount, limit - bytesRead));
                     bytesRead += Math.max(0, count);
                     return count;
                 } catch (IOException thrown) {
                     failure = thrown;
                     throw thrown;
+                } finally {
+                    if (count < 0 || bytesRead == body.contentLength()) {
+                        onEnd.run();
+                    }
+                }
+            }
+
+            @Override
+            public void close() throws IOException {
+                try {
+                    super.close();
+                } finally {
+                    onEnd.run();
                 }
             }
         });
+        if (body.contentLength() == 0) {
+            onEnd.run();
+        }
     }
 
     @Nullable

@@ -1,5 +1,8 @@
 package io.github.retryreactive.rxjava.retrofit;
 
+import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.internal.Nanos;
+import java.util.concurrent.TimeUnit;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.rxjava.internal.RetrofitErrors;
@@ -28,13 +31,22 @@ final class Wire {
         CLOSED_UNUSED
     }
 
+    /** The policy's idle timeout in milliseconds, or 0. */
+    private final int idleMillis;
+
+    /** As on every surface, an attempt timeout takes the idle timeout's place until the response begins. */
+    private final boolean idleAppliesToHead;
+
     private final UnaryOperator<Request> stamp;
     private final AtomicReference<Use> use = new AtomicReference<>(Use.UNKNOWN);
     private volatile boolean stamped;
     private volatile @Nullable Response head;
     private volatile @Nullable WatchedBody watchedBody;
 
-    Wire(UnaryOperator<Request> stamp) {
+    Wire(RetryPolicy policy, UnaryOperator<Request> stamp) {
+        long idle = policy.idleTimeout().map(Nanos::of).orElse(0L);
+        idleMillis = idle == 0 ? 0 : (int) Math.min((idle - 1) / 1_000_000 + 1, Integer.MAX_VALUE);
+        idleAppliesToHead = !policy.attemptTimeout().isPresent();
         this.stamp = stamp;
     }
 
@@ -53,9 +65,25 @@ final class Wire {
 
     // The interceptors' side.
 
-    Request stamp(Request request) {
+    /** Sends the request on with the attempt's body and headers, and watches the response. */
+    Response proceed(Interceptor.Chain chain) throws IOException {
         stamped = true;
-        return stamp.apply(request);
+        Interceptor.Chain timed = idleAppliesToHead && idlesSoonerThan(chain)
+                ? chain.withReadTimeout(idleMillis, TimeUnit.MILLISECONDS)
+                : chain;
+        return watch(timed.proceed(stamp.apply(chain.request())));
+    }
+
+    /** Limits the gaps between a body's bytes. OkHttp sets the limit anew for the connection's next request. */
+    void timeBody(Interceptor.Chain chain, Response response) {
+        ResponseBody body = response.body();
+        if (body != null && idlesSoonerThan(chain)) {
+            body.source().timeout().timeout(idleMillis, TimeUnit.MILLISECONDS);
+        }
+    }
+
+    private boolean idlesSoonerThan(Interceptor.Chain chain) {
+        return idleMillis > 0 && (chain.readTimeoutMillis() == 0 || idleMillis < chain.readTimeoutMillis());
     }
 
     void onConnecting() {
@@ -78,13 +106,13 @@ final class Wire {
     }
 
     /** Keeps the status, which Retrofit loses if the body fails, and notes whether the body does. */
-    Response watch(Response response) {
+    private Response watch(Response response) {
         head = response;
         ResponseBody body = response.body();
         if (body == null) {
             return response;
         }
-        WatchedBody watched = new WatchedBody(body, !response.isSuccessful());
+        WatchedBody watched = new WatchedBody(body, !response.isSuccessful(), () -> {});
         watchedBody = watched;
         return response.newBuilder().body(watched).build();
     }

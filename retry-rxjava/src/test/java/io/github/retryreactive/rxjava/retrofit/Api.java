@@ -97,6 +97,14 @@ interface Api {
     Flowable<ResponseBody> download();
 
     @Streaming
+    @GET("/")
+    Single<ResponseBody> stream();
+
+    @Idempotent
+    @POST("/")
+    Single<String> searchWith(@Body RequestBody query);
+
+    @Streaming
     @POST("/")
     Single<ResponseBody> complete(@Body String prompt);
 

@@ -14,6 +14,7 @@ import java.net.Proxy;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BooleanSupplier;
 import okhttp3.ConnectionPool;
 import okhttp3.Dispatcher;
 import okhttp3.MediaType;
@@ -100,6 +101,13 @@ abstract class Fixture {
         Throwable error = valueOf(call.materialize()).getError();
         assertThat(error).as("the call's error").isNotNull();
         return error;
+    }
+
+    /** For what OkHttp's threads do with no callback to wait on. The class's timeout ends a wait that is in vain. */
+    static void await(BooleanSupplier condition) throws InterruptedException {
+        while (!condition.getAsBoolean()) {
+            Thread.sleep(1);
+        }
     }
 
     /** Asserts how the last call ended. */

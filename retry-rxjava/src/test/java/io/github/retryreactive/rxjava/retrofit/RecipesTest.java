@@ -150,7 +150,7 @@ class RecipesTest extends Fixture {
                 .awaitDone(30, SECONDS)
                 .assertFailure(ProtocolException.class, "Once", "upon");
 
-        assertStopped(StopReason.ITEM_DELIVERED, 1);
+        assertStopped(StopReason.NOT_IDEMPOTENT, 1);
         assertThat(server.requests()).hasSize(3);
     }
 
