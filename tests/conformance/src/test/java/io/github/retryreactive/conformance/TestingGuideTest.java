@@ -1,5 +1,6 @@
 package io.github.retryreactive.conformance;
 
+import io.github.retryreactive.RetryListener;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -94,6 +95,19 @@ class TestingGuideTest {
 
         assertThat(events).map(event -> event.delay().toMillis()).containsExactly(1461L, 2996L, 0L);
         assertThat(events.get(2).stopReason()).contains(StopReason.ATTEMPTS_EXHAUSTED);
+    }
+
+    @Test
+    void aListenerCanBeGivenAnEventOfTheTestsOwn() {
+        List<String> lines = new ArrayList<>();
+        RetryListener listener = RetryListener.logging(lines::add);
+
+        listener.onEvent(RetryEvent.builder(RetryEvent.Type.STOP)
+                .policyName("weather")
+                .stopReason(StopReason.BUDGET_EXHAUSTED)
+                .build());
+
+        assertThat(lines).singleElement().asString().contains("weather", "BUDGET_EXHAUSTED");
     }
 
     @Test

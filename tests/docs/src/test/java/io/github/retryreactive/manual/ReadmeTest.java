@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.reactor.ReactorRetry;
+import io.github.retryreactive.reactor.webclient.WebClientRetry;
 import io.github.retryreactive.rxjava.RxRetry;
 import io.reactivex.rxjava3.core.Single;
 import java.io.IOException;
@@ -16,7 +17,7 @@ import reactor.core.publisher.Mono;
 import reactor.test.StepVerifier;
 
 class ReadmeTest {
-    // One per dependency, shared by all calls: 3 attempts in 3 s, full jitter, a 10% budget.
+    // Make one policy for each service that you call. This one makes up to 3 attempts.
     static final RetryPolicy POLICY = RetryPolicy.interactive().name("weather").build();
 
     @Test
@@ -31,6 +32,18 @@ class ReadmeTest {
                     .retryWhen(ReactorRetry.spec(POLICY));
 
             assertThat(forecast.block()).isEqualTo("sunny");
+            assertThat(server.requests()).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void theFilterLineRetriesA503() throws IOException {
+        try (ScriptedServer server = new ScriptedServer(503, 200)) {
+            WebClient.Builder builder = server.client();
+
+            WebClient client = builder.filter(WebClientRetry.filter(POLICY)).build();
+
+            assertThat(client.get().retrieve().bodyToMono(String.class).block()).isEqualTo("sunny");
             assertThat(server.requests()).isEqualTo(2);
         }
     }
