@@ -91,12 +91,13 @@ final class Call extends Layer {
                 history().inLine().waitWith(held, now);
                 if (!queued) {
                     history().inLine().join();
-                    publish(event(RetryEvent.Type.QUEUED, now));
+                    publish(event(RetryEvent.Type.QUEUED, now).in(settings.line));
                 }
                 return new Next.Wait(Math.min(wait, timeLeft));
             }
             if (queued) {
                 publish(event(RetryEvent.Type.DEQUEUED, now)
+                        .in(settings.line)
                         .delayNanos(history().inLine().forThisTurn));
             }
         }

@@ -66,6 +66,10 @@ public final class Pacer {
 
     /** Returns what the pacer is doing. It has no timer of its own, so this is as of the last attempt that it saw. */
     public Status status() {
+        return statusOf(line);
+    }
+
+    static Status statusOf(PacedLine line) {
         return line.status(Status::new);
     }
 

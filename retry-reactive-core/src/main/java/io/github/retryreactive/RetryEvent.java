@@ -4,6 +4,7 @@ import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.Require;
 import io.github.retryreactive.internal.failure.Failure;
 import io.github.retryreactive.internal.log.EventText;
+import io.github.retryreactive.internal.limit.PacedLine;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -40,6 +41,7 @@ public final class RetryEvent {
     private final long waitedNanos;
     private final boolean wonByHedge;
     private final @Nullable StopReason stopReason;
+    private final Pacer.@Nullable Status pacerStatus;
 
     private RetryEvent(Builder builder) {
         type = builder.type;
@@ -52,6 +54,7 @@ public final class RetryEvent {
         delayNanos = builder.delayNanos;
         stopReason = builder.stopReason;
         wonByHedge = builder.wonByHedge;
+        pacerStatus = builder.pacerStatus;
     }
 
     /** Starts an event for testing a listener or a {@code beforeRetry} hook: attempt 1 of the policy "default". */
@@ -94,6 +97,11 @@ public final class RetryEvent {
         return Duration.ofNanos(waitedNanos);
     }
 
+    /** Returns the pacer's state, pace and line length when a wait in its line begins or ends; empty for other events. */
+    public Optional<Pacer.Status> pacerStatus() {
+        return Optional.ofNullable(pacerStatus);
+    }
+
     /** Returns true for a success that a hedge gave, rather than the attempt before it. */
     public boolean wonByHedge() {
         return wonByHedge;
@@ -130,6 +138,7 @@ public final class RetryEvent {
         private long delayNanos;
         private @Nullable StopReason stopReason;
         private boolean wonByHedge;
+        private Pacer.@Nullable Status pacerStatus;
 
         Builder(Type type, String policyName, int attempt, long elapsedNanos, long waitedNanos) {
             this.type = type;
@@ -193,6 +202,16 @@ public final class RetryEvent {
         public Builder wonByHedge(boolean won) {
             wonByHedge = won;
             return this;
+        }
+
+        /** Sets the pacer's status. */
+        public Builder pacerStatus(Pacer.Status snapshot) {
+            pacerStatus = Require.nonNull(snapshot, "pacerStatus");
+            return this;
+        }
+
+        Builder in(PacedLine line) {
+            return pacerStatus(Pacer.statusOf(line));
         }
 
         Builder because(Failure cause) {

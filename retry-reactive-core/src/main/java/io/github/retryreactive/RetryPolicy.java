@@ -62,13 +62,17 @@ public final class RetryPolicy {
     }
 
     /**
-     * Starts a policy for a batch that must finish: a fresh {@link Pacer#adaptive()}, no budget, 10 attempts, and server
-     * hints of up to an hour. Not for {@code retryWhen}.
+     * Starts a policy for a batch that must finish. It has a fresh {@link Pacer#adaptive()}, no budget, no time limit, 10
+     * attempts, server hints of up to an hour, and equal jitter that triples from 100 ms to 30 s. It rides out an outage
+     * of ten minutes, and gives up on a service that has been away for 17. It needs a transformer, the WebClient filter or
+     * the Retrofit adapter, because {@code retryWhen} cannot hold back a first attempt.
      */
     public static Builder bulk() {
         return builder()
                 .maxAttempts(10)
-                .backoff(patientBackoff())
+                // The pacer spares the service, so the first waits can be short. The later ones outlast a minute.
+                .backoff(Backoff.equalJitter(Duration.ofMillis(100), Duration.ofSeconds(30))
+                        .withMultiplier(3))
                 .maxRetryAfter(Duration.ofHours(1))
                 .pacer(Pacer.adaptive());
     }

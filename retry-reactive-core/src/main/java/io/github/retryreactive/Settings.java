@@ -120,6 +120,9 @@ final class Settings implements Calls {
         if (gate instanceof CircuitBreakerGate breaker) {
             made.watch("the circuit breaker", breaker::state);
         }
+        if (line != null) {
+            made.watch("the pacer", line::state);
+        }
         return made;
     }
 
@@ -220,9 +223,9 @@ final class Settings implements Calls {
         } else if (failure.isServiceFault() || (rule != null && !failure.isUnwantedValue())) {
             RetryHint hint = line == null ? null : rule != null ? hintIn(failure) : unlessAbsurd(failure.hint());
             if (hint != null && hint.kind != RetryHint.Kind.DO_NOT_RETRY) {
-                permissions.onPushback(Math.min(Nanos.of(hint.wait), maxRetryAfter));
+                permissions.onPushback(Math.min(Nanos.of(hint.wait), maxRetryAfter), failure.isRateLimit());
             } else if (failure.isRateLimit()) {
-                permissions.onPushback(-1);
+                permissions.onPushback(-1, true);
             }
             permissions.onFailure(failure.error);
         } else {

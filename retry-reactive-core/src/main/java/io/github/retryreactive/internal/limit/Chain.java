@@ -2,7 +2,7 @@ package io.github.retryreactive.internal.limit;
 
 import org.jspecify.annotations.Nullable;
 
-/** A queue whose members carry their own links, so that any of them can leave in constant time. Not thread-safe. */
+/** A queue of waiters that carry their own links, so that any of them can leave in constant time. Not thread-safe. */
 final class Chain<T extends Chain.Link<T>> {
     private @Nullable T first;
     private @Nullable T last;
@@ -44,11 +44,15 @@ final class Chain<T extends Chain.Link<T>> {
         size--;
     }
 
-    abstract static class Link<T> {
+    abstract static class Link<T> extends Waiter {
         @Nullable
         T before;
 
         @Nullable
         T after;
+
+        Link(boolean isRetry, int attemptsLeft) {
+            super(isRetry, attemptsLeft);
+        }
     }
 }

@@ -15,10 +15,11 @@ public interface Line {
      * Joins the line for one attempt. The caller then polls the turn, and in the end releases it, whatever happens.
      *
      * @param attempt the number of the attempt, from 1
+     * @param attemptsLeft counts this one; {@link #UNLIMITED_ATTEMPTS} if there is no limit
      * @param timeLeft how long the call may wait, in nanoseconds; {@code Nanos.UNLIMITED} if it has no limit
      * @param wake asks the call to poll again soon. It may be run on any thread and at any time, but not under a lock
      */
-    Turn join(CallContext call, int attempt, long timeLeft, Runnable wake);
+    Turn join(CallContext call, int attempt, int attemptsLeft, long timeLeft, Runnable wake);
 
     /** Returns a turn that may go at once, for a hedge; or null if an attempt would have to wait. */
     @Nullable
@@ -48,8 +49,9 @@ public interface Line {
          * Reports that the service asked for a slower pace, with a 429 or a hint.
          *
          * @param hint the wait that it asked for, in nanoseconds; negative if it named none
+         * @param isRateLimit false if the service is unavailable, and only said when to come back
          */
-        void onPushback(CallContext call, long hint);
+        void onPushback(CallContext call, long hint, boolean isRateLimit);
 
         /** Reports that the service failed or did not answer. */
         void onFailure(CallContext call);

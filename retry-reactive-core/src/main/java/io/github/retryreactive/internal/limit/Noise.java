@@ -1,106 +1,56 @@
 package io.github.retryreactive.internal.limit;
 
 /**
- * Tells congestion from the bad answers that a service gives at any pace. Each bad answer adds one to a debt, and each
- * success pays some of it off, so that only a run of bad answers builds it up. Not thread-safe.
+ * Tells congestion from the bad answers that a service gives at any pace. Each bad answer adds one to a debt and each
+ * success pays some of it off, so only a run of bad answers builds it up. The more of them the service gives as a rule,
+ * the longer that run must be. Not thread-safe.
  */
 final class Noise {
+    /** About how many answers the usual share is taken over. */
     private static final double MEMORY = 100;
-    private static final double NEGLIGIBLE = 0.002;
-    private static final double CUTS_PER_REVIEW = 5;
-    private static final double SLOWER = 0.7;
-    private static final double FADE = 0.7;
-    private static final double MARGIN = 1.6;
-    private static final double PACED_RUN = 4;
 
-    private final double run;
+    private static final double NEGLIGIBLE_SHARE = 0.01;
+    private static final double RUN_PER_SHARE = 30;
+
+    private final int run;
     private final double payment;
 
-    /** The share of answers that are bad whatever the pace. */
-    private double share;
-
+    private double usualShare;
     private double debt;
     private int badInARow;
 
-    private int cuts;
-    private long reviewedAt;
-    private long good;
-    private long bad;
-    private double lastThroughput;
-    private double lastShare;
-
     /**
-     * Sets how much it takes to call a healthy service congested.
+     * Sets how much it takes to call a service congested.
      *
-     * @param run how many bad answers in a row are enough
+     * @param run how many bad answers in a row are enough, if it usually gives none
      * @param payment how many bad answers a success makes up for
      */
-    Noise(double run, double payment) {
+    Noise(int run, double payment) {
         this.run = run;
         this.payment = payment;
     }
 
+    /** Returns true if a success would change nothing that matters. */
     boolean isQuiet() {
-        return debt == 0 && badInARow == 0 && share < NEGLIGIBLE;
+        return debt == 0 && usualShare < NEGLIGIBLE_SHARE;
     }
 
-    void onSuccess(boolean paced) {
-        good++;
-        debt = Math.max(0, debt - (paced ? MARGIN * share / (1 - share) + NEGLIGIBLE : payment));
-        if (!paced) {
-            // A run counts as noise only now that it has ended without the pacer's help.
-            share += (badInARow - share * (badInARow + 1)) / (MEMORY + badInARow);
-        }
+    void onSuccess() {
+        debt = Math.max(0, debt - payment);
+        // A run counts as usual only now that it has ended without the pacer's help.
+        usualShare += (badInARow - usualShare * (badInARow + 1)) / (MEMORY + badInARow);
         badInARow = 0;
     }
 
-    /** Counts a bad answer, and returns true if there have been more than noise explains. */
-    boolean onBadAnswer(boolean paced) {
-        bad++;
+    /** Counts a bad answer, and returns true if noise does not explain it. The count then starts again. */
+    boolean isExceededByOneMore() {
         badInARow++;
         debt++;
-        return debt >= (paced ? Math.min(PACED_RUN + 10 * share, 200 * share) : run + 30 * share);
-    }
-
-    /** Forgets the bad answers that the pacer has now acted on. */
-    void settle() {
-        debt = 0;
-        badInARow = 0;
-    }
-
-    void startReview(long now) {
-        lastThroughput = 0;
-        nextReview(now);
-    }
-
-    /**
-     * Counts a cut, and returns true if the last few were in vain. Under a real limit, cuts leave the throughput as it
-     * is. If it falls while the share of bad answers stays the same, those answers are noise.
-     */
-    boolean cutsWereInVain(long now) {
-        if (++cuts < CUTS_PER_REVIEW) {
+        if (debt < run + Math.floor(RUN_PER_SHARE * usualShare)) {
             return false;
         }
-        double throughput = throughput(now);
-        double seen = (double) bad / (good + bad);
-        boolean inVain =
-                throughput < SLOWER * lastThroughput && seen < 0.6 && seen < 2 * lastShare && seen > lastShare / 2;
-        share = inVain ? Math.max(share, Math.min(seen, lastShare)) : share * FADE;
-        lastThroughput = throughput;
-        lastShare = seen;
-        nextReview(now);
-        return inVain;
-    }
-
-    /** Returns the successes per second since the last review. */
-    double throughput(long now) {
-        return good * 1e9 / Math.max(1, now - reviewedAt);
-    }
-
-    private void nextReview(long now) {
-        reviewedAt = now;
-        cuts = 0;
-        good = 0;
-        bad = 0;
+        debt = 0;
+        badInARow = 0;
+        return true;
     }
 }

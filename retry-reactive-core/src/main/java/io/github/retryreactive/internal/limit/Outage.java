@@ -6,10 +6,10 @@ import io.github.retryreactive.internal.Nanos;
 final class Outage {
     private static final long SECOND = 1_000_000_000L;
     private static final long SHORTEST_GAP = SECOND / 100;
-    private static final long LONGEST_GAP = 3 * SECOND;
+    private static final long LONGEST_GAP = 20 * SECOND;
 
     /** After this long, a call with a limited number of attempts no longer waits for the service. */
-    private static final long PATIENCE = 17 * 60 * SECOND;
+    static final long PATIENCE = 17 * 60 * SECOND;
 
     /** If no call has come for this long, nobody knows whether the service was away all that time. */
     private static final long FORGOTTEN_AFTER = 2 * 60 * SECOND;
@@ -18,7 +18,7 @@ final class Outage {
     private long since;
     private long lastFailureAt;
     private long lastProbeAt;
-    private long gap;
+    private long lastGap;
     private double jitter;
 
     boolean isOn() {
@@ -26,13 +26,14 @@ final class Outage {
     }
 
     double probesPerSecond() {
-        return (double) SECOND / gap;
+        return (double) SECOND / Math.max(SHORTEST_GAP, lastGap);
     }
 
     void begin(long now, long firstFailureAt) {
         on = true;
         since = firstFailureAt;
-        onProbe(now);
+        lastProbeAt = now;
+        lastGap = 0;
     }
 
     void end() {
@@ -44,10 +45,9 @@ final class Outage {
         jitter = draw - 0.5;
     }
 
-    /** The gaps are a tenth of the outage so far, so waiting for a probe adds about a tenth to any outage. */
     void onProbe(long now) {
+        lastGap = now - lastProbeAt;
         lastProbeAt = now;
-        gap = (long) (Math.max(SHORTEST_GAP, Math.min((now - since) / 10, LONGEST_GAP)) * (1 + jitter / 2));
     }
 
     /** Called when a call finds the line empty. */
@@ -58,25 +58,31 @@ final class Outage {
     }
 
     /** Returns when a call may probe. One that is running out of attempts saves them, so that they outlast the outage. */
-    long dueAt(long joinedAt, long deadline, int attemptsLeft, boolean isRetry) {
+    long dueAt(Waiter call) {
         if (!on) {
             return 0;
         }
-        long horizon = Math.min(Math.min(deadline, since + PATIENCE) - joinedAt, 16 * (joinedAt - since));
-        long saved = isRetry && attemptsLeft < Long.SIZE ? Math.max(0, horizon) >> attemptsLeft : 0;
-        return Math.max(lastProbeAt + gap, joinedAt + saved);
+        long horizon = Math.min(Math.min(call.deadline, since + PATIENCE) - call.since, 16 * (call.since - since));
+        long saved = call.isRetry && call.attemptsLeft < Long.SIZE ? Math.max(0, horizon) >> call.attemptsLeft : 0;
+        // Gaps of a tenth of the outage so far add about a tenth to its length.
+        long gap = Math.max(SHORTEST_GAP, Math.min((lastProbeAt - since) / 10, longestGap(call)));
+        return Math.max(lastProbeAt + (long) (gap * (1 + jitter / 2)), call.since + saved);
     }
 
     /** Returns the time at which a waiting call gives up on the service. */
-    long givesUpAt(long now, long joinedAt, long deadline, int attemptsLeft) {
+    long givesUpAt(long now, Waiter call) {
         // Old news proves nothing: the probe that is on its way may well succeed.
-        if (!on || now - lastFailureAt > 2 * LONGEST_GAP) {
+        if (!on || now - lastFailureAt > 2 * longestGap(call)) {
             return Nanos.UNLIMITED;
         }
         // An outage that has already lasted longer than a call can wait is unlikely to end in time for it.
-        if (joinedAt - since > Math.max(deadline - joinedAt, SECOND)) {
+        if (call.since - since > Math.max(call.patience(), SECOND)) {
             return now;
         }
-        return attemptsLeft == Line.UNLIMITED_ATTEMPTS ? Nanos.UNLIMITED : since + PATIENCE;
+        return call.mayGiveUp() ? since + PATIENCE : Nanos.UNLIMITED;
+    }
+
+    private static long longestGap(Waiter call) {
+        return Math.min(call.longestGap(), LONGEST_GAP);
     }
 }

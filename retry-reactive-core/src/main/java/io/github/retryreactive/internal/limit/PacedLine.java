@@ -3,6 +3,7 @@ package io.github.retryreactive.internal.limit;
 import io.github.retryreactive.CallContext;
 import io.github.retryreactive.Pacer;
 import io.github.retryreactive.internal.Nanos;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
@@ -18,34 +19,42 @@ import org.jspecify.annotations.Nullable;
  * and the user has set no limit, an attempt takes no lock and reads no clock.
  */
 public final class PacedLine implements Line {
-    private final @Nullable RateLimit rateLimit;
+    /** A ticket's verdict while it is in the line. */
+    private static final long UNDECIDED = 1;
+    /** A ticket's timer when it has been asked to poll. */
+    private static final long WOKEN = -1;
+
+    private static final long STALEST_READING = 1_000_000_000;
+    private static final AtomicIntegerFieldUpdater<Ticket> ANSWERED =
+            AtomicIntegerFieldUpdater.newUpdater(Ticket.class, "answered");
+
+    private final @Nullable StartLimit startLimit;
     private final int maxConcurrency;
     private final int maxWaiting;
 
     private final Object lock = new Object();
-    private final SteadyClock clock = new SteadyClock();
     private final Congestion congestion = new Congestion();
     private final Chain<Ticket> firstAttempts = new Chain<>();
     private final Chain<Ticket> retries = new Chain<>();
     private final LongAdder unanswered = new LongAdder();
+    private Timeline clock = Timeline.tolerating(STALEST_READING);
+    private long origin;
+    private boolean clockRead;
     private long now;
     private int running;
     private boolean retryIsNext;
     private volatile boolean quiet;
+    private volatile Pacer.State state = Pacer.State.HEALTHY;
 
     /** A {@code maxRate} or {@code maxConcurrency} of zero stands for no limit. */
     public PacedLine(int maxRate, long ratePeriod, int maxConcurrency, int maxWaiting) {
-        this.rateLimit = maxRate == 0 ? null : new RateLimit(maxRate, ratePeriod);
+        this.startLimit = maxRate == 0 ? null : new StartLimit(maxRate, ratePeriod);
         this.maxConcurrency = maxConcurrency;
         this.maxWaiting = maxWaiting;
         this.quiet = hasNoLimits();
     }
 
     @Override
-    public Turn join(CallContext call, int attempt, long timeLeft, Runnable wake) {
-        return join(call, attempt, UNLIMITED_ATTEMPTS, timeLeft, wake);
-    }
-
     public Turn join(CallContext call, int attempt, int attemptsLeft, long timeLeft, Runnable wake) {
         Ticket ticket = new Ticket(attempt > 1, attemptsLeft, wake);
         if (quiet) {
@@ -55,7 +64,7 @@ public final class PacedLine implements Line {
         long reading = call.nanoTime();
         Runnable next;
         synchronized (lock) {
-            now = clock.advanceTo(reading);
+            advanceTo(reading);
             admit(ticket, timeLeft);
             next = afterChange(ticket);
         }
@@ -72,7 +81,7 @@ public final class PacedLine implements Line {
         }
         long reading = call.nanoTime();
         synchronized (lock) {
-            now = clock.advanceTo(reading);
+            advanceTo(reading);
             // A hedge is extra load, which a service that is being paced has no room for.
             if (waiting() > 0 || congestion.isPacing() || dueAt(ticket) > now) {
                 return null;
@@ -82,17 +91,32 @@ public final class PacedLine implements Line {
         }
     }
 
+    /** Returns the state as of the last call that the line saw. It takes no lock. */
+    public Pacer.State state() {
+        return state;
+    }
+
     /** Returns a consistent view of the line, as of the last call that it saw. */
     public <T> T status(StatusFactory<T> factory) {
-        Pacer.State state;
+        Pacer.State seen;
         double pace;
         int waiting;
         synchronized (lock) {
-            state = congestion.state(now);
+            seen = congestion.state(now);
             pace = congestion.perSecond(now);
             waiting = waiting();
         }
-        return factory.create(state, pace, waiting);
+        return factory.create(seen, pace, waiting);
+    }
+
+    /** The line's own time starts at zero, so that zero can stand for "at once". */
+    private void advanceTo(long reading) {
+        clock = clock.at(reading);
+        if (!clockRead) {
+            clockRead = true;
+            origin = clock.now;
+        }
+        now = clock.now - origin;
     }
 
     private void admit(Ticket ticket, long timeLeft) {
@@ -102,7 +126,7 @@ public final class PacedLine implements Line {
         ticket.since = now;
         ticket.deadline = Nanos.plus(now, timeLeft);
         if (ahead == 0) {
-            congestion.outage.forgetIfIdle(now);
+            congestion.onIdle(now);
         }
         queueOf(ticket).add(ticket);
         ticket.verdict = UNDECIDED;
@@ -111,7 +135,7 @@ public final class PacedLine implements Line {
             return;
         }
         ticket.paced = true;
-        if (rateLimit != null && rateLimit.dueAt(now, surelyAhead) > ticket.deadline) {
+        if (exceedsRate(ticket, surelyAhead)) {
             leave(ticket, Turn.TOO_LATE);
         } else if (ahead >= maxWaiting) {
             leave(ticket, Turn.LINE_FULL);
@@ -139,22 +163,24 @@ public final class PacedLine implements Line {
 
     /** Returns when the ticket's turn comes or it must give up, whichever is first. */
     private long nextPollAt(Ticket ticket) {
-        long earliest = Math.max(congestion.closedUntil(now), rateLimit == null ? 0 : rateLimit.dueAt(now, 0));
-        if (earliest > ticket.deadline) {
+        if (exceedsRate(ticket, 0)) {
             return now;
         }
-        long givesUpAt = congestion.outage.givesUpAt(now, ticket.since, ticket.deadline, ticket.attemptsLeft);
+        long givesUpAt = congestion.givesUpAt(now, ticket);
         return Math.min(Math.min(ticket.deadline, givesUpAt), ticket == next() ? dueAt(ticket) : Nanos.UNLIMITED);
+    }
+
+    /** Returns true if {@code maxRate} alone keeps the ticket from starting before its deadline. */
+    private boolean exceedsRate(Ticket ticket, int ahead) {
+        return startLimit != null && ticket.deadline != Nanos.UNLIMITED && startLimit.dueAt(now, ahead) >= ticket.deadline;
     }
 
     private long dueAt(Ticket ticket) {
         if (maxConcurrency != 0 && running >= maxConcurrency) {
             return Nanos.UNLIMITED;
         }
-        long learned = Math.max(
-                congestion.dueAt(unanswered.sum()),
-                congestion.outage.dueAt(ticket.since, ticket.deadline, ticket.attemptsLeft, ticket.isRetry));
-        return rateLimit == null ? learned : Math.max(learned, rateLimit.dueAt(now, 0));
+        long learned = congestion.dueAt(now, ticket, unanswered.sum());
+        return startLimit == null ? learned : Math.max(learned, startLimit.dueAt(now, 0));
     }
 
     private @Nullable Ticket next() {
@@ -166,8 +192,8 @@ public final class PacedLine implements Line {
     private void start(Ticket ticket) {
         running++;
         unanswered.increment();
-        if (rateLimit != null) {
-            rateLimit.onStart(now);
+        if (startLimit != null) {
+            startLimit.onStart(now);
         }
         ticket.paced |= congestion.isPacing();
         ticket.since = now;
@@ -181,7 +207,8 @@ public final class PacedLine implements Line {
 
     /** Returns the wake-up that the change calls for, if any. The caller's own ticket is being polled anyway. */
     private @Nullable Runnable afterChange(Ticket own) {
-        quiet = hasNoLimits() && waiting() == 0 && congestion.isQuiet();
+        quiet = hasNoLimits() && waiting() == 0 && congestion.isQuiet(now);
+        state = congestion.state(now);
         Ticket next = next();
         if (next == null || next == own || next.timerAt == WOKEN || nextPollAt(next) >= next.timerAt) {
             return null;
@@ -191,7 +218,7 @@ public final class PacedLine implements Line {
     }
 
     private boolean hasNoLimits() {
-        return rateLimit == null && maxConcurrency == 0;
+        return startLimit == null && maxConcurrency == 0;
     }
 
     private int waiting() {
@@ -208,35 +235,25 @@ public final class PacedLine implements Line {
         }
     }
 
-    private static final long UNDECIDED = 1;
-    private static final long WOKEN = -1;
-
     /** Makes the public snapshot, whose constructor this package cannot reach. */
     public interface StatusFactory<T> {
         T create(Pacer.State state, double pace, int waiting);
     }
 
     private final class Ticket extends Chain.Link<Ticket> implements Turn {
-        final boolean isRetry;
-        final int attemptsLeft;
         final Runnable wake;
 
         /** False if the attempt started without the lock. Set before the ticket is handed out. */
         boolean queued;
 
         boolean paced;
-        boolean answered;
+        volatile int answered;
         long verdict = GO;
         long number;
-        long deadline;
         long timerAt;
 
-        /** When it joined the line, and later when it started. */
-        long since;
-
         Ticket(boolean isRetry, int attemptsLeft, Runnable wake) {
-            this.isRetry = isRetry;
-            this.attemptsLeft = attemptsLeft;
+            super(isRetry, attemptsLeft);
             this.wake = wake;
         }
 
@@ -249,7 +266,7 @@ public final class PacedLine implements Line {
             long answer;
             Runnable next;
             synchronized (lock) {
-                now = clock.advanceTo(reading);
+                advanceTo(reading);
                 answer = decide(this);
                 next = afterChange(this);
             }
@@ -272,8 +289,8 @@ public final class PacedLine implements Line {
         }
 
         @Override
-        public void onPushback(CallContext call, long hint) {
-            report(call, () -> congestion.onPushback(now, number, now - since, hint));
+        public void onPushback(CallContext call, long hint, boolean isRateLimit) {
+            report(call, () -> congestion.onPushback(now, number, now - since, hint, isRateLimit));
         }
 
         @Override
@@ -292,7 +309,7 @@ public final class PacedLine implements Line {
 
         @Override
         public void release(CallContext call) {
-            if (!queued && number == 0 && (answered || quiet)) {
+            if (!queued && number == 0 && (answered != 0 || quiet)) {
                 markAnswered();
                 return;
             }
@@ -309,7 +326,7 @@ public final class PacedLine implements Line {
             long reading = call.nanoTime();
             Runnable next;
             synchronized (lock) {
-                now = clock.advanceTo(reading);
+                advanceTo(reading);
                 change.run();
                 if (verdict == GO && markAnswered()) {
                     congestion.onNoQuota(now, number);
@@ -320,10 +337,9 @@ public final class PacedLine implements Line {
         }
 
         private boolean markAnswered() {
-            if (answered) {
+            if (answered != 0 || !ANSWERED.compareAndSet(this, 0, 1)) {
                 return false;
             }
-            answered = true;
             unanswered.decrement();
             return true;
         }

@@ -40,10 +40,11 @@ public final class EventText {
         };
         String status = event.status().isPresent() ? ": HTTP " + event.status().getAsInt() : "";
         String failure = event.failure().map(error -> ": " + of(error)).orElse("");
+        String pacer = event.pacerStatus().map(snapshot -> ": " + snapshot).orElse("");
         String waited = event.waited().isZero() ? "" : ", " + event.waited().toMillis() + " of them in line";
         return about(
                 event.policyName(),
-                what + " (" + event.elapsed().toMillis() + " ms elapsed" + waited + ")" + status + failure);
+                what + " (" + event.elapsed().toMillis() + " ms elapsed" + waited + ")" + pacer + status + failure);
     }
 
     static String about(String policyName, String text) {

@@ -85,8 +85,8 @@ public final class Permissions {
     }
 
     /** Tells the pacer that the service asked for a slower pace. The gate's outcome follows separately. */
-    public void onPushback(long hint) {
-        settle(turn, held -> held.onPushback(call, hint));
+    public void onPushback(long hint, boolean isRateLimit) {
+        settle(turn, held -> held.onPushback(call, hint, isRateLimit));
     }
 
     public void onIgnored() {

@@ -3,14 +3,14 @@ package io.github.retryreactive.internal.limit;
 import io.github.retryreactive.internal.Nanos;
 
 /** An exact limit on the starts in any period. It remembers when each start stops counting. Not thread-safe. */
-final class RateLimit {
+final class StartLimit {
     private final int limit;
     private final long period;
     private long[] expiries = new long[1];
     private int oldest;
     private int size;
 
-    RateLimit(int limit, long period) {
+    StartLimit(int limit, long period) {
         this.limit = limit;
         this.period = period;
     }
