@@ -313,13 +313,7 @@ final class Call extends Layer {
     public @Nullable AttemptRecord hedge(AttemptRecord slow) {
         HedgeTiming hedging = Objects.requireNonNull(settings.hedging);
         long now = host.nanoTime();
-        Set<Deed> inside = slow.deedsInside();
-        // An inner layer that is retrying has met a failure, perhaps with a hint, and a body can be read only once.
-        if (timeLeft(now) == 0
-                || !mayHedge()
-                || inside.contains(Deed.RETRIED)
-                || inside.contains(Deed.BODY_SPENT)
-                || !hedging.tryHedge()) {
+        if (timeLeft(now) == 0 || !mayHedge() || Deed.forbidHedge(slow.deedsInside()) || !hedging.tryHedge()) {
             return null;
         }
         Permissions held = settings.needsPermissions ? new Permissions(this) : null;
@@ -355,11 +349,10 @@ final class Call extends Layer {
         try {
             Failure failure = read(attempt, error);
             RetryRule rule = settings.ruleFor(failure);
-            // A server's error may be this attempt's bad luck. Any other that no rule retries is the call's answer.
-            if (rule == null && !failure.isServiceFault() && !failure.saysNothingOfService()) {
+            if (Settings.isFinal(failure, rule)) {
                 return false;
             }
-            history().noteRivalsFailure(failure, rule == null ? null : settings.hintIn(failure));
+            history().noteRivalsFailure(failure, rule == null ? failure.hint() : settings.hintIn(failure));
             boolean outOfTime = count(attempt, failure, rule, false).contains(Deed.OUT_OF_TIME);
             RetryBudget budget = rule == null || outOfTime ? null : settings.budgetFor(failure, rule);
             if (budget != null) {

@@ -9,8 +9,8 @@ import java.util.Optional;
 /**
  * Starts a second attempt when the first is slow. The first success wins, and the other attempt is cancelled.
  *
- * <p>Hedges stay within a share of calls, so a service that is slow for everyone gets little extra load. Up to ten
- * unused hedges are saved for a burst. A new instance lends those ten in advance, so that its first calls can be hedged.
+ * <p>Hedges stay within a share of calls, so a service that is slow for everyone gets little extra load. Up to 20
+ * unused hedges are saved for a burst. A new instance lends those 20 in advance, so that its first calls can be hedged.
  *
  * <p>A hedge is thread-safe and has state. Make one for each kind of call whose latencies are alike, and keep it.
  *

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.function.DoubleSupplier;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
@@ -203,6 +204,19 @@ final class Settings implements Calls {
             return true;
         }
         return failure.isSafeToRepeat(idempotency) && !(failure.hasUnknownEffect() && rule.followsClassifiers());
+    }
+
+    /**
+     * Returns true if a failure is the call's answer even though another attempt is running. A server's error may be one
+     * attempt's bad luck, and a conflict or a full executor may be caused by having two.
+     */
+    static boolean isFinal(Failure failure, @Nullable RetryRule rule) {
+        return rule == null
+                && !failure.isServiceFault()
+                && !failure.saysNothingOfService()
+                && !failure.isExcused()
+                && failure.status() != 409
+                && !(failure.error instanceof RejectedExecutionException);
     }
 
     /** The budget that a retry of this failure is paid from, if it costs anything. */

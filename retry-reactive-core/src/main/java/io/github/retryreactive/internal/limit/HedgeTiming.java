@@ -14,12 +14,12 @@ public final class HedgeTiming {
     /** From {@link #delay}: do not hedge. */
     public static final long NEVER = -1;
 
-    private static final int BURST = 10;
+    private static final int BURST = 20;
     private static final long PRICE = 1_000_000_000;
     private static final long FULL = BURST * PRICE;
 
     /** Slow answers come in clusters. Aiming at the whole share would leave no savings for them. */
-    private static final double AIM = 0.9;
+    private static final double AIM = 0.95;
 
     private final double share;
     private final long creditPerCall;

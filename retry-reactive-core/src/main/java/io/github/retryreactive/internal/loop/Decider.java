@@ -56,7 +56,7 @@ public interface Decider extends CallContext {
     /** Reports an attempt that ended without an outcome: it was cancelled, or its scheduler failed. */
     void onAbandoned(AttemptRecord attempt);
 
-    /** Reports an attempt that was cancelled because the one beside it decided the call. */
+    /** Reports an attempt that was cancelled after it had run long enough to be hedged. */
     void onOvertaken(AttemptRecord attempt);
 
     /** Reports that the subscriber cancelled. */

@@ -67,4 +67,12 @@ public enum Deed {
             deeds.add(FAILED_WRITE);
         }
     }
+
+    /** Returns true if an inner layer has met a failure, perhaps with a hint, or has a body that can be read only once. */
+    public static boolean forbidHedge(Set<Deed> inside) {
+        return inside.contains(RETRIED)
+                || inside.contains(GAVE_UP)
+                || inside.contains(TOLD_NOT_TO_RETRY)
+                || inside.contains(BODY_SPENT);
+    }
 }

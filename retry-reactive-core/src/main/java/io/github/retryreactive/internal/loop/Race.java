@@ -98,7 +98,7 @@ final class Race<T> extends Step<T> {
         enqueue(() -> {
             Attempt<T, ?> rival = attempt == first ? hedge : first;
             boolean rivalRuns = winner.get() == null && rival != null && !rival.record.ended;
-            if (over || (rivalRuns && failure != null && loop.call.yieldToRival(attempt.record, failure))) {
+            if (over || (rivalRuns && dropsOut(attempt, failure))) {
                 loop.drop(value);
             } else if (winner.compareAndSet(null, attempt) || winner.get() == attempt) {
                 over = true;
@@ -108,6 +108,18 @@ final class Race<T> extends Step<T> {
                 loop.drop(value);
             }
         });
+    }
+
+    /** Returns true, having told the call, if an attempt's end leaves the outcome to the other attempt. */
+    private boolean dropsOut(Attempt<T, ?> attempt, @Nullable Throwable failure) {
+        if (failure != null) {
+            return loop.call.yieldToRival(attempt.record, failure);
+        }
+        boolean hasNoTimer = attempt.isAbandoned(); // The scheduler refused its timeout.
+        if (hasNoTimer) {
+            loop.call.onAbandoned(attempt.record);
+        }
+        return hasNoTimer;
     }
 
     @Override
@@ -140,10 +152,11 @@ final class Race<T> extends Step<T> {
         forBoth(attempt -> {
             if (attempt != kept && !attempt.record.ended) {
                 attempt.stopWork();
-                if (kept == this) {
-                    loop.call.onAbandoned(attempt.record);
-                } else {
+                // An attempt that outlasted the delay was slow, even if it is the subscriber who ends it.
+                if (timer.isFinished()) {
                     loop.call.onOvertaken(attempt.record);
+                } else {
+                    loop.call.onAbandoned(attempt.record);
                 }
             }
         });
