@@ -1,5 +1,6 @@
 package io.github.retryreactive.simulator;
 
+import io.github.retryreactive.simulator.hedge.Hedging;
 import io.github.retryreactive.simulator.input.Values;
 import io.github.retryreactive.simulator.model.Budget;
 import io.github.retryreactive.simulator.model.Contention;
@@ -31,6 +32,7 @@ import picocli.CommandLine.ScopeType;
             Meltdown.class,
             Contention.class,
             Layers.class,
+            Hedging.class,
             Storm.class
         })
 public final class Simulate {
