@@ -11,6 +11,7 @@ import io.github.retryreactive.reactor.internal.Attempts;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.RetryCompanion;
 import io.github.retryreactive.reactor.internal.RetryOperators;
+import io.github.retryreactive.reactor.internal.ThreadBridge;
 import io.github.retryreactive.spi.AttemptScope;
 import java.time.Duration;
 import java.util.Objects;
@@ -99,6 +100,17 @@ public final class ReactorRetry {
         long nanos = Nanos.of(Require.notNegative(timeLeft, "timeLeft"));
         Objects.requireNonNull(scheduler, "scheduler");
         return context -> Attempts.open(context, scheduler, nanos, false);
+    }
+
+    /**
+     * Returns RxJava code as a Flux that shares this library's part of the Context with it. Retrofit calls and RxJava
+     * transformers in it then obey the caller's deadline and retry mark, and layers above learn what they did. That does
+     * not reach calls behind a thread hop of your own, such as {@code subscribeOn}.
+     *
+     * @param flowable a {@code Flowable}; call {@code toFlowable()} on the other types
+     */
+    public static <T> Flux<T> fromRxJava(Publisher<T> flowable) {
+        return ThreadBridge.around(Objects.requireNonNull(flowable, "flowable"));
     }
 
     /**

@@ -1,6 +1,5 @@
-package io.github.retryreactive.rxjava.internal;
+package io.github.retryreactive.internal.loop;
 
-import io.github.retryreactive.internal.loop.AttemptRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +20,8 @@ public final class EnclosingAttempt {
         return (AttemptRecord) SLOT.get()[0];
     }
 
-    static void within(@Nullable AttemptRecord attempt, Runnable work) {
+    /** Runs work with a record, or none, on the thread. */
+    public static void within(@Nullable AttemptRecord attempt, Runnable work) {
         @Nullable Object[] slot = SLOT.get();
         Object before = slot[0];
         if (before == attempt) {
