@@ -6,19 +6,12 @@ import io.github.retryreactive.internal.failure.Causes;
 import io.github.retryreactive.internal.failure.RequestErrors;
 import io.github.retryreactive.spi.FailureReader;
 import java.io.IOException;
-import java.util.Arrays;
-import java.util.Collection;
 import java.util.Collections;
-import java.util.Map;
-import java.util.WeakHashMap;
-import okhttp3.MultipartBody;
 import okhttp3.Request;
-import okhttp3.RequestBody;
 import okhttp3.ResponseBody;
 import okio.Buffer;
 import org.jspecify.annotations.Nullable;
 import retrofit2.HttpException;
-import retrofit2.Invocation;
 import retrofit2.Response;
 
 /** Reads Retrofit's {@code HttpException}. Loaded only when Retrofit is on the class path. */

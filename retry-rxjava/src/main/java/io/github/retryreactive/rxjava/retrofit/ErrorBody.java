@@ -1,8 +1,8 @@
 package io.github.retryreactive.rxjava.retrofit;
 
-import io.github.retryreactive.rxjava.internal.RetrofitErrors;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.internal.client.ClientCall;
+import io.github.retryreactive.rxjava.internal.RetrofitErrors;
 import io.github.retryreactive.spi.FailureReader;
 import okhttp3.MediaType;
 import okhttp3.Response;

@@ -2,14 +2,13 @@ package io.github.retryreactive.rxjava.retrofit;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
-import io.github.retryreactive.internal.client.DestinationPolicies;
 import io.github.retryreactive.internal.client.ClientOptions;
+import io.github.retryreactive.internal.client.DestinationPolicies;
 import io.github.retryreactive.rxjava.internal.Options;
 import io.reactivex.rxjava3.core.CompletableSource;
 import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.functions.Function;
 import java.util.Objects;
-import okhttp3.Headers;
 import okhttp3.OkHttpClient;
 import retrofit2.CallAdapter;
 

@@ -5,7 +5,6 @@ import io.github.retryreactive.rxjava.internal.Options;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
-import okhttp3.OkHttpClient;
 import org.jspecify.annotations.Nullable;
 import retrofit2.CallAdapter;
 import retrofit2.Retrofit;

@@ -1,14 +1,14 @@
 package io.github.retryreactive.rxjava.retrofit;
 
 import io.github.retryreactive.RetryPolicy;
-import io.github.retryreactive.internal.Nanos;
-import java.util.concurrent.TimeUnit;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
+import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.rxjava.internal.RetrofitErrors;
 import java.io.IOException;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.UnaryOperator;
 import okhttp3.Interceptor;

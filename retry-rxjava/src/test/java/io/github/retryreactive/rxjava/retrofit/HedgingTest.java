@@ -69,18 +69,17 @@ class HedgingTest extends Fixture {
     void onlyReadsWhoseBodyIsInMemoryAreHedged(String request, boolean isHedged) throws InterruptedException {
         Api api = hedged();
         RequestBody bytes = RequestBody.create(new byte[] {1});
-        Single<?> call =
-                switch (request) {
-                    case "GET" -> api.get();
-                    case "declared idempotent" -> api.search("tea");
-                    case "declared idempotent with bytes" -> api.searchWith(bytes);
-                    case "declared idempotent with a stream" -> api.searchWith(new Streamed());
-                    case "declared idempotent with a one-shot body" -> api.searchWith(oneShot("tea"));
-                    case "POST" -> api.post("tea");
-                    case "POST with a key" -> api.postWithKey("k", "tea");
-                    case "PUT" -> api.put(bytes);
-                    default -> api.ping().toSingleDefault("");
-                };
+        Single<?> call = switch (request) {
+            case "GET" -> api.get();
+            case "declared idempotent" -> api.search("tea");
+            case "declared idempotent with bytes" -> api.searchWith(bytes);
+            case "declared idempotent with a stream" -> api.searchWith(new Streamed());
+            case "declared idempotent with a one-shot body" -> api.searchWith(oneShot("tea"));
+            case "POST" -> api.post("tea");
+            case "POST with a key" -> api.postWithKey("k", "tea");
+            case "PUT" -> api.put(bytes);
+            default -> api.ping().toSingleDefault("");
+        };
         server.script(STALL);
         TestObserver<?> running = call.test();
         server.awaitRequest();

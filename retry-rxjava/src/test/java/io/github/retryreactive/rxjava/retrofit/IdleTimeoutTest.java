@@ -93,7 +93,8 @@ class IdleTimeoutTest extends Fixture {
         policy.attemptTimeout(Duration.ofHours(1)).maxAttempts(100);
         Api api = api();
         valueOf(api.get());
-        Server.Reply pause = socket -> Completable.timer(120, TimeUnit.MILLISECONDS).blockingAwait();
+        Server.Reply pause =
+                socket -> Completable.timer(120, TimeUnit.MILLISECONDS).blockingAwait();
         server.script(pause.then(OK));
 
         assertThat(valueOf(api.report(patient))).isEqualTo("sunny");

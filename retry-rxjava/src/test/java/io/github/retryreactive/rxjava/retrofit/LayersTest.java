@@ -55,15 +55,16 @@ class LayersTest extends Fixture {
         Api api = api();
         server.handle(request -> request.method().equals("POST") ? STALL : OK);
         RetryPolicy timed = anyError().attemptTimeout(ofSeconds(1)).build();
-        Single<String> below =
-                switch (shape) {
-                    case "flatMap" -> api.get().flatMap(api::post);
-                    case "zip" -> Single.zip(api.get(), api.post("tea"), String::concat);
-                    case "subscribeOn" -> api.get().flatMap(api::post).subscribeOn(Schedulers.io());
-                    case "observeOn" -> api.get().observeOn(Schedulers.io()).flatMap(api::post);
-                    default ->
-                        api.get().flatMap(api::post).compose(RxRetry.transformer(anyError().build(), clock));
-                };
+        Single<String> below = switch (shape) {
+            case "flatMap" -> api.get().flatMap(api::post);
+            case "zip" -> Single.zip(api.get(), api.post("tea"), String::concat);
+            case "subscribeOn" -> api.get().flatMap(api::post).subscribeOn(Schedulers.io());
+            case "observeOn" -> api.get().observeOn(Schedulers.io()).flatMap(api::post);
+            default ->
+                api.get()
+                        .flatMap(api::post)
+                        .compose(RxRetry.transformer(anyError().build(), clock));
+        };
         TestObserver<String> call =
                 below.compose(RxRetry.transformer(timed, clock)).test();
         server.awaitRequest();
@@ -80,12 +81,11 @@ class LayersTest extends Fixture {
     void aPostThatSucceededIsNotRepeatedWhenSomethingAfterItFails(String failing) {
         Api api = api(RetrofitRetry.of(policy.build().toBuilder().maxAttempts(1).build()));
         server.script(failing.endsWith("body") ? head(200, 100).then(CLOSE) : OK, CLOSE);
-        Single<String> below =
-                switch (failing) {
-                    case "a GET that is cut" -> api.post("tea").flatMap(order -> api.get());
-                    case "a later step" -> api.post("tea").flatMap(order -> Single.error(new IOException()));
-                    default -> api.complete("tea").map(ResponseBody::string);
-                };
+        Single<String> below = switch (failing) {
+            case "a GET that is cut" -> api.post("tea").flatMap(order -> api.get());
+            case "a later step" -> api.post("tea").flatMap(order -> Single.error(new IOException()));
+            default -> api.complete("tea").map(ResponseBody::string);
+        };
 
         errorOf(below.compose(RxRetry.transformer(anyError().build())));
 
@@ -169,7 +169,10 @@ class LayersTest extends Fixture {
                         .startWithItem(connections.incrementAndGet())
                         .timeout(1, SECONDS, clock))
                 .compose(RxRetry.transformer(
-                        RetryPolicy.reconnecting().backoff(policy.build().backoff()).build(), clock))
+                        RetryPolicy.reconnecting()
+                                .backoff(policy.build().backoff())
+                                .build(),
+                        clock))
                 .flatMapSingle(api::post)
                 .test();
 
@@ -206,7 +209,9 @@ class LayersTest extends Fixture {
         assertThat(StopReason.of(error)).contains(StopReason.BUDGET_EXHAUSTED);
         assertThat(error.response().headers().get("X-Region")).isEqualTo("east");
         assertThat(error.response().errorBody().string()).isEqualTo("try the other region");
-        assertThat(error.getCause().getCause()).isInstanceOf(HttpException.class).hasNoCause();
+        assertThat(error.getCause().getCause())
+                .isInstanceOf(HttpException.class)
+                .hasNoCause();
     }
 
     @Test

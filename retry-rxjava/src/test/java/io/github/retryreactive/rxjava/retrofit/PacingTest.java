@@ -36,7 +36,13 @@ class PacingTest extends Fixture {
     private final Pacer oneAtATime = Pacer.builder().maxConcurrency(1).build();
 
     @ParameterizedTest
-    @CsvSource({"read, true, false", "read, false, true", "closed, true, true", "closed, false, false", "cut, true, false"})
+    @CsvSource({
+        "read, true, false",
+        "read, false, true",
+        "closed, true, true",
+        "closed, false, false",
+        "cut, true, false"
+    })
     void theSlotIsHeldUntilAStreamedBodyEnds(String ending, boolean tame, boolean underTransformer) throws IOException {
         tamed = tame;
         policy.pacer(oneAtATime);
