@@ -117,6 +117,11 @@ abstract class Fixture {
         assertThat(last.attempt()).isEqualTo(attempts);
     }
 
+    @SuppressWarnings("deprecation") // The only form that OkHttp 3 has.
+    static RequestBody inMemory(String content) {
+        return RequestBody.create((MediaType) null, content);
+    }
+
     /** A body that is empty the second time, as a stream's is. */
     static RequestBody oneShot(String content) {
         Buffer stream = new Buffer().writeUtf8(content);

@@ -68,7 +68,7 @@ class HedgingTest extends Fixture {
     })
     void onlyReadsWhoseBodyIsInMemoryAreHedged(String request, boolean isHedged) throws InterruptedException {
         Api api = hedged();
-        RequestBody bytes = RequestBody.create(new byte[] {1});
+        RequestBody bytes = inMemory("tea");
         Single<?> call = switch (request) {
             case "GET" -> api.get();
             case "declared idempotent" -> api.search("tea");

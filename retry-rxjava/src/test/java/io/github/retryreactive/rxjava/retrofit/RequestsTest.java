@@ -33,10 +33,8 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeoutException;
-import okhttp3.MediaType;
 import okhttp3.MultipartBody;
 import okhttp3.OkHttpClient;
-import okhttp3.RequestBody;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -144,7 +142,7 @@ class RequestsTest extends Fixture {
         server.script(status(429), OK, status(429), OK);
 
         valueOf(api.post(basket));
-        valueOf(api.putPartMap(Map.of("file", RequestBody.create("rows", (MediaType) null))));
+        valueOf(api.putPartMap(Map.of("file", inMemory("rows"))));
 
         List<Received> sent = server.requests();
         assertThat(sent.subList(0, 2)).extracting(Received::body).containsOnly("[\"tea\"]");
