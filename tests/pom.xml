@@ -18,6 +18,7 @@
     <module>conformance</module>
     <module>consumers</module>
     <module>docs</module>
+    <module>services</module>
   </modules>
 
   <properties>
@@ -39,4 +40,14 @@
       </dependency>
     </dependencies>
   </dependencyManagement>
+
+  <profiles>
+    <profile>
+      <!-- Kotlin's compiler and ProGuard are too slow for every build. .ci/run turns this on. -->
+      <id>toolchains</id>
+      <modules>
+        <module>toolchains</module>
+      </modules>
+    </profile>
+  </profiles>
 </project>

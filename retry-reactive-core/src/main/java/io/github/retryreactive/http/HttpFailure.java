@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A failed HTTP exchange, and HTTP's rules about it. Adapters describe their client's errors with this, and the policy
- * asks it the questions. Applications do not need it. Immutable.
+ * asks it the questions. An application needs it only to read the responses of a client that has no adapter. Immutable.
  */
 public final class HttpFailure {
     /** The request header that lets a server recognise a repeated request. */

@@ -36,7 +36,7 @@ public enum ErrorKind {
         "java.net.http.HttpConnectTimeoutException"
     };
 
-    /** How the JDK, OpenSSL and Conscrypt say that the two sides cannot talk TLS with each other. */
+    /** How the JDK, Netty, OpenSSL and Conscrypt say that the two sides cannot talk TLS with each other. */
     private static final List<String> TLS_MISMATCHES = Arrays.asList(
             "certificate",
             "unknown_ca",
@@ -47,6 +47,7 @@ public enum ErrorKind {
             "handshake_failure",
             "insufficient_security",
             "unrecognized ssl message",
+            "not an ssl/tls record",
             "unrecognized record version",
             "wrong_version_number",
             "unable to parse tls packet header");
@@ -69,7 +70,6 @@ public enum ErrorKind {
                 "java.security.cert.CertPathBuilderException",
                 "java.security.cert.CertPathValidatorException",
                 "javax.net.ssl.SSLPeerUnverifiedException",
-                "io.netty.handler.ssl.NotSslRecordException",
                 "org.apache.hc.client5.http.RedirectException",
                 "java.io.FileNotFoundException",
                 "java.nio.file.FileSystemException",

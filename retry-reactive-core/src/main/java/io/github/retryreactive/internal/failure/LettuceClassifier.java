@@ -1,6 +1,7 @@
 package io.github.retryreactive.internal.failure;
 
 import io.github.retryreactive.FailureClassifier;
+import java.io.IOException;
 import java.util.Optional;
 
 /** Reads the errors of Lettuce, the Redis client. Most of them have no class of their own, so the message decides. */
@@ -11,7 +12,7 @@ final class LettuceClassifier implements FailureClassifier {
     @Override
     public Optional<Verdict> classify(Throwable error) {
         if (!Reflected.is(error, "io.lettuce.core.RedisException")) {
-            return Optional.empty();
+            return isResetOnLettucesThread(error) ? Optional.of(OUTCOME_UNKNOWN) : Optional.empty();
         }
         Throwable reply =
                 Causes.find(error, link -> Reflected.is(link, "io.lettuce.core.RedisCommandExecutionException"));
@@ -27,7 +28,8 @@ final class LettuceClassifier implements FailureClassifier {
                 || message.startsWith("Currently not connected")) {
             return Optional.of(NOT_EXECUTED);
         }
-        if (message.startsWith("Request queue size exceeded") || message.startsWith("Command buffer size exceeded")) {
+        if (message.contains(". Commands are not accepted until the ")) {
+            // One of the client's own queues is full.
             return Optional.of(NOT_EXECUTED.notServiceFault());
         }
         boolean cutOff = kind == ErrorKind.IO
@@ -35,6 +37,13 @@ final class LettuceClassifier implements FailureClassifier {
                 || message.equals("Connection disconnected")
                 || message.equals("Connection closed");
         return cutOff ? Optional.of(OUTCOME_UNKNOWN) : Optional.empty();
+    }
+
+    /** Lettuce fails a command with the socket's own error, unwrapped. Only the thread shows where it came from. */
+    private static boolean isResetOnLettucesThread(Throwable error) {
+        return error instanceof IOException
+                && Causes.messageOf(error).contains("Connection reset")
+                && Thread.currentThread().getName().startsWith("lettuce-");
     }
 
     /** The whole first word counts, not the class: Lettuce reports the final BUSYGROUP as a RedisBusyException. */

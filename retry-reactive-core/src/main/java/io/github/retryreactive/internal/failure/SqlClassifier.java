@@ -41,7 +41,7 @@ final class SqlClassifier implements FailureClassifier {
             Code inner = verdict == null ? Code.of(link) : null;
             verdict = inner == null ? verdict : byCode(inner, link);
         }
-        if (isAcquireTimeout(error)) {
+        if (gotNoConnectionFromPool(error)) {
             // HikariCP copies the state of its last failure to connect, which was not this call's.
             return verdict == null || verdict.isTransient() ? NEVER_BEGAN : verdict;
         }
@@ -76,9 +76,11 @@ final class SqlClassifier implements FailureClassifier {
     }
 
     /** Neither r2dbc-pool nor HikariCP has a class or a state for this. */
-    private static boolean isAcquireTimeout(Throwable error) {
+    private static boolean gotNoConnectionFromPool(Throwable error) {
         String message = Causes.messageOf(error);
         return message.startsWith("Connection acquisition timed out")
+                || message.equals("Connection validation failed")
+                || message.startsWith("Validation timed out after")
                 || message.contains(" - Connection is not available, request timed out");
     }
 

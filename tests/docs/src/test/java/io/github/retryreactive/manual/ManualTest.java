@@ -15,12 +15,12 @@ import org.junit.jupiter.params.provider.MethodSource;
 /** Holds the README and the docs to the code: a snippet is an excerpt of a file that the build compiles. */
 class ManualTest {
     private static final Path ROOT = Path.of("../..").toAbsolutePath().normalize();
-    private static final Pattern SNIPPET = Pattern.compile("```java\\R(.*?)```", Pattern.DOTALL);
+    private static final Pattern SNIPPET = Pattern.compile("```(?:java|kotlin)\\R(.*?)```", Pattern.DOTALL);
     private static final Pattern LOCAL_LINK = Pattern.compile("]\\((?!https?:|#)([^)#]+)[^)]*\\)");
 
     /** Without Javadoc, whose examples no compiler sees. */
-    private static final List<String> SOURCES = filesEndingIn(ROOT, ".java").stream()
-            .filter(file -> Stream.of("src/main/java", "src/test/java")
+    private static final List<String> SOURCES = filesEndingIn(ROOT, ".java", ".kt").stream()
+            .filter(file -> Stream.of("src/main/java", "src/test/java", "src/test/kotlin")
                     .anyMatch(ROOT.relativize(file).toString().replace('\\', '/')::contains))
             .map(file -> withoutSpace(read(file).replaceAll("(?m)^\\s*(/\\*)?\\*.*$", "")))
             .toList();
@@ -56,9 +56,9 @@ class ManualTest {
         return text.replaceAll("\\s+", "");
     }
 
-    private static List<Path> filesEndingIn(Path folder, String suffix) {
+    private static List<Path> filesEndingIn(Path folder, String... suffixes) {
         try (Stream<Path> files = Files.walk(folder)) {
-            return files.filter(file -> file.toString().endsWith(suffix))
+            return files.filter(file -> Stream.of(suffixes).anyMatch(file.toString()::endsWith))
                     .sorted()
                     .toList();
         } catch (IOException error) {

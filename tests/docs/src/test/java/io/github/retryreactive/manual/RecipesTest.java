@@ -1,7 +1,6 @@
 package io.github.retryreactive.manual;
 
 import static java.time.Duration.ofHours;
-import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryPolicy;
-import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.reactor.ReactorRetry;
 import java.io.IOException;
 import java.sql.Connection;
@@ -18,7 +16,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLIntegrityConstraintViolationException;
 import java.sql.Statement;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -30,14 +27,8 @@ import reactor.core.scheduler.Schedulers;
 import reactor.test.StepVerifier;
 
 class RecipesTest {
-    static final Set<String> ROLLED_BACK = Set.of("40001", "40P01");
-
-    static final RetryPolicy DEADLOCKS = RetryPolicy.builder()
-            .name("transfers")
-            .backoff(Backoff.fullJitter(ofMillis(20), ofMillis(500)))
-            .retryOnly(RetryRule.when(error ->
-                    error instanceof SQLException sql && ROLLED_BACK.contains(String.valueOf(sql.getSQLState()))))
-            .build();
+    static final RetryPolicy TRANSFERS =
+            RetryPolicy.transaction().name("transfers").build();
 
     private final String url = "jdbc:h2:mem:" + UUID.randomUUID() + ";LOCK_TIMEOUT=20000";
     private final AtomicInteger transactions = new AtomicInteger();
@@ -75,7 +66,7 @@ class RecipesTest {
     private Mono<Integer> transfer(int from, int to, int amount) {
         return Mono.fromCallable(() -> transferInOneTransaction(from, to, amount))
                 .subscribeOn(Schedulers.boundedElastic())
-                .transform(ReactorRetry.transformer(DEADLOCKS));
+                .transform(ReactorRetry.transformer(TRANSFERS));
     }
 
     private static void createAccounts(Statement sql) throws SQLException {

@@ -1,0 +1,246 @@
+package io.github.retryreactive.services;
+
+import static io.github.retryreactive.services.Outcome.PATIENCE;
+import static io.github.retryreactive.services.Outcome.threeAttempts;
+import static java.time.Duration.ofMillis;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.retryreactive.Idempotency;
+import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.StopReason;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisURI;
+import io.lettuce.core.ScriptOutputType;
+import io.lettuce.core.TimeoutOptions;
+import io.lettuce.core.XGroupCreateArgs;
+import io.lettuce.core.XReadArgs;
+import io.lettuce.core.api.reactive.RedisReactiveCommands;
+import io.lettuce.core.api.sync.RedisCommands;
+import io.lettuce.core.codec.StringCodec;
+import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.Delay;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.util.function.Tuple2;
+
+@Tag("servers")
+class RedisTest {
+    private static final int COUNTERS = 200;
+
+    private final ClientResources resources = ClientResources.builder()
+            .reconnectDelay(Delay.constant(ofMillis(10)))
+            .build();
+    private final RedisClient client = RedisClient.create(resources);
+    private Server server;
+
+    @BeforeEach
+    void start() throws Exception {
+        server = Server.redis();
+        client.setOptions(ClientOptions.builder()
+                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+                .build());
+    }
+
+    @AfterEach
+    void stop() {
+        client.shutdown();
+        resources.shutdown(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
+        if (server != null) {
+            server.close();
+        }
+    }
+
+    private RedisReactiveCommands<String, String> connect(int port) {
+        return client.connect(RedisURI.create("127.0.0.1", port)).reactive();
+    }
+
+    private RedisCommands<String, String> admin() {
+        return client.connect(RedisURI.create("127.0.0.1", server.port)).sync();
+    }
+
+    /** Each call has a counter of its own, so a value of 2 is a repeat. */
+    private static Flux<Outcome> incrementAll(
+            Library library, RetryPolicy.Builder policy, RedisReactiveCommands<String, String> redis) {
+        // Reconnecting may take any time on a busy machine.
+        RetryPolicy patient = policy.unlimitedAttempts().noBudget().build();
+        return Flux.range(0, COUNTERS).concatMap(id -> Outcome.of(library, patient, redis.incr("counter" + id)));
+    }
+
+    private List<Long> counters() {
+        RedisCommands<String, String> redis = admin();
+        return IntStream.range(0, COUNTERS)
+                .mapToObj(id -> redis.incrby("counter" + id, 0))
+                .toList();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "REACTOR,CLOSE,true",
+        "RXJAVA,RESET,true",
+        "REACTOR_RETRY_WHEN,CLOSE,false",
+        "RXJAVA_RETRY_WHEN,CLOSE,false",
+        "REACTOR,RESET,false"
+    })
+    void anIncrementWhoseAnswerIsLostIsNotRepeated(Library library, Relay.Cut cut, boolean preset) throws Exception {
+        try (Relay relay = new Relay(server.port, "INCR", 20, cut)) {
+            List<Outcome> outcomes = incrementAll(
+                            library, preset ? RetryPolicy.transaction() : threeAttempts(), connect(relay.port()))
+                    .collectList()
+                    .block(PATIENCE);
+
+            assertThat(counters()).containsOnly(1L);
+            assertThat(outcomes)
+                    .filteredOn(outcome -> !outcome.succeeded())
+                    .hasSize(10)
+                    .allMatch(outcome -> outcome.reason() == StopReason.NOT_IDEMPOTENT);
+        }
+    }
+
+    /** This is why the manual says to turn the replay off. It also shows that the test above can fail. */
+    @Test
+    void lettuceItselfRepeatsAnIncrementByDefault() throws Exception {
+        client.setOptions(ClientOptions.create());
+        try (Relay relay = new Relay(server.port, "INCR", 20, Relay.Cut.CLOSE)) {
+            List<Outcome> outcomes = incrementAll(Library.REACTOR, RetryPolicy.transaction(), connect(relay.port()))
+                    .collectList()
+                    .block(PATIENCE);
+
+            assertThat(outcomes).extracting(Outcome::summary).containsOnly("1 OK");
+            assertThat(counters()).contains(2L);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"REACTOR", "RXJAVA"})
+    void aCrashRepeatsNoIncrementAndFailsAtMostTheOneThatWasRunning(Library library) throws Exception {
+        RedisReactiveCommands<String, String> redis = connect(server.port);
+        // The server runs 20 increments and then holds the 21st, so the crash always comes in mid-run.
+        CountDownLatch underWay = new CountDownLatch(1);
+        CompletableFuture<List<Outcome>> running = incrementAll(library, RetryPolicy.transaction(), redis)
+                .index()
+                .doOnNext(done -> {
+                    if (done.getT1() == 19) {
+                        redis.blpop(0, "empty").onErrorComplete().subscribe();
+                        underWay.countDown();
+                    }
+                })
+                .map(Tuple2::getT2)
+                .collectList()
+                .toFuture();
+
+        assertThat(underWay.await(2, TimeUnit.MINUTES)).isTrue();
+        server.kill();
+        server.start();
+        List<Outcome> outcomes = running.get(2, TimeUnit.MINUTES);
+
+        List<Long> counters = counters();
+        assertThat(outcomes).anyMatch(outcome -> outcome.attempts() > 1);
+        assertThat(outcomes).filteredOn(outcome -> !outcome.succeeded()).hasSizeLessThanOrEqualTo(1);
+        for (int id = 0; id < COUNTERS; id++) {
+            assertThat(counters.get(id)).isBetween(outcomes.get(id).succeeded() ? 1L : 0L, 1L);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "LOADING,3 ATTEMPTS_EXHAUSTED",
+        "BUSY,3 ATTEMPTS_EXHAUSTED",
+        "TRYAGAIN,3 ATTEMPTS_EXHAUSTED",
+        "CLUSTERDOWN,3 ATTEMPTS_EXHAUSTED",
+        "MASTERDOWN,3 ATTEMPTS_EXHAUSTED",
+        "WRONGTYPE,1 NOT_RETRYABLE"
+    })
+    void theFirstWordOfAnErrorReplyDecides(String word, String expected) {
+        Mono<Void> call = connect(server.port)
+                .eval("return redis.error_reply('" + word + " not now')", ScriptOutputType.STATUS)
+                .then();
+
+        assertThat(Outcome.await(Library.RXJAVA, threeAttempts().idempotency(Idempotency.NEVER), call)
+                        .summary())
+                .isEqualTo(expected);
+    }
+
+    @Test
+    void aWriteToAReplicaSucceedsOnceItIsPromoted() throws Exception {
+        RedisCommands<String, String> admin = admin();
+        admin.replicaof("127.0.0.1", Server.freePort());
+        RedisReactiveCommands<String, String> redis = connect(server.port);
+        Mono<Long> increment = redis.incr("counter")
+                .onErrorResume(error -> redis.replicaofNoOne().then(Mono.error(error)));
+
+        assertThat(Outcome.await(Library.REACTOR, RetryPolicy.transaction(), increment)
+                        .summary())
+                .isEqualTo("2 OK");
+        assertThat(admin.get("counter")).isEqualTo("1");
+    }
+
+    @Test
+    void aGroupThatExistsIsNotABusyServer() {
+        Mono<String> create = connect(server.port)
+                .xgroupCreate(XReadArgs.StreamOffset.latest("orders"), "billing", XGroupCreateArgs.Builder.mkstream());
+
+        assertThat(Outcome.await(Library.REACTOR, threeAttempts(), create).summary())
+                .isEqualTo("1 OK");
+        assertThat(Outcome.await(Library.REACTOR, threeAttempts(), create).summary())
+                .isEqualTo("1 NOT_RETRYABLE");
+    }
+
+    @Test
+    void aCommandTimeoutIsRetriedOnlyForACallThatIsSafeToRepeat() {
+        client.setOptions(client.getOptions()
+                .mutate()
+                .timeoutOptions(TimeoutOptions.enabled(ofMillis(50)))
+                .build());
+        Mono<?> stalls = connect(server.port).blpop(0, "empty");
+
+        assertThat(Outcome.await(Library.REACTOR, threeAttempts(), stalls).summary())
+                .isEqualTo("1 NOT_IDEMPOTENT");
+        assertThat(Outcome.await(Library.REACTOR, threeAttempts().idempotency(Idempotency.ALWAYS), stalls)
+                        .summary())
+                .isEqualTo("3 ATTEMPTS_EXHAUSTED");
+    }
+
+    @Test
+    void aFullRequestQueueIsRetriedEvenForAWrite() {
+        client.setOptions(client.getOptions().mutate().requestQueueSize(2).build());
+        RedisReactiveCommands<String, String> redis = connect(server.port);
+        Flux.range(0, 2).flatMap(i -> redis.blpop(0, "empty")).onErrorComplete().subscribe();
+
+        Outcome outcome =
+                Outcome.await(Library.REACTOR, threeAttempts().idempotency(Idempotency.NEVER), redis.incr("counter"));
+
+        assertThat(outcome.summary()).as("%s", outcome).isEqualTo("3 ATTEMPTS_EXHAUSTED");
+    }
+
+    @Test
+    void aRefusedConnectionIsRetriedAndAWrongPasswordIsNot() throws Exception {
+        admin().configSet("requirepass", "secret");
+
+        assertThat(Outcome.await(Library.REACTOR, threeAttempts(), connecting(Server.freePort()))
+                        .summary())
+                .isEqualTo("3 ATTEMPTS_EXHAUSTED");
+        assertThat(Outcome.await(Library.REACTOR, threeAttempts(), connecting(server.port))
+                        .summary())
+                .isEqualTo("1 NOT_RETRYABLE");
+    }
+
+    private Mono<?> connecting(int port) {
+        RedisURI uri = RedisURI.Builder.redis("127.0.0.1", port)
+                .withPassword("wrong".toCharArray())
+                .build();
+        return Mono.fromCompletionStage(() -> client.connectAsync(StringCodec.UTF8, uri));
+    }
+}

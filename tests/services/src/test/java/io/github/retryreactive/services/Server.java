@@ -1,0 +1,138 @@
+package io.github.retryreactive.services;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.springframework.util.FileSystemUtils;
+
+/** A server from the PATH, on a free loopback port and with a folder of its own. */
+final class Server implements AutoCloseable {
+    private static final boolean IS_ROOT = System.getProperty("user.name").equals("root");
+
+    final int port = freePort();
+    private final Path folder = Files.createTempDirectory("retry-services");
+    private final Path log = folder.resolve("log");
+    private final Thread cleanUp = new Thread(this::remove);
+    private final String readyLine;
+    private List<String> command;
+    private Process process;
+
+    private Server(String readyLine) throws IOException {
+        this.readyLine = readyLine;
+        Runtime.getRuntime().addShutdownHook(cleanUp);
+    }
+
+    static Server postgres() throws IOException, InterruptedException {
+        Server server = new Server("ready to accept connections");
+        if (IS_ROOT) {
+            Files.setOwner(
+                    server.folder,
+                    server.folder
+                            .getFileSystem()
+                            .getUserPrincipalLookupService()
+                            .lookupPrincipalByName("nobody"));
+        }
+        if (server.run(unprivileged("initdb", "-D data -U postgres -A trust --no-sync --no-locale -E UTF8"))
+                        .waitFor()
+                != 0) {
+            throw new IllegalStateException("initdb failed: " + Files.readString(server.log));
+        }
+        // Killing the process loses nothing that it has written, so fsync would only cost time.
+        server.command = unprivileged(
+                "postgres",
+                "-D data -h 127.0.0.1 -p " + server.port
+                        + " -c unix_socket_directories= -c fsync=off -c deadlock_timeout=1s -c shared_memory_type=mmap");
+        server.start();
+        return server;
+    }
+
+    static Server redis() throws IOException, InterruptedException {
+        Server server = new Server("Ready to accept connections");
+        server.command = commandLine(
+                "redis-server", "--bind 127.0.0.1 --port " + server.port + " --appendonly yes --appendfsync no");
+        server.start();
+        return server;
+    }
+
+    /** Starts the server on the data that it had, and waits until it is ready. */
+    void start() throws IOException, InterruptedException {
+        long deadline = System.nanoTime() + Outcome.PATIENCE.toNanos();
+        process = run(command);
+        while (!Files.readString(log).contains(readyLine)) {
+            if (!process.isAlive() && Files.readString(log).contains("still in use")) {
+                process = run(command); // A killed worker has not let go of PostgreSQL's shared memory yet.
+            }
+            if (!process.isAlive() || System.nanoTime() - deadline > 0) {
+                throw new IllegalStateException(command + " did not start: " + Files.readString(log));
+            }
+            Thread.sleep(20);
+        }
+    }
+
+    /** Kills the server and its workers without warning, as a crash would. */
+    void kill() {
+        List<ProcessHandle> workers = process.descendants().toList();
+        process.destroyForcibly();
+        workers.forEach(ProcessHandle::destroyForcibly);
+        process.onExit().join();
+    }
+
+    private Process run(List<String> line) throws IOException {
+        return new ProcessBuilder(line)
+                .directory(folder.toFile())
+                .redirectErrorStream(true)
+                .redirectOutput(log.toFile())
+                .start();
+    }
+
+    /** PostgreSQL refuses to run as root. */
+    private static List<String> unprivileged(String program, String arguments) {
+        List<String> line = new ArrayList<>();
+        if (IS_ROOT) {
+            line.addAll(commandLine("setpriv", "--reuid=nobody --regid=65534 --clear-groups"));
+        }
+        line.addAll(commandLine(program, arguments));
+        return line;
+    }
+
+    private static List<String> commandLine(String program, String arguments) {
+        Path file = Stream.of(System.getenv("PATH").split(File.pathSeparator, -1))
+                .map(folder -> Path.of(folder, program))
+                .filter(Files::isExecutable)
+                .findFirst()
+                .orElseThrow(() -> new IllegalStateException(program + " is not on the PATH. See .ci/services."));
+        return Stream.concat(Stream.of(file.toString()), Stream.of(arguments.split(" ", -1)))
+                .toList();
+    }
+
+    /** Returns a port on loopback that nothing listens on. */
+    static int freePort() throws IOException {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        }
+    }
+
+    private void remove() {
+        if (process != null) {
+            kill();
+        }
+        try {
+            FileSystemUtils.deleteRecursively(folder);
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
+
+    @Override
+    public void close() {
+        Runtime.getRuntime().removeShutdownHook(cleanUp);
+        remove();
+    }
+}
