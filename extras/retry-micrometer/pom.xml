@@ -12,7 +12,7 @@
 
   <artifactId>retry-micrometer</artifactId>
   <name>retry-micrometer</name>
-  <description>Micrometer meters for a retry policy's calls, budget and gate.</description>
+  <description>Micrometer meters and trace events for a retry policy.</description>
 
   <properties>
     <module.name>io.github.retryreactive.micrometer</module.name>
@@ -42,6 +42,40 @@
     <dependency>
       <groupId>io.projectreactor</groupId>
       <artifactId>reactor-test</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.github.retryreactive</groupId>
+      <artifactId>retry-rxjava</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-webflux</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.squareup.retrofit2</groupId>
+      <artifactId>adapter-rxjava3</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>micrometer-tracing-bridge-brave</artifactId>
+      <version>1.8.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <!-- The tracer brings version 1, which cannot find this Logback. -->
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+      <version>2.0.20</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>ch.qos.logback</groupId>
+      <artifactId>logback-classic</artifactId>
+      <version>1.6.6</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -3,8 +3,13 @@ server:
   port: 0
 spring.main.banner-mode: off
 logging.level.root: warn
+management:
+  endpoints.web.exposure.include: health, retries
+  endpoint.health.show-details: always
+  health.retries.enabled: true
 
 retryreactive:
+  server-filter.enabled: true
   policies:
     order-service:
       preset: interactive

@@ -1,16 +1,20 @@
 package example.boot;
 
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.boot.Retried;
 import io.github.retryreactive.boot.RetryPolicies;
 import io.github.retryreactive.reactor.ReactorRetry;
+import io.github.retryreactive.reactor.server.RetryWebFilter;
 import io.github.retryreactive.reactor.webclient.WebClientRetry;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.io.IOException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.SpringBootVersion;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.SpringVersion;
 import org.springframework.http.MediaType;
 import org.springframework.http.codec.ServerSentEvent;
@@ -29,7 +33,7 @@ public class Main {
     RouterFunction<ServerResponse> routes() {
         return RouterFunctions.route()
                 .route(
-                        request -> requests.incrementAndGet() % 2 == 1,
+                        request -> !request.path().startsWith("/actuator") && requests.incrementAndGet() % 2 == 1,
                         request -> request.bodyToMono(String.class)
                                 .then(ServerResponse.status(503)
                                         .header("Retry-After", "0")
@@ -43,6 +47,20 @@ public class Main {
                                 .bodyValue(
                                         ServerSentEvent.builder("rain").id("1").build()))
                 .build();
+    }
+
+    static class Flaky {
+        private final AtomicInteger calls = new AtomicInteger();
+
+        @Retried("order-service")
+        Mono<Integer> call() {
+            return calls.incrementAndGet() == 1 ? Mono.error(new IOException()) : Mono.just(calls.get());
+        }
+    }
+
+    @Bean
+    Flaky flaky() {
+        return new Flaky();
     }
 
     public static void main(String[] args) {
@@ -77,8 +95,12 @@ public class Main {
                             .serverSentEvents(() -> plain.get().uri("/events"), String.class)
                             .mapNotNull(event -> event.data())
                             .next());
+            expect(2, context.getBean(Flaky.class).call());
+            expect(true, contains(plain, "/actuator/retries/order-service", "\"maxAttempts\":3"));
+            expect(true, contains(plain, "/actuator/health", "\"retries\":{\"status\":\"UP\""));
+            expect(true, Mono.just(context.getBeanNamesForType(RetryWebFilter.class).length == 1));
             expect(
-                    3.0,
+                    4.0,
                     Mono.just(context.getBean(MeterRegistry.class)
                             .get("retryreactive.retries")
                             .counter()
@@ -86,8 +108,33 @@ public class Main {
 
             System.out.println("Boot " + SpringBootVersion.getVersion() + ", Spring " + SpringVersion.getVersion()
                     + ", Reactor " + Mono.class.getPackage().getImplementationVersion()
-                    + ": spec, filter, events and meters work");
+                    + ": spec, filter, events, @Retried, meters and Actuator work");
         }
+        expectAnUnknownGroupToStopStartUp();
+    }
+
+    private static void expectAnUnknownGroupToStopStartUp() {
+        String reason =
+                SpringBootVersion.getVersion().startsWith("3.") ? "need Spring Boot 4" : "No HTTP service group";
+        try {
+            SpringApplication.run(
+                            Main.class,
+                            "--retryreactive.policies.order-service.http-services=catalog",
+                            "--logging.level.root=off")
+                    .close();
+        } catch (RuntimeException refusal) {
+            if (String.valueOf(
+                            NestedExceptionUtils.getMostSpecificCause(refusal).getMessage())
+                    .contains(reason)) {
+                return;
+            }
+            throw refusal;
+        }
+        throw new AssertionError("The application started with an unknown group");
+    }
+
+    private static Mono<Boolean> contains(WebClient client, String path, String text) {
+        return client.get().uri(path).retrieve().bodyToMono(String.class).map(body -> body.contains(text));
     }
 
     private static void expect(Object expected, Mono<?> call) {

@@ -24,6 +24,9 @@ final class CallMeters implements RetryListener {
     private final DistributionSummary attempts;
     private final Counter retries;
     private final Timer waits;
+    private final Counter hedges;
+    private final Counter hedgesWon;
+    private final Timer waitsInLine;
 
     CallMeters(MeterRegistry registry, Tags tags) {
         successes = calls(registry, tags, "success", "none");
@@ -44,6 +47,18 @@ final class CallMeters implements RetryListener {
                 .description("Waits that were scheduled before retries")
                 .tags(tags)
                 .register(registry);
+        hedges = Counter.builder("retryreactive.hedges")
+                .description("Hedges that were sent")
+                .tags(tags)
+                .register(registry);
+        hedgesWon = Counter.builder("retryreactive.hedges.won")
+                .description("Calls whose result came from a hedge")
+                .tags(tags)
+                .register(registry);
+        waitsInLine = Timer.builder("retryreactive.pacer.waits")
+                .description("Waits in the pacer's line that ended with the attempt's turn")
+                .tags(tags)
+                .register(registry);
     }
 
     private static Counter calls(MeterRegistry registry, Tags tags, String outcome, String reason) {
@@ -60,7 +75,15 @@ final class CallMeters implements RetryListener {
                 retries.increment();
                 waits.record(event.delay());
             }
-            case SUCCESS -> ended(event, successes);
+            case HEDGE -> hedges.increment();
+            case QUEUED -> {} // The pacer's gauge counts the calls in the line.
+            case DEQUEUED -> waitsInLine.record(event.delay());
+            case SUCCESS -> {
+                ended(event, successes);
+                if (event.wonByHedge()) {
+                    hedgesWon.increment();
+                }
+            }
             case CANCEL -> ended(event, cancellations);
             case STOP ->
                 ended(event, Objects.requireNonNull(stops.get(event.stopReason().orElseThrow())));

@@ -7,7 +7,7 @@ import io.micrometer.core.instrument.Tags;
 import java.util.Objects;
 
 /**
- * Reports a policy's calls, budget and gate to Micrometer. Every meter has a {@code policy} tag with the policy's name.
+ * Reports a policy's calls, budget, gate and pacer to Micrometer. Every meter has a {@code policy} tag with the policy's name.
  *
  * <ul>
  *   <li>{@code retryreactive.calls}: calls that ended, by {@code outcome} and {@code reason}
@@ -17,6 +17,11 @@ import java.util.Objects;
  *   <li>{@code retryreactive.budget.balance}: the retries that the budget could pay for
  *   <li>{@code retryreactive.gate.state}: 1 for a circuit breaker's current {@code state}, and 0 for the others
  *   <li>{@code retryreactive.gate.refusal.probability}: the share of attempts that an adaptive throttle refuses
+ *   <li>{@code retryreactive.hedges} and {@code retryreactive.hedges.won}: hedges that were sent, and that gave the result
+ *   <li>{@code retryreactive.hedge.delay}: the time after which an attempt is hedged
+ *   <li>{@code retryreactive.pacer.state}: 1 for a pacer's current {@code state}, and 0 for the others
+ *   <li>{@code retryreactive.pacer.pace}: the attempts a second that it has learned to allow
+ *   <li>{@code retryreactive.pacer.waiting} and {@code retryreactive.pacer.waits}: the calls in its line, and their waits
  * </ul>
  *
  * <p>{@code retryWhen} cannot see successes or cancellations, so under it the first two count only calls that stopped.
@@ -28,7 +33,7 @@ public final class RetryMetrics {
 
     /**
      * Returns a copy of a policy that reports to a registry. Use the copy: calls under the original are not counted,
-     * although the two share their budget and gate.
+     * although the two share their budget, gate and pacer.
      *
      * <p>Monitor a policy once, and give each its own name. What {@link RetryPolicy#toBuilder()} makes from the copy is
      * counted with it, even under another name.
@@ -47,6 +52,8 @@ public final class RetryMetrics {
         Tags all = Tags.of(Objects.requireNonNull(tags, "tags")).and("policy", policy.name());
         policy.budget().ifPresent(budget -> StateGauges.registerBudget(registry, all, budget));
         policy.gate().ifPresent(gate -> StateGauges.registerGate(registry, all, gate));
+        policy.pacer().ifPresent(pacer -> StateGauges.registerPacer(registry, all, pacer));
+        policy.hedge().ifPresent(hedge -> StateGauges.registerHedge(registry, all, hedge));
         return policy.toBuilder().listener(new CallMeters(registry, all)).build();
     }
 }

@@ -1,12 +1,17 @@
 package io.github.retryreactive.micrometer;
 
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import io.github.retryreactive.AdaptiveThrottleGate;
 import io.github.retryreactive.CircuitBreakerGate;
 import io.github.retryreactive.Gate;
+import io.github.retryreactive.Hedge;
+import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryBudget;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.TimeGauge;
 import java.util.Locale;
 
 /** Gauges for the parts of a policy that have state. One that cannot tell its state gets none. */
@@ -39,5 +44,36 @@ final class StateGauges {
                     .tags(tags)
                     .register(registry);
         }
+    }
+
+    static void registerHedge(MeterRegistry registry, Tags tags, Hedge hedge) {
+        TimeGauge.builder(
+                        "retryreactive.hedge.delay",
+                        hedge,
+                        NANOSECONDS,
+                        it -> it.delay().map(delay -> (double) delay.toNanos()).orElse(Double.NaN))
+                .description("Time after which an attempt is hedged, or NaN until that has been learned")
+                .tags(tags)
+                .register(registry);
+    }
+
+    static void registerPacer(MeterRegistry registry, Tags tags, Pacer pacer) {
+        for (Pacer.State state : Pacer.State.values()) {
+            Gauge.builder("retryreactive.pacer.state", pacer, it -> it.status().state() == state ? 1 : 0)
+                    .description("1 for the state of the pacer as of the latest call, otherwise 0")
+                    .tags(tags.and("state", state.name().toLowerCase(Locale.ROOT)))
+                    .register(registry);
+        }
+        Gauge.builder(
+                        "retryreactive.pacer.pace",
+                        pacer,
+                        it -> it.status().pace().orElse(Double.NaN))
+                .description("Attempts a second that the pacer has learned to allow, or NaN if it sets no pace")
+                .tags(tags)
+                .register(registry);
+        Gauge.builder("retryreactive.pacer.waiting", pacer, it -> it.status().waiting())
+                .description("Calls in the pacer's line")
+                .tags(tags)
+                .register(registry);
     }
 }

@@ -1,4 +1,7 @@
-/** Micrometer meters for a retry policy. Start at {@link io.github.retryreactive.micrometer.RetryMetrics}. */
+/**
+ * Reports a retry policy to Micrometer: {@link io.github.retryreactive.micrometer.RetryMetrics} as meters, and {@link
+ * io.github.retryreactive.micrometer.RetryTracing} as events in the caller's trace.
+ */
 @NullMarked
 package io.github.retryreactive.micrometer;
 

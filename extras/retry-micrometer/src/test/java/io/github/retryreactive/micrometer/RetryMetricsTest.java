@@ -7,6 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.CircuitBreakerGate;
 import io.github.retryreactive.Gate;
+import io.github.retryreactive.Hedge;
+import io.github.retryreactive.Idempotency;
+import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryListener;
@@ -29,6 +32,8 @@ import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.reactive.function.client.WebClientResponseException;
 import reactor.core.publisher.Mono;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
@@ -101,6 +106,69 @@ class RetryMetricsTest {
         assertThat(endpoint.scrape())
                 .containsOnlyKeys(before.keySet())
                 .containsEntry(calls("stopped", "attempts_exhausted"), 100.0);
+    }
+
+    @Test
+    void aWaitInLineIsMeasuredAndIsNeitherARetryNorACall() throws IOException {
+        RetryPolicy policy = monitor(
+                forecast().pacer(Pacer.builder().maxConcurrency(1).maxWaiting(2).build()));
+        for (int call = 0; call < 4; call++) {
+            Mono.delay(ofSeconds(1), time)
+                    .transform(ReactorRetry.transformer(policy, time))
+                    .onErrorComplete()
+                    .subscribe();
+        }
+        assertThat(endpoint.scrape())
+                .containsEntry(series("pacer_waiting"), 2.0)
+                .containsEntry(series("pacer_pace"), Double.NaN)
+                .containsEntry(pacerState("healthy"), 1.0)
+                .containsEntry(calls("stopped", "line_full"), 1.0);
+
+        time.advanceTimeBy(ofSeconds(3));
+        assertThat(endpoint.scrape())
+                .containsEntry(series("pacer_waiting"), 0.0)
+                .containsEntry(series("pacer_waits_seconds_count"), 2.0)
+                .containsEntry(series("pacer_waits_seconds_sum"), 3.0)
+                .containsEntry(calls("success", "none"), 3.0)
+                .containsEntry(series("call_attempts_count"), 4.0)
+                .containsEntry(series("call_attempts_sum"), 3.0)
+                .containsEntry(series("retries_total"), 0.0)
+                .containsEntry(series("waits_seconds_count"), 0.0);
+    }
+
+    @Test
+    void hedgesAreCountedApartFromRetries() throws IOException {
+        RetryPolicy policy = monitor(forecast().idempotency(Idempotency.ALWAYS).hedge(Hedge.after(ofSeconds(1))));
+        AtomicInteger attempts = new AtomicInteger();
+        call(policy, Mono.defer(() -> attempts.incrementAndGet() == 1 ? Mono.never() : Mono.just(1)));
+        call(policy, Mono.delay(ofSeconds(2), time));
+
+        assertThat(endpoint.scrape())
+                .containsEntry(series("hedges_total"), 2.0)
+                .containsEntry(series("hedges_won_total"), 1.0)
+                .containsEntry(series("hedge_delay_seconds"), 1.0)
+                .containsEntry(calls("success", "none"), 2.0)
+                .containsEntry(calls("cancelled", "none"), 0.0)
+                .containsEntry(series("call_attempts_sum"), 4.0)
+                .containsEntry(series("retries_total"), 0.0)
+                .containsEntry(series("waits_seconds_count"), 0.0);
+    }
+
+    @Test
+    void aPausedPacerHasAPaceOfZero() throws IOException {
+        RetryPolicy policy = monitor(RetryPolicy.bulk().name("forecast"));
+        HttpHeaders headers = new HttpHeaders();
+        headers.set("Retry-After", "60");
+        call(policy, Mono.error(new WebClientResponseException(429, "", headers, null, null)));
+
+        assertThat(endpoint.scrape())
+                .containsEntry(pacerState("paused"), 1.0)
+                .containsEntry(pacerState("healthy"), 0.0)
+                .containsEntry(series("pacer_pace"), 0.0);
+    }
+
+    private static String pacerState(String state) {
+        return "retryreactive_pacer_state{policy=\"forecast\",state=\"" + state + "\"}";
     }
 
     @Test

@@ -8,8 +8,12 @@ import io.github.retryreactive.boot.internal.PolicyReader;
 import io.github.retryreactive.boot.internal.RetriedPostProcessor;
 import io.github.retryreactive.boot.internal.RetriesEndpoint;
 import io.github.retryreactive.boot.internal.RetriesHealth;
+import io.github.retryreactive.boot.internal.Switch;
 import io.github.retryreactive.micrometer.RetryMetrics;
+import io.github.retryreactive.micrometer.RetryTracing;
+import io.github.retryreactive.reactor.server.RetryWebFilter;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,10 +23,12 @@ import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
-import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnWebApplication;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
@@ -58,12 +64,14 @@ public final class RetryReactiveAutoConfiguration {
             ObjectProvider<FailureClassifier> classifierBeans,
             ObjectProvider<RetryPolicyCustomizer> customizerBeans,
             ObjectProvider<PolicyMonitor> monitorBeans) {
+        List<FailureClassifier> classifiers = classifierBeans.orderedStream().toList();
         List<RetryPolicyCustomizer> customizers =
                 customizerBeans.orderedStream().toList();
         List<PolicyMonitor> monitors = monitorBeans.orderedStream().toList();
         Map<String, RetryPolicy> policies = new HashMap<>();
         configured.policies().forEach((name, settings) -> {
             RetryPolicy.Builder builder = settings.builder();
+            classifiers.forEach(builder::classifier);
             customizers.forEach(customizer -> customizer.customize(name, builder));
             RetryPolicy policy = builder.build();
             for (PolicyMonitor monitor : monitors) {
@@ -85,7 +93,7 @@ public final class RetryReactiveAutoConfiguration {
 
     /** Actuator names the indicator after the bean. */
     @Bean
-    @ConditionalOnBooleanProperty("management.health.retries.enabled")
+    @Conditional(Switch.Health.class)
     static RetriesHealth retriesHealthIndicator(ObjectProvider<RetryPolicies> policies) {
         return new RetriesHealth(policies);
     }
@@ -109,6 +117,23 @@ public final class RetryReactiveAutoConfiguration {
     }
 
     @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass({ObservationRegistry.class, RetryTracing.class})
+    @Conditional(Switch.Tracing.class)
+    static class Tracing {
+        @Bean
+        PolicyMonitor retryReactivePolicyTracer(ObjectProvider<ObservationRegistry> registries) {
+            return policy -> {
+                ObservationRegistry registry = registries.getIfUnique();
+                return registry == null
+                        ? policy
+                        : policy.toBuilder()
+                                .listener(RetryTracing.listener(registry))
+                                .build();
+            };
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)
     static class Actuator {
         @Bean
@@ -116,6 +141,28 @@ public final class RetryReactiveAutoConfiguration {
         RetriesEndpoint retryReactiveEndpoint(RetryPolicies policies) {
             return new RetriesEndpoint(policies);
         }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.REACTIVE)
+    @Conditional(Switch.ServerFilter.class)
+    static class ServerFilter {
+        @Bean
+        @ConditionalOnMissingBean
+        RetryWebFilter retryReactiveWebFilter() {
+            return RetryWebFilter.create();
+        }
+    }
+
+    @Bean
+    @Lazy(false)
+    @ConditionalOnWebApplication(type = ConditionalOnWebApplication.Type.SERVLET)
+    @Conditional(Switch.ServerFilter.class)
+    InitializingBean retryReactiveServerFilterRefusal() {
+        return () -> {
+            throw new IllegalStateException(
+                    "retryreactive.server-filter.enabled works only in a WebFlux application, and this one uses servlets");
+        };
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -139,8 +186,8 @@ public final class RetryReactiveAutoConfiguration {
         InitializingBean retryReactiveHttpServicesRefusal(Configured configured) {
             return () -> configured.policies().values().forEach(policy -> {
                 if (!policy.httpServices().isEmpty()) {
-                    throw policy.invalidHttpServices()
-                            .apply("HTTP service groups need Spring Boot 4 and spring-boot-starter-webclient. On Boot"
+                    throw policy.invalidHttpServices(
+                            "HTTP service groups need Spring Boot 4 and spring-boot-starter-webclient. On Boot"
                                     + " 3.5, add WebClientRetry.filter(policy) to the WebClient instead");
                 }
             });

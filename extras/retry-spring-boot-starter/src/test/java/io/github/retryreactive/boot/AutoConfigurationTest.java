@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.retryreactive.FailureClassifier;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.boot.internal.PolicyProperties;
@@ -11,15 +12,25 @@ import io.github.retryreactive.reactor.ReactorRetry;
 import io.github.retryreactive.reactor.webclient.WebClientRetry;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationHandler;
+import io.micrometer.observation.ObservationRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.Banner;
 import org.springframework.boot.WebApplicationType;
@@ -30,6 +41,7 @@ import org.springframework.boot.context.annotation.ImportCandidates;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.test.context.FilteredClassLoader;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ResponseEntity;
@@ -38,6 +50,7 @@ import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.yaml.snakeyaml.Yaml;
 import reactor.core.publisher.Mono;
+import reactor.test.scheduler.VirtualTimeScheduler;
 
 class AutoConfigurationTest {
     private final ApplicationContextRunner unconfigured = new ApplicationContextRunner()
@@ -147,12 +160,65 @@ class AutoConfigurationTest {
     }
 
     @Test
+    void aClassifierBeanTeachesEveryPolicy() {
+        FailureClassifier busy = error -> Optional.of(error)
+                .filter(IllegalStateException.class::isInstance)
+                .map(match -> FailureClassifier.Verdict.transientFailure().hadNoEffect());
+
+        application.run(context ->
+                assertThat(attemptsAt(context, new IllegalStateException())).isEqualTo(1));
+        application
+                .withBean(FailureClassifier.class, () -> busy)
+                .run(context -> assertThat(attemptsAt(context, new IllegalStateException()))
+                        .isEqualTo(2));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"unrelated=1, 2", "retryreactive.tracing.enabled=false, 0"})
+    void retriesReachTheCallersObservationUnlessSwitchedOff(String property, int expected) {
+        List<Observation.Event> events = new ArrayList<>();
+        ObservationRegistry registry = ObservationRegistry.create();
+        registry.observationConfig().observationHandler(new ObservationHandler<>() {
+            @Override
+            public void onEvent(Observation.Event event, Observation.Context context) {
+                events.add(event);
+            }
+
+            @Override
+            public boolean supportsContext(Observation.Context context) {
+                return true;
+            }
+        });
+
+        application
+                .withPropertyValues(property)
+                .withBean(ObservationRegistry.class, () -> registry)
+                .run(context -> Observation.createNotStarted("caller", registry)
+                        .observe(() -> attemptsAt(context, new IOException())));
+
+        assertThat(events).hasSize(expected);
+    }
+
+    private static int attemptsAt(ApplicationContext context, Throwable failure) {
+        AtomicInteger attempts = new AtomicInteger();
+        VirtualTimeScheduler time = VirtualTimeScheduler.create();
+        Mono.error(failure)
+                .doOnError(error -> attempts.incrementAndGet())
+                .transform(ReactorRetry.transformer(
+                        context.getBean(RetryPolicies.class).get("order-service"), time))
+                .onErrorComplete()
+                .subscribe();
+        time.advanceTimeBy(Duration.ofMinutes(1));
+        return attempts.get();
+    }
+
+    @Test
     void micrometerIsOptional() {
         application
                 .withClassLoader(new FilteredClassLoader("io.micrometer.core"))
                 .run(context -> assertThat(context)
                         .hasSingleBean(RetryPolicies.class)
-                        .doesNotHaveBean(RetryReactiveAutoConfiguration.PolicyMonitor.class));
+                        .doesNotHaveBean(RetryReactiveAutoConfiguration.Metrics.class));
     }
 
     @Test
@@ -167,15 +233,17 @@ class AutoConfigurationTest {
     }
 
     @Test
-    void theManualsConfigurationStarts() throws IOException {
-        String manual = Files.readString(Path.of("../../docs/spring-boot.md"));
-        String yaml = manual.replaceFirst("(?s).*?```yaml(.*?)```.*", "$1");
+    void everyPolicyInTheManualIsValid() throws IOException {
+        List<String> samples = Pattern.compile("(?s)```yaml\\R(retryreactive:.*?)```")
+                .matcher(Files.readString(Path.of("../../docs/spring-boot.md")))
+                .results()
+                .map(sample -> sample.group(1))
+                .toList();
 
-        unconfigured
-                .withInitializer(
-                        context -> context.getEnvironment().getPropertySources().addFirst(Source.yaml(yaml)))
-                .run(context -> assertThat(context.getBean(RetryPolicies.class).names())
-                        .containsExactly("forecast", "order-service"));
+        assertThat(samples)
+                .isNotEmpty()
+                .allSatisfy(yaml -> assertThat(Source.read(Source.environment(Source.yaml(yaml))))
+                        .isNotEmpty());
     }
 
     @Test
@@ -195,7 +263,11 @@ class AutoConfigurationTest {
 
         assertThat(described)
                 .extracting(property -> (String) property.get("name"))
-                .contains("retryreactive.policies", "management.health.retries.enabled")
+                .contains(
+                        "retryreactive.policies",
+                        "retryreactive.server-filter.enabled",
+                        "retryreactive.tracing.enabled",
+                        "management.health.retries.enabled")
                 .containsAll(keysOf("retryreactive.policies.*", PolicyProperties.class)
                         .toList());
     }
@@ -205,7 +277,7 @@ class AutoConfigurationTest {
         String manual = Files.readString(Path.of("../../docs/spring-boot.md"));
 
         assertThat(keysOf("", PolicyProperties.class).map(key -> key.substring(key.lastIndexOf('.') + 1)))
-                .allSatisfy(key -> assertThat(manual).contains(key + "`"));
+                .allMatch(key -> manual.contains(key + "`"));
     }
 
     private static Stream<String> keysOf(String name, Class<?> type) {

@@ -62,6 +62,21 @@ class BadPropertiesTest {
             gate.type=adaptive-throttle; gate.requests-per-accept=0 | gate.requests-per-accept
             gate.type=adaptive-throttle; gate.max-refusal-probability=1 | gate.max-refusal-probability
             gate.type=adaptive-throttle; gate.open-time.cap=1m  | gate.open-time
+            idle-timeout=0s                                     | idle-timeout
+            pacer.max-rate=0                                    | pacer.max-rate
+            pacer.max-rate=5/s                                  | pacer.max-rate
+            pacer.max-rate=5; pacer.rate-period=0s              | pacer.rate-period
+            pacer.rate-period=1m                                | pacer.rate-period
+            pacer.max-concurrency=0                             | pacer.max-concurrency
+            pacer.max-waiting=-1                                | pacer.max-waiting
+            hedge.share=5                                       | hedge.share
+            hedge.delay=1s                                      | hedge.delay
+            hedge.type=fixed                                    | hedge.delay
+            hedge.type=fixed; hedge.delay=0s                    | hedge.delay
+            propagate=true                                      | propagate
+            attempt-header=X-Attempt                            | attempt-header
+            idempotency-keys=quoted                             | idempotency-keys
+            http-services=catalog; idempotency-keys=true        | idempotency-keys
             also-retry.statuses=500,5                           | also-retry.statuses
             retry-only.statuses=5xx                             | retry-only.statuses
             never-retry.exceptions=java.lang.String             | never-retry.exceptions

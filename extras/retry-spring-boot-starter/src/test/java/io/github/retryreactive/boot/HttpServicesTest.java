@@ -3,11 +3,14 @@ package io.github.retryreactive.boot;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.springframework.web.service.registry.HttpServiceGroup.ClientType.WEB_CLIENT;
 
+import io.github.retryreactive.internal.client.Propagation;
 import io.netty.handler.codec.http.HttpHeaders;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.test.context.FilteredClassLoader;
@@ -100,6 +103,38 @@ class HttpServicesTest {
                     .as("@Retried")
                     .hasSize(3);
         });
+    }
+
+    @ParameterizedTest
+    @CsvSource({"plain, [-0-9a-f]{36}", "quoted, \"[-0-9a-f]{36}\""})
+    void generatedKeysLetAWriteBeRetried(String form, String key) {
+        application
+                .withPropertyValues(POLICY + "http-services=catalog", POLICY + "idempotency-keys=" + form)
+                .run(context -> assertThat(sentBy(context.getBean(Catalog.class).order()))
+                        .hasSize(3)
+                        .map(headers -> headers.get("Idempotency-Key"))
+                        .containsOnly(requests.get(0).get("Idempotency-Key"))
+                        .allMatch(sent -> sent.matches(key)));
+    }
+
+    @Test
+    void extraHeadersAreSentOnlyWhenAskedFor() {
+        ApplicationContextRunner attached =
+                application.withPropertyValues(POLICY + "http-services=catalog", POLICY + "total-timeout=1m");
+
+        attached.run(context -> assertThat(sentBy(context.getBean(Catalog.class).items()))
+                .noneMatch(headers -> Propagation.isRetry(headers::getAll) || headers.contains("X-Attempt")));
+        attached.withPropertyValues(POLICY + "propagate=true", POLICY + "attempt-header=X-Attempt")
+                .run(context -> assertThat(sentBy(context.getBean(Catalog.class).items()))
+                        .map(headers -> headers.get("X-Attempt") + " " + Propagation.isRetry(headers::getAll))
+                        .containsExactly("1 false", "2 true", "3 true"));
+    }
+
+    @Test
+    void anImpossibleHeaderNameStopsStartUp() {
+        application
+                .withPropertyValues(POLICY + "http-services=catalog", POLICY + "attempt-header=X Attempt")
+                .run(context -> assertThat(context).getFailure().hasMessageContaining(POLICY + "attempt-header"));
     }
 
     static class Filters {

@@ -18,7 +18,9 @@ import io.github.retryreactive.AfterItem;
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.CircuitBreakerGate;
 import io.github.retryreactive.Gate;
+import io.github.retryreactive.Hedge;
 import io.github.retryreactive.Idempotency;
+import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryAfterMode;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryListener;
@@ -55,6 +57,30 @@ class PropertiesTest {
                         "preset=BACKGROUND; max-attempts=2",
                         RetryPolicy.background().maxAttempts(2)),
                 arguments("preset=reconnecting", RetryPolicy.reconnecting()),
+                arguments("preset=transaction; backoff.type=full-jitter", RetryPolicy.transaction()),
+                arguments("preset=bulk; backoff.type=full-jitter", RetryPolicy.bulk()),
+                arguments(
+                        "preset=bulk; pacer.type=none; pacer.max-rate=5",
+                        RetryPolicy.bulk().noPacer()),
+                arguments("pacer.type=adaptive", policy().pacer(Pacer.adaptive())),
+                arguments(
+                        "pacer.max-rate=5",
+                        policy().pacer(Pacer.builder().maxRate(5, ofSeconds(1)).build())),
+                arguments(
+                        "pacer.max-rate=500; pacer.rate-period=1m; pacer.max-concurrency=32; pacer.max-waiting=0",
+                        policy().pacer(Pacer.builder()
+                                .maxRate(500, ofMinutes(1))
+                                .maxConcurrency(32)
+                                .maxWaiting(0)
+                                .build())),
+                arguments("hedge.type=adaptive", policy().hedge(Hedge.adaptive())),
+                arguments("hedge.share=0.1", policy().hedge(Hedge.adaptive(0.1))),
+                arguments("hedge.type=fixed; hedge.delay=80ms", policy().hedge(Hedge.after(ofMillis(80)))),
+                arguments(
+                        "hedge.type=fixed; hedge.delay=1s; hedge.share=1",
+                        policy().hedge(Hedge.after(ofSeconds(1), 1))),
+                arguments("hedge.type=none; hedge.delay=1s", policy()),
+                arguments("idle-timeout=30s", policy().idleTimeout(ofSeconds(30))),
                 arguments("max-attempts=Unlimited", policy().unlimitedAttempts()),
                 // Naming a part of a backoff or budget leaves the rest as the core has it.
                 arguments("backoff.type=full-jitter", policy()),
@@ -262,6 +288,8 @@ class PropertiesTest {
                 .as("from %s", environment.getPropertySources())
                 .usingRecursiveComparison()
                 .withStrictTypeChecking()
+                .ignoringFieldsMatchingRegexes("pacer\\.line.*") // Its running state.
+                .withEqualsForType((first, second) -> first.toString().equals(second.toString()), Hedge.class)
                 .withEqualsForType((first, second) -> first.sum() == second.sum(), LongAdder.class)
                 .isEqualTo(expected.name("order-service"));
     }

@@ -10,11 +10,14 @@ import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.reactor.ReactorRetry;
 import java.time.Duration;
+import java.util.List;
 import java.util.Random;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.test.StepVerifier;
 import reactor.util.retry.Retry;
@@ -50,6 +53,26 @@ class MigratingTest {
         for (int call = 0; call < 200; call++) {
             assertThat(migrated.delays(random::nextDouble).limit(10))
                     .allSatisfy(delay -> assertThat(delay).isBetween(min, max));
+        }
+    }
+
+    @Test
+    void theMigratedTimeoutsEndAStreamThatGoesSilentAtAnyPoint() {
+        RetryPolicy policy = RetryPolicy.builder()
+                .attemptTimeout(ofSeconds(2))
+                .idleTimeout(ofSeconds(2))
+                .afterItem(AfterItem.CONTINUE)
+                .build();
+
+        for (Flux<String> silent : List.of(Flux.<String>never(), Flux.just("a").concatWith(Flux.never()))) {
+            AtomicInteger attempts = new AtomicInteger();
+            StepVerifier.withVirtualTime(() -> silent.doOnSubscribe(attempt -> attempts.incrementAndGet())
+                            .transform(ReactorRetry.transformer(policy))
+                            .ignoreElements())
+                    .thenAwait(ofSeconds(30))
+                    .expectError(TimeoutException.class)
+                    .verify(ofSeconds(10));
+            assertThat(attempts).hasValue(4);
         }
     }
 

@@ -1,26 +1,33 @@
 package io.github.retryreactive.boot.internal;
 
-import static java.time.Duration.ofMillis;
-import static java.time.Duration.ofSeconds;
-
 import io.github.retryreactive.RetryPolicy;
 import java.time.Duration;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What a policy's properties start from. A backoff does not tell its base and cap, so they are repeated here, for
- * properties that change only one of them; a test holds them to the core's.
- */
+/** What a policy's properties start from. The base and the cap serve properties that change only part of a backoff. */
 record Baseline(RetryPolicy.Builder policy, Duration base, Duration cap) {
+    private static final int RETRIES_TO_REACH_ANY_CAP = 64;
 
     static Baseline of(@Nullable Preset preset) {
-        if (preset == null) {
-            return new Baseline(RetryPolicy.builder(), ofMillis(200), ofSeconds(5));
-        }
+        RetryPolicy.Builder policy = preset == null ? RetryPolicy.builder() : builderOf(preset);
+        // A backoff has no getters. Every preset has full jitter, whose middle draw is half the ceiling.
+        List<Duration> ceilings = policy.build()
+                .backoff()
+                .delays(() -> 0.5)
+                .limit(RETRIES_TO_REACH_ANY_CAP)
+                .map(half -> half.multipliedBy(2))
+                .toList();
+        return new Baseline(policy, ceilings.get(0), ceilings.get(ceilings.size() - 1));
+    }
+
+    private static RetryPolicy.Builder builderOf(Preset preset) {
         return switch (preset) {
-            case INTERACTIVE -> new Baseline(RetryPolicy.interactive(), ofMillis(200), ofSeconds(1));
-            case BACKGROUND -> new Baseline(RetryPolicy.background(), ofSeconds(1), ofSeconds(30));
-            case RECONNECTING -> new Baseline(RetryPolicy.reconnecting(), ofSeconds(1), ofSeconds(30));
+            case INTERACTIVE -> RetryPolicy.interactive();
+            case BACKGROUND -> RetryPolicy.background();
+            case RECONNECTING -> RetryPolicy.reconnecting();
+            case TRANSACTION -> RetryPolicy.transaction();
+            case BULK -> RetryPolicy.bulk();
         };
     }
 }

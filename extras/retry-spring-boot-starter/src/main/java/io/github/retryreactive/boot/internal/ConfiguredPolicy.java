@@ -1,21 +1,35 @@
 package io.github.retryreactive.boot.internal;
 
 import io.github.retryreactive.RetryPolicy;
-import io.github.retryreactive.reactor.webclient.WebClientRetry;
 import java.util.List;
-import java.util.function.Function;
-import java.util.function.UnaryOperator;
 
-/**
- * What the properties say about one policy.
- *
- * @param builder the policy's settings, already checked
- * @param httpServices the HTTP service groups to attach it to
- * @param clientOptions sets the options of those groups' filter
- * @param invalidHttpServices makes the error that stops start-up and names the key {@code http-services}
- */
-public record ConfiguredPolicy(
-        RetryPolicy.Builder builder,
-        List<String> httpServices,
-        UnaryOperator<WebClientRetry> clientOptions,
-        Function<String, RuntimeException> invalidHttpServices) {}
+/** What the properties say about one policy. */
+public final class ConfiguredPolicy {
+    private final RetryPolicy.Builder builder;
+    private final List<String> httpServices;
+    final PolicyProperties properties;
+    final Section section;
+
+    ConfiguredPolicy(
+            RetryPolicy.Builder builder, List<String> httpServices, PolicyProperties properties, Section section) {
+        this.builder = builder;
+        this.httpServices = httpServices;
+        this.properties = properties;
+        this.section = section;
+    }
+
+    /** Returns the policy's settings, which have been checked. */
+    public RetryPolicy.Builder builder() {
+        return builder;
+    }
+
+    /** Returns the HTTP service groups to attach the policy to. */
+    public List<String> httpServices() {
+        return httpServices;
+    }
+
+    /** Returns the error that stops start-up and names the key {@code http-services}. */
+    public RuntimeException invalidHttpServices(String reason) {
+        return section.invalid("http-services", reason);
+    }
+}

@@ -40,7 +40,7 @@ final class Entries {
     private void addIfOurs(Entry entry) {
         String letters = Names.letters(entry.name());
         boolean ours = entry.system()
-                ? letters.startsWith(Names.PREFIX + "pol") || letters.startsWith(Names.PREFIX + "serverfilter")
+                ? Stream.of("pol", "tracing", "serverfilter").anyMatch(key -> letters.startsWith(Names.PREFIX + key))
                 : letters.startsWith(Names.PREFIX);
         if (ours) {
             all.add(entry);

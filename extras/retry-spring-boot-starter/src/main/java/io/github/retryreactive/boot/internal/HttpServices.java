@@ -15,6 +15,7 @@ import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.util.StringUtils;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.reactive.function.client.support.WebClientHttpServiceGroupConfigurer;
@@ -40,9 +41,8 @@ public final class HttpServices implements WebClientHttpServiceGroupConfigurer, 
         configured.forEach((name, policy) -> policy.httpServices().forEach(group -> {
             String other = policyByGroup.put(group, name);
             if (other != null) {
-                throw policy.invalidHttpServices()
-                        .apply("The group '" + group + "' already has the policy '" + other
-                                + "', and can have only one");
+                throw policy.invalidHttpServices(
+                        "The group '" + group + "' already has the policy '" + other + "', and can have only one");
             }
         }));
     }
@@ -66,9 +66,16 @@ public final class HttpServices implements WebClientHttpServiceGroupConfigurer, 
     }
 
     private ExchangeFilterFunction filterOf(String name, ConfiguredPolicy policy) {
-        return policy.clientOptions()
-                .apply(WebClientRetry.of(policies.get().get(name)))
-                .filter();
+        WebClientRetry plain = WebClientRetry.of(policies.get().get(name));
+        WebClientRetry keyed = switch (policy.properties.idempotencyKeys()) {
+            case NONE -> plain;
+            case PLAIN -> plain.idempotencyKeys();
+            case QUOTED -> plain.quotedIdempotencyKeys();
+        };
+        String header = policy.properties.attemptHeader();
+        WebClientRetry numbered =
+                StringUtils.hasText(header) ? policy.section.checked(() -> keyed.attemptHeader(header)) : keyed;
+        return (policy.properties.propagate() ? numbered.propagate() : numbered).filter();
     }
 
     private static void applyAnnotations(Method method, HttpRequestValues.Builder request) {
@@ -94,14 +101,12 @@ public final class HttpServices implements WebClientHttpServiceGroupConfigurer, 
         for (ConfiguredPolicy policy : configured.values()) {
             for (String group : policy.httpServices()) {
                 if (!attached.contains(group)) {
-                    throw policy.invalidHttpServices()
-                            .apply(
-                                    known.contains(group)
-                                            ? "The group '" + group
-                                                    + "' uses RestClient, which cannot take this policy."
-                                                    + " Set clientType = WEB_CLIENT in its @ImportHttpServices"
-                                            : "No HTTP service group is named '" + group + "'. The groups are "
-                                                    + known);
+                    throw policy.invalidHttpServices(
+                            known.contains(group)
+                                    ? "The group '" + group
+                                            + "' uses RestClient, which cannot take this policy."
+                                            + " Set clientType = WEB_CLIENT in its @ImportHttpServices"
+                                    : "No HTTP service group is named '" + group + "'. The groups are " + known);
                 }
             }
         }

@@ -25,8 +25,11 @@ import org.springframework.util.StringUtils;
  * @param maxElapsed Deadline for starting a retry.
  * @param attemptTimeout Time after which an attempt is cancelled, and counts as failed.
  * @param totalTimeout Time after which the call is cancelled.
+ * @param idleTimeout Longest gap between a stream's items, or between the bytes of a body.
  * @param budget Limit on retries across calls. Replaces the preset's.
  * @param gate Circuit breaker or throttle that is asked before every attempt.
+ * @param pacer Line in which attempts wait when the service pushes back. Replaces the preset's.
+ * @param hedge Second attempt that starts when the first is slow.
  * @param alsoRetry Failures to retry besides the transient ones.
  * @param retryOnly Failures to retry in place of the transient ones.
  * @param neverRetry Failures not to retry, whatever else matches.
@@ -38,6 +41,9 @@ import org.springframework.util.StringUtils;
  * @param wrapFinalError Whether a call that is given up on ends with a RetriesStoppedException.
  * @param logEvents Whether to log each retry and stop to the logger io.github.retryreactive.
  * @param httpServices HTTP service groups whose calls use this policy. Needs Spring Boot 4.
+ * @param idempotencyKeys Whether those groups give each write an Idempotency-Key, which lets it be retried.
+ * @param attemptHeader Header in which those groups send the attempt's number.
+ * @param propagate Whether those groups send the time left, and mark a request that is a retry.
  */
 @ConfigurationProperties(Names.POLICIES + ".*") // Read only by the processor that writes the metadata for IDEs.
 public record PolicyProperties(
@@ -47,8 +53,11 @@ public record PolicyProperties(
         @Nullable Duration maxElapsed,
         @Nullable Duration attemptTimeout,
         @Nullable Duration totalTimeout,
+        @Nullable Duration idleTimeout,
         @NestedConfigurationProperty @Nullable BudgetProperties budget,
         @NestedConfigurationProperty @Nullable GateProperties gate,
+        @NestedConfigurationProperty @Nullable PacerProperties pacer,
+        @NestedConfigurationProperty @Nullable HedgeProperties hedge,
         @NestedConfigurationProperty @DefaultValue RuleProperties alsoRetry,
         @NestedConfigurationProperty @DefaultValue RuleProperties retryOnly,
         @NestedConfigurationProperty @DefaultValue RuleProperties neverRetry,
@@ -59,7 +68,20 @@ public record PolicyProperties(
         @Nullable Duration resetAfter,
         @DefaultValue("false") Boolean wrapFinalError,
         @DefaultValue("false") Boolean logEvents,
-        @DefaultValue List<String> httpServices) {
+        @DefaultValue List<String> httpServices,
+        @DefaultValue("none") KeyForm idempotencyKeys,
+        @Nullable String attemptHeader,
+        @DefaultValue("false") Boolean propagate) {
+
+    /** How a generated {@code Idempotency-Key} is written. */
+    public enum KeyForm {
+        /** No key is generated. */
+        NONE,
+        /** A bare UUID, as most services expect. */
+        PLAIN,
+        /** A UUID in double quotes, as the IETF draft specifies. */
+        QUOTED
+    }
 
     ConfiguredPolicy toPolicy(String name, Section section) {
         List<String> groups = httpServices.stream()
@@ -67,11 +89,24 @@ public record PolicyProperties(
                 .map(String::strip)
                 .distinct()
                 .toList();
-        return new ConfiguredPolicy(
-                toBuilder(section).name(name),
-                groups,
-                client -> client,
-                reason -> section.invalid("http-services", reason));
+        if (groups.isEmpty()) {
+            refuseClientOptions(section);
+        }
+        return new ConfiguredPolicy(toBuilder(section).name(name), groups, this, section);
+    }
+
+    private void refuseClientOptions(Section section) {
+        String reason = "It applies only to the groups under http-services, and this policy has none. For a WebClient"
+                + " that you build yourself, set the option on WebClientRetry.of(policy)";
+        if (idempotencyKeys != KeyForm.NONE) {
+            throw section.invalid("idempotency-keys", reason);
+        }
+        if (StringUtils.hasText(attemptHeader)) {
+            throw section.invalid("attempt-header", reason);
+        }
+        if (propagate) {
+            throw section.invalid("propagate", reason);
+        }
     }
 
     private RetryPolicy.Builder toBuilder(Section section) {
@@ -85,11 +120,18 @@ public record PolicyProperties(
         ifSet(maxElapsed, policy::maxElapsed);
         ifSet(attemptTimeout, policy::attemptTimeout);
         ifSet(totalTimeout, policy::totalTimeout);
+        ifSet(idleTimeout, policy::idleTimeout);
         if (budget != null) {
             budget.applyTo(policy, section.child("budget"));
         }
         if (gate != null) {
             gate.applyTo(policy, section.child("gate"));
+        }
+        if (pacer != null) {
+            pacer.applyTo(policy, section.child("pacer"));
+        }
+        if (hedge != null) {
+            hedge.applyTo(policy, section.child("hedge"));
         }
         applyRules(policy, section);
         ifSet(idempotency, policy::idempotency);

@@ -10,6 +10,7 @@ import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.PlaceholdersResolver;
 import org.springframework.boot.context.properties.bind.PropertySourcesPlaceholdersResolver;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyCaching;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.core.env.Environment;
@@ -25,38 +26,34 @@ public final class PolicyReader {
         placeholders = new PropertySourcesPlaceholdersResolver(environment);
     }
 
-    /** Returns each policy's checked settings, by name. */
-    public Map<String, ConfiguredPolicy> read() {
-        Map<String, ConfiguredPolicy> policies = new TreeMap<>();
-        bind().forEach((name, bound) -> policies.put(name, bound.properties().toPolicy(name, bound.section())));
-        return policies;
-    }
-
     /** Returns the exception classes that the policies' rules name. */
     Stream<Class<?>> exceptionsNamed() {
-        return bind().values().stream()
-                .map(Bound::properties)
+        return read().values().stream()
+                .map(policy -> policy.properties)
                 .flatMap(policy -> Stream.of(policy.alsoRetry(), policy.retryOnly(), policy.neverRetry()))
                 .<Class<?>>flatMap(rule -> rule.exceptions().stream())
                 .filter(Objects::nonNull);
     }
 
-    private record Bound(PolicyProperties properties, Section section) {}
-
+    /** Returns each policy's checked settings, by name. */
     @SuppressWarnings("try") // Without the override, Boot lists a mutable source's keys again for each look-up.
-    private Map<String, Bound> bind() {
+    public Map<String, ConfiguredPolicy> read() {
         try (ConfigurationPropertyCaching.CacheOverride cached =
                 ConfigurationPropertyCaching.get(sources).override()) {
             Entries entries = new Entries(sources);
             Keys keys = new Keys();
             // This only makes the keys beside the policies known, and checks their values.
             new Binder(sources, this::resolve).bind(Names.PREFIX, Bindable.of(RetryReactiveProperties.class), keys);
-            Map<String, Bound> policies = new TreeMap<>();
-            PolicyNames.in(entries)
-                    .forEach((name, heading) -> new Binder(entries.sourcesFor(heading), this::resolve)
-                            .bind(heading, Bindable.of(PolicyProperties.class), keys)
-                            .ifBound(policy -> policies.put(name, new Bound(policy, new Section(heading, keys)))));
+            Map<String, ConfigurationPropertyName> headings = PolicyNames.in(entries);
+            Map<String, PolicyProperties> bound = new TreeMap<>();
+            headings.forEach((name, heading) -> new Binder(entries.sourcesFor(heading), this::resolve)
+                    .bind(heading, Bindable.of(PolicyProperties.class), keys)
+                    .ifBound(policy -> bound.put(name, policy)));
             keys.refuseUnknown(entries);
+
+            Map<String, ConfiguredPolicy> policies = new TreeMap<>();
+            bound.forEach((name, policy) -> policies.put(
+                    name, policy.toPolicy(name, new Section(Objects.requireNonNull(headings.get(name)), keys))));
             return policies;
         }
     }

@@ -3,9 +3,13 @@ package io.github.retryreactive.boot.internal;
 import io.github.retryreactive.AdaptiveThrottleGate;
 import io.github.retryreactive.CircuitBreakerGate;
 import io.github.retryreactive.Gate;
+import io.github.retryreactive.Hedge;
+import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryPolicy;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
 
 /** Describes a policy for Actuator, in maps of text and numbers, which need no JSON mapping or reflection. */
 final class PolicyReport {
@@ -13,8 +17,38 @@ final class PolicyReport {
 
     static Map<String, Object> settings(RetryPolicy policy) {
         Map<String, Object> settings = new LinkedHashMap<>();
-        policy.budget().ifPresent(budget -> settings.put("budget", budget.toString()));
+        OptionalInt attempts = policy.maxAttempts();
+        settings.put("maxAttempts", attempts.isPresent() ? attempts.getAsInt() : "unlimited");
+        put(settings, "backoff", Optional.of(policy.backoff()));
+        put(settings, "maxElapsed", policy.maxElapsed());
+        put(settings, "attemptTimeout", policy.attemptTimeout());
+        put(settings, "totalTimeout", policy.totalTimeout());
+        put(settings, "idleTimeout", policy.idleTimeout());
+        put(settings, "budget", policy.budget());
+        put(settings, "gate", policy.gate());
+        policy.pacer().ifPresent(pacer -> settings.put("pacer", limitsOf(pacer)));
+        put(settings, "hedge", policy.hedge());
+        put(settings, "idempotency", Optional.of(policy.idempotency()));
+        put(settings, "maxRetryAfter", Optional.of(policy.maxRetryAfter()));
+        put(settings, "retryAfterMode", Optional.of(policy.retryAfterMode()));
+        put(settings, "afterItem", policy.afterItem());
+        put(settings, "resetAfter", policy.resetAfter());
+        settings.put("wrapFinalError", policy.wrapsFinalError());
         return settings;
+    }
+
+    private static Map<String, Object> limitsOf(Pacer pacer) {
+        Map<String, Object> limits = new LinkedHashMap<>();
+        pacer.maxRate().ifPresent(rate -> limits.put("maxRate", rate));
+        put(limits, "ratePeriod", pacer.ratePeriod());
+        pacer.maxConcurrency().ifPresent(slots -> limits.put("maxConcurrency", slots));
+        limits.put("maxWaiting", pacer.maxWaiting());
+        return limits;
+    }
+
+    private static void put(Map<String, Object> map, String key, Optional<?> setting) {
+        setting.ifPresent(value ->
+                map.put(key, value instanceof Enum<?> choice ? Names.dashed(choice.name()) : value.toString()));
     }
 
     static Map<String, Object> state(RetryPolicy policy) {
@@ -26,6 +60,12 @@ final class PolicyReport {
         } else if (gate instanceof AdaptiveThrottleGate throttle) {
             state.put("refusalProbability", throttle.refusalProbability());
         }
+        policy.pacer().map(Pacer::status).ifPresent(status -> {
+            state.put("pacer", Names.dashed(status.state().name()));
+            status.pace().ifPresent(pace -> state.put("pace", pace));
+            state.put("waiting", status.waiting());
+        });
+        put(state, "hedgeDelay", policy.hedge().flatMap(Hedge::delay));
         return state;
     }
 
@@ -33,6 +73,9 @@ final class PolicyReport {
     static boolean isHoldingCallsBack(RetryPolicy policy) {
         Gate gate = policy.gate().orElse(null);
         return (gate instanceof CircuitBreakerGate breaker && breaker.state() != CircuitBreakerGate.State.CLOSED)
-                || (gate instanceof AdaptiveThrottleGate throttle && throttle.refusalProbability() > 0);
+                || (gate instanceof AdaptiveThrottleGate throttle && throttle.refusalProbability() > 0)
+                || policy.pacer()
+                        .filter(pacer -> pacer.status().state() != Pacer.State.HEALTHY)
+                        .isPresent();
     }
 }

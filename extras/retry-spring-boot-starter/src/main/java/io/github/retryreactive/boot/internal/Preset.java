@@ -2,10 +2,14 @@ package io.github.retryreactive.boot.internal;
 
 /** The presets of {@link io.github.retryreactive.RetryPolicy}. */
 public enum Preset {
-    /** For calls that a person waits for: 3 attempts within 3 s, with a budget. */
+    /** For a call that a person is waiting for. */
     INTERACTIVE,
-    /** For jobs: 6 attempts within 15 minutes, with a budget. */
+    /** For a single call that nobody is waiting for. */
     BACKGROUND,
-    /** For streams that must stay connected: unlimited attempts. */
-    RECONNECTING
+    /** For a stream that must stay connected. */
+    RECONNECTING,
+    /** For a whole database transaction. */
+    TRANSACTION,
+    /** For a batch that must finish. */
+    BULK
 }

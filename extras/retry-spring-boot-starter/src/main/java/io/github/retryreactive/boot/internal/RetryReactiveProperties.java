@@ -10,4 +10,22 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param policies Retry policies by name. Each becomes a RetryPolicy bean with its name as the qualifier.
  */
 @ConfigurationProperties(Names.PREFIX)
-public record RetryReactiveProperties(@DefaultValue Map<String, PolicyProperties> policies) {}
+public record RetryReactiveProperties(
+        @DefaultValue Map<String, PolicyProperties> policies,
+        @DefaultValue ServerFilter serverFilter,
+        @DefaultValue Tracing tracing) {
+
+    /**
+     * The WebFlux server filter.
+     *
+     * @param enabled Whether to obey the deadline and the retry mark of incoming requests, and to tell callers not to repeat what was already retried.
+     */
+    public record ServerFilter(@DefaultValue("false") Boolean enabled) {}
+
+    /**
+     * Events in the caller's trace.
+     *
+     * @param enabled Whether each retry, hedge and wait in line is added to the caller's observation.
+     */
+    public record Tracing(@DefaultValue("true") Boolean enabled) {}
+}

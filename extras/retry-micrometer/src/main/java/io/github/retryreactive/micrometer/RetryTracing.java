@@ -1,0 +1,27 @@
+package io.github.retryreactive.micrometer;
+
+import io.github.retryreactive.RetryListener;
+import io.micrometer.observation.ObservationRegistry;
+import java.util.Objects;
+
+/**
+ * Shows each retry, hedge and wait in a pacer's line in the caller's trace, as an event with its reason and delay.
+ *
+ * <pre>{@code
+ * RetryPolicy policy = RetryPolicy.interactive().listener(RetryTracing.listener(observations)).build();
+ * }</pre>
+ */
+public final class RetryTracing {
+    private RetryTracing() {}
+
+    /**
+     * Returns a listener that adds events to the caller's observation. That is the one in the subscriber's Reactor
+     * Context, or else the current one on the thread that subscribes. A call with neither is not traced.
+     *
+     * <p>Give it to {@code RetryPolicy.Builder.listener} as it is. Called from a listener of yours, it cannot tell who
+     * made the call, and uses the current observation of the thread that reports the event.
+     */
+    public static RetryListener listener(ObservationRegistry registry) {
+        return new TraceEvents(Objects.requireNonNull(registry, "registry"));
+    }
+}

@@ -1,0 +1,58 @@
+package io.github.retryreactive.micrometer;
+
+import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.RetryListener;
+import io.github.retryreactive.StopReason;
+import io.github.retryreactive.internal.loop.PerCallListener;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationRegistry;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the caller's observation when a call starts, because later events arrive on other threads. */
+final class TraceEvents implements PerCallListener {
+    /** {@code ObservationThreadLocalAccessor.KEY}, whose class needs the optional context-propagation library. */
+    private static final String CONTEXT_KEY = "micrometer.observation";
+
+    private static final RetryListener UNTRACED = event -> {};
+
+    private final ObservationRegistry registry;
+
+    TraceEvents(ObservationRegistry registry) {
+        this.registry = registry;
+    }
+
+    @Override
+    public RetryListener forCall(Function<Object, @Nullable Object> context) {
+        Observation caller =
+                context.apply(CONTEXT_KEY) instanceof Observation found ? found : registry.getCurrentObservation();
+        return caller == null || caller.isNoop() ? UNTRACED : event -> add(event, caller);
+    }
+
+    @Override
+    public void onEvent(RetryEvent event) {
+        forCall(key -> null).onEvent(event);
+    }
+
+    /** Micrometer may name a counter after the event, so only the text that tracers show has the details. */
+    private static void add(RetryEvent event, Observation caller) {
+        String name = nameOf(event);
+        if (name != null) {
+            caller.event(Observation.Event.of("retryreactive." + name, event.toString()));
+        }
+    }
+
+    /** Returns null for an ending that the caller's span already shows. */
+    private static @Nullable String nameOf(RetryEvent event) {
+        return switch (event.type()) {
+            case RETRY -> "retry";
+            case HEDGE -> "hedge";
+            case QUEUED -> "queued";
+            case DEQUEUED -> "dequeued";
+            case SUCCESS -> event.wonByHedge() ? "hedge.won" : null;
+            case STOP -> event.stopReason().equals(Optional.of(StopReason.NOT_RETRYABLE)) ? null : "stop";
+            case CANCEL -> null;
+        };
+    }
+}

@@ -1,0 +1,267 @@
+package io.github.retryreactive.micrometer;
+
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofSeconds;
+import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import brave.Tracing;
+import brave.handler.MutableSpan;
+import brave.handler.SpanHandler;
+import brave.propagation.TraceContext;
+import com.sun.net.httpserver.HttpServer;
+import io.github.retryreactive.Backoff;
+import io.github.retryreactive.Hedge;
+import io.github.retryreactive.Idempotency;
+import io.github.retryreactive.Pacer;
+import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.reactor.ReactorRetry;
+import io.github.retryreactive.reactor.webclient.WebClientRetry;
+import io.github.retryreactive.rxjava.RxRetry;
+import io.github.retryreactive.rxjava.retrofit.RetrofitRetry;
+import io.micrometer.observation.Observation;
+import io.micrometer.observation.ObservationRegistry;
+import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccessor;
+import io.micrometer.tracing.brave.bridge.BraveCurrentTraceContext;
+import io.micrometer.tracing.brave.bridge.BraveTracer;
+import io.micrometer.tracing.handler.DefaultTracingObservationHandler;
+import io.reactivex.rxjava3.core.Completable;
+import io.reactivex.rxjava3.schedulers.Schedulers;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import okhttp3.OkHttpClient;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.http.client.reactive.JdkClientHttpConnector;
+import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.Disposable;
+import reactor.core.publisher.Mono;
+import reactor.test.scheduler.VirtualTimeScheduler;
+import retrofit2.Retrofit;
+import retrofit2.adapter.rxjava3.RxJava3CallAdapterFactory;
+import retrofit2.http.GET;
+
+/** Reads the spans that Brave reports. Failures and timers arrive on other threads than the caller's. */
+class RetryTracingTest {
+    private final BlockingQueue<MutableSpan> spans = new LinkedBlockingQueue<>();
+    private final Tracing brave = Tracing.newBuilder()
+            .addSpanHandler(new SpanHandler() {
+                @Override
+                public boolean end(TraceContext context, MutableSpan span, Cause cause) {
+                    return spans.add(span);
+                }
+            })
+            .build();
+    private final ObservationRegistry observations = ObservationRegistry.create();
+    private final AtomicInteger requests = new AtomicInteger();
+    private final HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    private final CompletableFuture<Void> firstRequest = new CompletableFuture<>();
+    private volatile Answers answers = Answers.BUSY_TWICE;
+
+    private enum Answers {
+        BUSY_TWICE,
+        FIRST_NEVER_COMES
+    }
+
+    enum Surface {
+        REACTOR,
+        RXJAVA,
+        FILTER,
+        ADAPTER
+    }
+
+    interface Api {
+        @GET("/")
+        Completable get();
+    }
+
+    RetryTracingTest() throws IOException {
+        observations
+                .observationConfig()
+                .observationHandler(new DefaultTracingObservationHandler(
+                        new BraveTracer(brave.tracer(), new BraveCurrentTraceContext(brave.currentTraceContext()))));
+        server.createContext("/", exchange -> {
+            int request = requests.incrementAndGet();
+            firstRequest.complete(null);
+            if (answers == Answers.BUSY_TWICE || request > 1) {
+                exchange.sendResponseHeaders(answers == Answers.BUSY_TWICE && request <= 2 ? 503 : 200, -1);
+                exchange.close();
+            }
+        });
+        server.start();
+    }
+
+    @AfterEach
+    void stop() {
+        server.stop(0);
+        brave.close();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void eachRetryIsInTheCallersTraceWithItsReasonAndDelay(Surface surface) throws InterruptedException {
+        assertThat(eventsOfACall(surface, traced().build()))
+                .satisfiesExactly(
+                        first -> assertThat(first).contains("[forecast] attempt 1 failed", "in 7 ms", "503"),
+                        second -> assertThat(second).contains("[forecast] attempt 2 failed", "in 7 ms", "503"));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theTraceSaysWhyACallWasGivenUp(Surface surface) throws InterruptedException {
+        assertThat(eventsOfACall(surface, traced().maxAttempts(1).build()))
+                .singleElement()
+                .asString()
+                .contains("ATTEMPTS_EXHAUSTED", "503");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aWaitInLineIsInTheTraceOfTheCallThatWaited(Surface surface) throws InterruptedException {
+        requests.set(2);
+        RetryPolicy limited =
+                traced().pacer(Pacer.builder().maxConcurrency(1).build()).build();
+        Disposable holder =
+                Mono.never().transform(ReactorRetry.transformer(limited)).subscribe();
+        RetryPolicy policy = limited.toBuilder()
+                .listener(event -> {
+                    if (event.type() == RetryEvent.Type.QUEUED) {
+                        Schedulers.computation().scheduleDirect(holder::dispose);
+                    }
+                })
+                .build();
+
+        assertThat(eventsOfACall(surface, policy))
+                .satisfiesExactly(
+                        queued -> assertThat(queued).contains("waits in the pacer's line"),
+                        released -> assertThat(released).containsPattern("waited \\d+ ms"));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aHedgeIsInTheCallersTraceWithItsDelay(Surface surface) throws InterruptedException {
+        answers = Answers.FIRST_NEVER_COMES;
+        // The hedge waits until the server has the first request, or the two could arrive in either order.
+        RetryPolicy policy = traced().idempotency(Idempotency.ALWAYS)
+                .hedge(Hedge.after(ofMillis(20)))
+                .listener(event -> firstRequest.join())
+                .build();
+
+        assertThat(eventsOfACall(surface, policy))
+                .satisfiesExactly(
+                        sent -> assertThat(sent).containsPattern("attempt 2 starts as a hedge, after \\d+ ms"),
+                        won -> assertThat(won).contains("succeeded, as a hedge"));
+    }
+
+    @Test
+    void callsThatOverlapKeepToTheirOwnTraces() throws InterruptedException {
+        RetryPolicy policy = RetryPolicy.interactive()
+                .listener(RetryTracing.listener(observations))
+                .build();
+        VirtualTimeScheduler time = VirtualTimeScheduler.create();
+        for (String name : List.of("first", "second")) {
+            Observation caller = Observation.start(name, observations);
+            Mono.error(() -> new IOException(name))
+                    .retryWhen(ReactorRetry.spec(policy, time))
+                    .onErrorComplete()
+                    .doFinally(signal -> caller.stop())
+                    .contextWrite(context -> context.put(ObservationThreadLocalAccessor.KEY, caller))
+                    .subscribe();
+        }
+        time.advanceTimeBy(ofSeconds(3));
+
+        assertThat(List.of(spans.take(), spans.take()))
+                .allSatisfy(span -> assertThat(eventsIn(span)).hasSize(3).allMatch(text -> text.endsWith(span.name())));
+    }
+
+    @Test
+    void aCallThatNeedsNoExplanationAddsNoEvent() throws InterruptedException {
+        Function<Mono<Object>, Mono<Object>> retried =
+                call -> call.transform(ReactorRetry.transformer(traced().build()));
+        Observation.createNotStarted("caller", observations).observe(() -> {
+            retried.apply(Mono.just(1)).block();
+            retried.apply(Mono.error(new IllegalStateException()))
+                    .onErrorComplete()
+                    .block();
+        });
+
+        assertThat(eventsIn(spans.take())).isEmpty();
+    }
+
+    private RetryPolicy.Builder traced() {
+        return RetryPolicy.builder()
+                .name("forecast")
+                .backoff(Backoff.fixed(ofMillis(7)))
+                .listener(RetryTracing.listener(observations));
+    }
+
+    /** Reactor gets the caller's observation from the Context alone, and RxJava from the subscribing thread. */
+    private List<String> eventsOfACall(Surface surface, RetryPolicy policy) throws InterruptedException {
+        String url = "http://localhost:" + server.getAddress().getPort();
+        WebClient.Builder client = WebClient.builder()
+                .clientConnector(new JdkClientHttpConnector())
+                .baseUrl(url);
+        Retrofit.Builder retrofit = new Retrofit.Builder().baseUrl(url).client(RetrofitRetry.tame(new OkHttpClient()));
+        Observation caller = Observation.start("caller", observations);
+        switch (surface) {
+            case REACTOR -> run(get(client).transform(ReactorRetry.transformer(policy)), caller);
+            case FILTER ->
+                run(get(client.observationRegistry(observations).filter(WebClientRetry.filter(policy))), caller);
+            case RXJAVA ->
+                run(
+                        get(retrofit.addCallAdapterFactory(RxJava3CallAdapterFactory.create()))
+                                .compose(RxRetry.transformer(policy)),
+                        caller);
+            case ADAPTER ->
+                run(
+                        get(retrofit.addCallAdapterFactory(RetrofitRetry.callAdapterFactory(policy))
+                                .addCallAdapterFactory(RxJava3CallAdapterFactory.create())),
+                        caller);
+        }
+        caller.stop();
+
+        // With the filter, the events are on WebClient's own span, which is a child of the caller's.
+        List<MutableSpan> trace = new ArrayList<>();
+        while (trace.size() < (surface == Surface.FILTER ? 2 : 1)) {
+            trace.add(spans.poll(30, SECONDS));
+        }
+        assertThat(trace)
+                .extracting(MutableSpan::traceId)
+                .containsOnly(trace.get(0).traceId());
+        return trace.stream().flatMap(span -> eventsIn(span).stream()).toList();
+    }
+
+    private static Mono<?> get(WebClient.Builder client) {
+        return client.build().get().retrieve().toBodilessEntity();
+    }
+
+    private static Completable get(Retrofit.Builder retrofit) {
+        return retrofit.build().create(Api.class).get();
+    }
+
+    private static void run(Mono<?> call, Observation caller) {
+        call.contextWrite(context -> context.put(ObservationThreadLocalAccessor.KEY, caller))
+                .onErrorComplete()
+                .block();
+    }
+
+    private static void run(Completable call, Observation caller) {
+        caller.scoped(() -> call.onErrorComplete().blockingAwait());
+    }
+
+    private static List<String> eventsIn(MutableSpan span) {
+        return span.annotations().stream().map(Map.Entry::getValue).toList();
+    }
+}

@@ -1,0 +1,4 @@
+<configuration>
+  <!-- Logback is here only for its MDC. -->
+  <root level="OFF"/>
+</configuration>

@@ -1,0 +1,111 @@
+package io.github.retryreactive.boot;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.InstanceOfAssertFactories.MAP;
+
+import io.github.retryreactive.boot.internal.RetriesEndpoint;
+import io.github.retryreactive.reactor.ReactorRetry;
+import java.io.IOException;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.autoconfigure.AutoConfigurations;
+import org.springframework.boot.health.contributor.Health;
+import org.springframework.boot.health.contributor.HealthIndicator;
+import org.springframework.boot.test.context.FilteredClassLoader;
+import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.context.ApplicationContext;
+import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+class ActuatorTest {
+    private final ApplicationContextRunner application = new ApplicationContextRunner()
+            .withConfiguration(AutoConfigurations.of(RetryReactiveAutoConfiguration.class))
+            .withPropertyValues(
+                    "retryreactive.policies.order-service.max-attempts=1",
+                    "retryreactive.policies.order-service.idle-timeout=30s",
+                    "retryreactive.policies.order-service.budget.type=ratio",
+                    "retryreactive.policies.order-service.gate.type=circuit-breaker",
+                    "retryreactive.policies.order-service.gate.window-size=1",
+                    "retryreactive.policies.import.preset=bulk",
+                    "retryreactive.policies.search.hedge.type=fixed",
+                    "retryreactive.policies.search.hedge.delay=80ms",
+                    "retryreactive.policies.import.pacer.max-concurrency=1");
+    private final ApplicationContextRunner exposed =
+            application.withPropertyValues("management.endpoints.web.exposure.include=retries");
+
+    @Test
+    void theEndpointShowsSettingsAndLiveState() {
+        exposed.run(context -> {
+            RetriesEndpoint endpoint = context.getBean(RetriesEndpoint.class);
+            openTheBreaker(context);
+
+            assertThat(endpoint.policies().get("policies"))
+                    .asInstanceOf(MAP)
+                    .containsOnlyKeys("import", "order-service", "search");
+            assertThat(endpoint.policy("orderService").get("settings"))
+                    .asInstanceOf(MAP)
+                    .containsEntry("maxAttempts", 1)
+                    .containsEntry("idleTimeout", "PT30S")
+                    .containsEntry("idempotency", "by-method")
+                    .containsEntry("budget", "ratio(0.1, 10)")
+                    .doesNotContainKeys("totalTimeout", "pacer");
+            assertThat(endpoint.policy("order-service"))
+                    .containsEntry("state", Map.of("budgetBalance", 10.0, "circuitBreaker", "open"));
+            assertThat(endpoint.policy("search")).containsEntry("state", Map.of("hedgeDelay", "PT0.08S"));
+            assertThat(endpoint.policy("orders")).isNull();
+        });
+    }
+
+    @Test
+    void theEndpointShowsAPacersLimitsAndLine() {
+        exposed.run(context -> {
+            Disposable calls = Flux.range(0, 3)
+                    .flatMap(call -> Mono.never()
+                            .transform(ReactorRetry.transformer(
+                                    context.getBean(RetryPolicies.class).get("import"))))
+                    .subscribe();
+            Map<String, Object> report = context.getBean(RetriesEndpoint.class).policy("import");
+            calls.dispose();
+
+            assertThat(report.get("settings"))
+                    .asInstanceOf(MAP)
+                    .containsEntry("pacer", Map.of("maxConcurrency", 1, "maxWaiting", 1_000_000));
+            assertThat(report).containsEntry("state", Map.of("pacer", "healthy", "waiting", 2));
+        });
+    }
+
+    @Test
+    void healthIsDegradedWhileABreakerIsOpen() {
+        application.withPropertyValues("management.health.retries.enabled=true").run(context -> {
+            HealthIndicator indicator = context.getBean("retriesHealthIndicator", HealthIndicator.class);
+            assertThat(indicator.health()).isEqualTo(Health.up().build());
+
+            openTheBreaker(context);
+            assertThat(indicator.health(false))
+                    .isEqualTo(Health.status("DEGRADED").build());
+            assertThat(indicator.health(true).getDetails()).containsOnlyKeys("order-service");
+        });
+    }
+
+    @Test
+    void neitherExistsUnlessAskedFor() {
+        application.run(context ->
+                assertThat(context).doesNotHaveBean(RetriesEndpoint.class).doesNotHaveBean(HealthIndicator.class));
+    }
+
+    @Test
+    void actuatorIsOptional() {
+        exposed.withClassLoader(new FilteredClassLoader("org.springframework.boot.actuate"))
+                .run(context ->
+                        assertThat(context).hasSingleBean(RetryPolicies.class).doesNotHaveBean(RetriesEndpoint.class));
+    }
+
+    private static void openTheBreaker(ApplicationContext context) {
+        Mono.error(new IOException())
+                .transform(ReactorRetry.transformer(
+                        context.getBean(RetryPolicies.class).get("order-service")))
+                .onErrorComplete()
+                .block();
+    }
+}
