@@ -1,6 +1,7 @@
 package io.github.retryreactive;
 
 import io.github.retryreactive.internal.log.Log;
+import io.github.retryreactive.internal.log.SilentListener;
 import io.github.retryreactive.internal.log.Warnings;
 import io.github.retryreactive.internal.loop.Decider;
 import io.github.retryreactive.internal.loop.PerCallListener;
@@ -14,6 +15,7 @@ final class Listeners {
     private final String policyName;
     final RetryListener[] all;
     private final boolean perCall;
+    private final boolean warnsOfRefusals;
     private final List<Watched> watched = new ArrayList<>();
     private final Warnings warnings;
 
@@ -21,7 +23,8 @@ final class Listeners {
         this.policyName = policyName;
         this.all = listeners.toArray(new RetryListener[0]);
         this.perCall = listeners.stream().anyMatch(PerCallListener.class::isInstance);
-        this.warnings = new Warnings(policyName, canRefuse && all.length == 0);
+        this.warnsOfRefusals = listeners.stream().allMatch(SilentListener.class::isInstance);
+        this.warnings = new Warnings(policyName, canRefuse && warnsOfRefusals);
     }
 
     /** Tells the listeners whenever a call finds that this state has changed. Only while the policy is being made. */
@@ -66,7 +69,7 @@ final class Listeners {
     }
 
     void onRefusal(StopReason reason, long now) {
-        if (all.length == 0) {
+        if (warnsOfRefusals) {
             warnings.onStop(reason, now);
         }
     }

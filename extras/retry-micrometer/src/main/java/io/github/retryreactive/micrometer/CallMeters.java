@@ -1,8 +1,8 @@
 package io.github.retryreactive.micrometer;
 
 import io.github.retryreactive.RetryEvent;
-import io.github.retryreactive.RetryListener;
 import io.github.retryreactive.StopReason;
+import io.github.retryreactive.internal.log.SilentListener;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.DistributionSummary;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -17,7 +17,7 @@ import java.util.Objects;
  * Counts one policy's events. Every counter starts at zero, because a rate misses the increment that creates a series,
  * and the first stop for a reason is the one worth an alert.
  */
-final class CallMeters implements RetryListener {
+final class CallMeters implements SilentListener {
     private final Counter successes;
     private final Counter cancellations;
     private final Map<StopReason, Counter> stops = new EnumMap<>(StopReason.class);

@@ -3,6 +3,7 @@ package io.github.retryreactive.micrometer;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryListener;
 import io.github.retryreactive.StopReason;
+import io.github.retryreactive.internal.log.SilentListener;
 import io.github.retryreactive.internal.loop.PerCallListener;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
@@ -11,7 +12,7 @@ import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the caller's observation when a call starts, because later events arrive on other threads. */
-final class TraceEvents implements PerCallListener {
+final class TraceEvents implements PerCallListener, SilentListener {
     /** {@code ObservationThreadLocalAccessor.KEY}, whose class needs the optional context-propagation library. */
     private static final String CONTEXT_KEY = "micrometer.observation";
 

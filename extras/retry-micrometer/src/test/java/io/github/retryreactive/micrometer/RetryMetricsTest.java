@@ -17,6 +17,7 @@ import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.reactor.ReactorRetry;
 import io.micrometer.core.instrument.Tags;
+import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;
@@ -27,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.logging.Logger;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.AfterEach;
@@ -181,6 +183,23 @@ class RetryMetricsTest {
         assertThat(endpoint.scrape())
                 .containsEntry(series("budget_balance"), 0.0)
                 .containsEntry(calls("stopped", "budget_exhausted"), 1.0);
+    }
+
+    @Test
+    void metersAndTracesDoNotSilenceTheWarningAboutARefusal() {
+        RetryPolicy policy = monitor(forecast()
+                .budget(RetryBudget.ratio(0, 1))
+                .listener(RetryTracing.listener(ObservationRegistry.create())));
+        List<String> warnings = new ArrayList<>();
+        Logger log = Logger.getLogger("io.github.retryreactive");
+        log.setFilter(line -> !warnings.add(line.getMessage()));
+        try {
+            call(policy, failing(9));
+        } finally {
+            log.setFilter(null);
+        }
+
+        assertThat(warnings).singleElement().asString().contains("[forecast]", "budget");
     }
 
     @Test
