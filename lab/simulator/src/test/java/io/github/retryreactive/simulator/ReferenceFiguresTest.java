@@ -45,6 +45,19 @@ class ReferenceFiguresTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
+            3 services, no signals                  | On 503         | 64
+            5 services, no signals                  | On 503         | 1,024
+            5 services, RetryWebFilter              | On 503         | 4
+            3 services, RetryWebFilter              | On a hang      | 64
+            3 services, RetryWebFilter, propagate() | On a hang      | 10
+            5 services, RetryWebFilter, propagate() | Late on a hang | 0
+            """)
+    void servicesMultiplyRetriesUnlessTheyPassTheSignalsOn(String row, String column, String expected) {
+        assertThat(run("layers").cell(row, column)).isEqualTo(expected);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
             herd  | Full jitter               | Requests           | 6502 | 22
             herd  | Full jitter               | Busiest later slot | 195  | 13
             herd  | Full jitter               | Done (s)           | 3.2  | 0.5
