@@ -123,7 +123,8 @@ final class Call extends Layer {
     private AttemptRecord begin(@Nullable Permissions held, long now, boolean isHedge) {
         attempts += attempts < Integer.MAX_VALUE ? 1 : 0;
         AttemptRecord attempt = new AttemptRecord(enclosing, this, attempts, isHedge, now, held);
-        attempt.cutByCaller = timeouts != null && attempt.caller() != null && timeouts.isCallersLimit(attempt.timeLeft());
+        attempt.cutByCaller =
+                timeouts != null && attempt.caller() != null && timeouts.isCallersLimit(attempt.timeLeft());
         reportAttempt(attempt);
         if (held != null) {
             settings.listeners.noteStates();

@@ -176,7 +176,13 @@ class CallersLimitsTest {
         service = Mono.never();
         Mono<?> call = call(Surface.TRANSFORMER, policy());
 
-        run(Mono.delay(ofMillis(200), clock).then(call).onErrorComplete().then(call).contextWrite(deadline(250)), 1);
+        run(
+                Mono.delay(ofMillis(200), clock)
+                        .then(call)
+                        .onErrorComplete()
+                        .then(call)
+                        .contextWrite(deadline(250)),
+                1);
 
         assertThat(starts).containsExactly(200L);
         assertThat(endedAt).isEqualTo(250);
@@ -247,7 +253,8 @@ class CallersLimitsTest {
     void aTurnThatComesAfterTheDeadlineDoesNotOpenABreakerAbove() {
         service = Mono.fromSupplier(() -> ClientResponse.create(HttpStatus.OK).build());
         Pacer pacer = Pacer.builder().maxRate(1, Duration.ofHours(1)).build();
-        RetryPolicy above = policy().gate(breaker).idempotency(Idempotency.ALWAYS).build();
+        RetryPolicy above =
+                policy().gate(breaker).idempotency(Idempotency.ALWAYS).build();
         Mono<Void> call = call(Surface.FILTER, policy().pacer(pacer))
                 .then()
                 .onErrorMap(error -> new IOException("mapped, without its cause"))
@@ -264,7 +271,10 @@ class CallersLimitsTest {
     void aServiceThatMissesThePolicysOwnTimeoutIsRetriedAndCounted(boolean saysSo) {
         service = saysSo ? outOfTime() : Mono.never();
 
-        run(call(Surface.FILTER, policy().gate(breaker).attemptTimeout(ofMillis(50))).contextWrite(deadline(900)), 1);
+        run(
+                call(Surface.FILTER, policy().gate(breaker).attemptTimeout(ofMillis(50)))
+                        .contextWrite(deadline(900)),
+                1);
 
         assertThat(starts).hasSizeGreaterThan(1);
         assertThat(breaker.state()).isEqualTo(CircuitBreakerGate.State.OPEN);

@@ -2,8 +2,8 @@ package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.EnclosingAttempt;
 import io.github.retryreactive.internal.loop.Calls;
+import io.github.retryreactive.internal.loop.EnclosingAttempt;
 import io.github.retryreactive.internal.loop.RetryLoop;
 import io.github.retryreactive.internal.loop.Timer;
 import io.reactivex.rxjava3.core.Completable;

@@ -2,8 +2,8 @@ package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.internal.loop.Attempt;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.EnclosingAttempt;
 import io.github.retryreactive.internal.loop.Calls;
+import io.github.retryreactive.internal.loop.EnclosingAttempt;
 import io.github.retryreactive.internal.loop.ValueJudge;
 import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.core.SingleObserver;

@@ -74,8 +74,8 @@ final class ServiceChain {
             }
             return;
         }
-        AttemptRecord record =
-                new AttemptRecord(null, events::now, Propagation.timeLeft(request::get), Propagation.isRetry(request::get));
+        AttemptRecord record = new AttemptRecord(
+                null, events::now, Propagation.timeLeft(request::get), Propagation.isRetry(request::get));
         Runnable answer = () -> {
             if (signals != Signals.NONE) {
                 Propagation.answer(record, 503, response::set);

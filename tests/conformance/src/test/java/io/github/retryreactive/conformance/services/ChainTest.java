@@ -78,8 +78,10 @@ class ChainTest {
         }
         Api api = new Retrofit.Builder()
                 .baseUrl(url)
-                .client(RetrofitRetry.tame(new OkHttpClient.Builder().readTimeout(PATIENCE).build()))
-                .addCallAdapterFactory(RetrofitRetry.of(policy.build()).propagate().callAdapterFactory())
+                .client(RetrofitRetry.tame(
+                        new OkHttpClient.Builder().readTimeout(PATIENCE).build()))
+                .addCallAdapterFactory(
+                        RetrofitRetry.of(policy.build()).propagate().callAdapterFactory())
                 .addCallAdapterFactory(RxJava3CallAdapterFactory.create())
                 .build()
                 .create(Api.class);
@@ -111,7 +113,8 @@ class ChainTest {
     void ifTheLayerBelowDoesNotRetryTheOneAboveDoes() {
         Mono<Void> once = call(services.start(failing), fourAttempts().maxAttempts(1));
 
-        assertThat(fails(call(services.start(exchange -> once), fourAttempts()))).isTrue();
+        assertThat(fails(call(services.start(exchange -> once), fourAttempts())))
+                .isTrue();
         assertThat(requests).hasValue(4);
     }
 
@@ -145,13 +148,19 @@ class ChainTest {
     @ParameterizedTest
     @EnumSource
     void threeLayersSendAtMostTenWhenTheLastServiceHangs(Client client) throws InterruptedException {
-        assertThat(fails(chain(client, 2, exchange -> answer(exchange, OK)))).as("a warm-up").isFalse();
-        String last = services.start(exchange -> Mono.fromRunnable(requests::incrementAndGet).then(Mono.never()));
+        assertThat(fails(chain(client, 2, exchange -> answer(exchange, OK))))
+                .as("a warm-up")
+                .isFalse();
+        String last = services.start(
+                exchange -> Mono.fromRunnable(requests::incrementAndGet).then(Mono.never()));
         RetryWebFilter filter = RetryWebFilter.create();
-        String third = startUnaware(filter, callWith(client, last, fourAttempts().attemptTimeout(ofMillis(100))));
-        String second = startUnaware(filter, callWith(client, third, fourAttempts().attemptTimeout(ofMillis(350))));
+        String third =
+                startUnaware(filter, callWith(client, last, fourAttempts().attemptTimeout(ofMillis(100))));
+        String second =
+                startUnaware(filter, callWith(client, third, fourAttempts().attemptTimeout(ofMillis(350))));
 
-        assertThat(fails(callWith(client, second, fourAttempts().attemptTimeout(ofMillis(600))))).isTrue();
+        assertThat(fails(callWith(client, second, fourAttempts().attemptTimeout(ofMillis(600)))))
+                .isTrue();
         while (running.get() > 0) {
             Thread.sleep(10);
         }
@@ -182,7 +191,8 @@ class ChainTest {
         RetryWebFilter filter = RetryWebFilter.create(clock);
         String second = startUnaware(filter, call(startUnaware(filter, innermost), onClock(fourAttempts())));
 
-        Future<?> first = call(second, onClock(fourAttempts().totalTimeout(ofSeconds(1)))).toFuture();
+        Future<?> first =
+                call(second, onClock(fourAttempts().totalTimeout(ofSeconds(1)))).toFuture();
         while (!first.isDone() || running.get() > 0) {
             // The clock stands still while a request travels, which a deadline sent as a duration cannot allow for.
             if (waiting.get()) {
@@ -201,15 +211,18 @@ class ChainTest {
     @Test
     void aRefusalCausedByTheDeadlineOpensNoBreakerUpTheChain() {
         Pacer pacer = Pacer.builder().maxRate(1, Duration.ofDays(1)).build();
-        Mono<Void> paced = call(services.start(exchange -> answer(exchange, OK)), fourAttempts().pacer(pacer));
+        Mono<Void> paced = call(
+                services.start(exchange -> answer(exchange, OK)), fourAttempts().pacer(pacer));
         Mono<Void> plain = call(services.start(exchange -> paced), fourAttempts());
         CircuitBreakerGate breaker = CircuitBreakerGate.builder().windowSize(4).build();
-        Mono<Void> guarded = call(services.start(exchange -> plain), fourAttempts().gate(breaker));
+        Mono<Void> guarded =
+                call(services.start(exchange -> plain), fourAttempts().gate(breaker));
         String first = services.start(exchange -> guarded);
         assertThat(send(first, headers -> {}).getStatusCode()).isEqualTo(OK);
 
         for (int request = 0; request < 6; request++) {
-            assertThat(send(first, headers -> headers.set("expect-within", "50")).getStatusCode())
+            assertThat(send(first, headers -> headers.set("expect-within", "50"))
+                            .getStatusCode())
                     .isEqualTo(SERVICE_UNAVAILABLE);
         }
 

@@ -38,7 +38,8 @@ class FromRxJavaTest {
     void rxJavaObeysTheContextsDeadline() {
         Mono<String> mono = ReactorRetry.fromRxJava(single.toFlowable()).single();
 
-        StepVerifier.create(mono.contextWrite(ReactorRetry.deadline(Duration.ZERO))).verifyError(TimeoutException.class);
+        StepVerifier.create(mono.contextWrite(ReactorRetry.deadline(Duration.ZERO)))
+                .verifyError(TimeoutException.class);
         assertThat(attempts).hasValue(0);
     }
 
@@ -60,7 +61,8 @@ class FromRxJavaTest {
 
     @Test
     void codeDownstreamDoesNotInheritTheDeadline() {
-        Flux<String> late = ReactorRetry.fromRxJava(Flowable.just("item")).contextWrite(ReactorRetry.deadline(Duration.ZERO));
+        Flux<String> late =
+                ReactorRetry.fromRxJava(Flowable.just("item")).contextWrite(ReactorRetry.deadline(Duration.ZERO));
 
         late.subscribe(item -> single.test());
 

@@ -56,7 +56,8 @@ class RetryWebFilterTest {
     }
 
     private Mono<Void> failing(int times, RetryPolicy.Builder policy) {
-        return Mono.<Void>defer(() -> attempts.incrementAndGet() <= times ? Mono.error(new IOException()) : Mono.empty())
+        return Mono.<Void>defer(
+                        () -> attempts.incrementAndGet() <= times ? Mono.error(new IOException()) : Mono.empty())
                 .transform(ReactorRetry.transformer(policy.build()));
     }
 
@@ -71,13 +72,15 @@ class RetryWebFilterTest {
     @ParameterizedTest
     @CsvSource({"500, false", "503, false", "200,", "429,"})
     void onlyAServerErrorSaysThatRetriesWereUsedUp(int status, @Nullable String expected) {
-        assertThat(shouldRetry(exchange -> failing(4, policy()).onErrorResume(error -> answer(exchange, HttpStatus.valueOf(status)))))
+        assertThat(shouldRetry(exchange ->
+                        failing(4, policy()).onErrorResume(error -> answer(exchange, HttpStatus.valueOf(status)))))
                 .isEqualTo(expected);
     }
 
     @Test
     void retriesUnderRetryWhenCountToo() {
-        assertThat(shouldRetry(exchange -> Mono.<Void>error(new IOException()).retryWhen(ReactorRetry.spec(policy().build()))))
+        assertThat(shouldRetry(
+                        exchange -> Mono.<Void>error(new IOException()).retryWhen(ReactorRetry.spec(policy().build()))))
                 .isEqualTo("false");
     }
 
@@ -110,8 +113,10 @@ class RetryWebFilterTest {
 
     @Test
     void ifNothingWasRetriedInVainTheCallerMayRetry() {
-        assertThat(shouldRetry(exchange -> failing(2, policy()).then(answer(exchange, SERVICE_UNAVAILABLE)))).isNull();
-        assertThat(shouldRetry(exchange -> failing(99, policy().maxAttempts(1)))).isNull();
+        assertThat(shouldRetry(exchange -> failing(2, policy()).then(answer(exchange, SERVICE_UNAVAILABLE))))
+                .isNull();
+        assertThat(shouldRetry(exchange -> failing(99, policy().maxAttempts(1))))
+                .isNull();
         assertThat(shouldRetry(exchange -> Mono.error(new IOException()))).isNull();
     }
 
@@ -119,14 +124,17 @@ class RetryWebFilterTest {
     void aMarkHoldsForItsOwnRequestAlone() {
         String url = services.start(exchange -> failing(99, policy()));
 
-        assertThat(shouldRetry(send(url, headers -> headers.set("X-Is-Retry", "true")))).isNull();
+        assertThat(shouldRetry(send(url, headers -> headers.set("X-Is-Retry", "true"))))
+                .isNull();
         assertThat(attempts).hasValue(1);
         assertThat(shouldRetry(send(url, headers -> {}))).isEqualTo("false");
         assertThat(attempts).hasValue(5);
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', value = {"0 | 90000", "90000 | 0", "soon | 90000, 0"})
+    @CsvSource(
+            delimiter = '|',
+            value = {"0 | 90000", "90000 | 0", "soon | 90000, 0"})
     void aRequestWithNoTimeLeftMakesNoCalls(String firstLine, String secondLine) {
         ResponseEntity<String> response = send(services.start(exchange -> failing(0, policy())), headers -> {
             headers.add("x-retry-time-left-ms", firstLine);
@@ -142,7 +150,9 @@ class RetryWebFilterTest {
     void aMalformedOrAbsurdDeadlineChangesNothing(String value) {
         String url = services.start(exchange -> failing(2, policy()));
 
-        assertThat(send(url, headers -> headers.set("x-retry-time-left-ms", value)).getStatusCode()).isEqualTo(OK);
+        assertThat(send(url, headers -> headers.set("x-retry-time-left-ms", value))
+                        .getStatusCode())
+                .isEqualTo(OK);
         assertThat(attempts).hasValue(3);
     }
 
@@ -150,10 +160,12 @@ class RetryWebFilterTest {
     void aStreamedResponseOutlivesItsRequestsDeadlineAndMark() {
         VirtualTimeScheduler clock = VirtualTimeScheduler.create();
         Sinks.Empty<Void> begun = Sinks.empty();
-        Flux<String> lines = Flux.concat(Mono.just("first\n"), begun.asMono().then(failing(2, policy())).thenReturn("second\n"));
+        Flux<String> lines = Flux.concat(
+                Mono.just("first\n"), begun.asMono().then(failing(2, policy())).thenReturn("second\n"));
         String url = services.start(RetryWebFilter.create(clock), exchange -> {
             ServerHttpResponse response = exchange.getResponse();
-            return response.writeAndFlushWith(lines.map(line -> Mono.just(response.bufferFactory().wrap(line.getBytes(StandardCharsets.UTF_8)))));
+            return response.writeAndFlushWith(
+                    lines.map(line -> Mono.just(response.bufferFactory().wrap(line.getBytes(StandardCharsets.UTF_8)))));
         });
 
         Flux<String> received = Services.client()
@@ -176,7 +188,8 @@ class RetryWebFilterTest {
     @CsvSource({"handled, 502", "unhandled, 500"})
     void theHeaderIsThereWhoeverWritesTheErrorResponse(String path, int status) {
         try (var context = new AnnotationConfigApplicationContext(Application.class, Controller.class)) {
-            String url = services.listen(WebHttpHandlerBuilder.applicationContext(context).build());
+            String url = services.listen(
+                    WebHttpHandlerBuilder.applicationContext(context).build());
 
             ResponseEntity<String> response = send(url + path, headers -> {});
 

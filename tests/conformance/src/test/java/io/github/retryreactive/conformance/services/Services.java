@@ -53,9 +53,9 @@ final class Services implements AutoCloseable {
 
     static Mono<Void> answer(ServerWebExchange exchange, HttpStatus status) {
         return Mono.defer(() -> {
-        exchange.getResponse().setStatusCode(status);
-        return exchange.getResponse().setComplete();
-});
+            exchange.getResponse().setStatusCode(status);
+            return exchange.getResponse().setComplete();
+        });
     }
 
     /** Returns a call that retries by a policy, and passes the signals on. */
