@@ -4,6 +4,7 @@ import io.github.retryreactive.RetriesStoppedException;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
+import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.client.ClientCall;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.Calls;
@@ -15,10 +16,14 @@ import io.github.retryreactive.rxjava.internal.RequestBodies;
 import io.github.retryreactive.rxjava.internal.SingleRetry;
 import io.github.retryreactive.spi.Decision;
 import io.reactivex.rxjava3.core.Maybe;
+import io.reactivex.rxjava3.core.Notification;
 import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.schedulers.Schedulers;
+import java.time.Duration;
 import java.util.EnumSet;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import okhttp3.Request;
 import okhttp3.ResponseBody;
 import org.jspecify.annotations.Nullable;
@@ -59,7 +64,7 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
     }
 
     Maybe<Object> outcome() {
-        // An attempt includes reading the body, so its wire times the gaps and the loop does not.
+        // An attempt includes reading the body, so the loop would time the whole of it and not its gaps.
         Calls calls = Calls.of(policy).withoutIdleTimeout();
         return SingleRetry.of(Single.defer(this::attempt), calls, adapter.options.forRequest(this), this)
                 .doOnError(this::shieldIfMisleading)
@@ -77,9 +82,26 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
         record.readFailureWith(error -> describe(exchange, error));
         // A synchronous adapter would block the default scheduler, whose few threads run everybody's timers.
         boolean onTimer = record.number() > 1 || Thread.currentThread() != subscriber;
-        return onTimer && !adapter.enqueues && !adapter.options.hasOwnScheduler()
+        Single<Exchange<R>> attempt = onTimer && !adapter.enqueues && !adapter.options.hasOwnScheduler()
                 ? exchange.run().subscribeOn(Schedulers.io())
                 : exchange.run();
+        Duration idle = policy.idleTimeout().orElse(null);
+        return idle == null || policy.attemptTimeout().isPresent() ? attempt : answeredWithin(idle, attempt, wire);
+    }
+
+    /** Races notifications, since RxJava treats the loser's error as undeliverable. */
+    private <T> Single<T> answeredWithin(Duration limit, Single<T> attempt, Wire wire) {
+        Single<Notification<T>> silence = Single.timer(
+                        Math.min(Nanos.of(limit), Nanos.LONGEST_WAIT),
+                        TimeUnit.NANOSECONDS,
+                        adapter.options.scheduler())
+                .flatMap(tick -> wire.isAnswered()
+                        ? Single.never()
+                        : Single.just(Notification.createOnError(new TimeoutException("No response came within the"
+                                + " idleTimeout of retry policy '" + policy.name() + "', which is " + limit))));
+        return silence.ambWith(attempt.materialize())
+                .dematerialize(ending -> ending)
+                .toSingle();
     }
 
     /** Retrofit builds each attempt's body anew, from arguments that may have changed and with a new multipart boundary. */

@@ -67,6 +67,9 @@ final class Taming {
         } catch (FinalFailure disguised) {
             throw disguised.failure;
         }
+        if (wire != null) {
+            wire.onAnswered();
+        }
         if (!invitesOkHttpToRepeat(response)) {
             return response;
         }

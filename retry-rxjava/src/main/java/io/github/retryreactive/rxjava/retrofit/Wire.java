@@ -34,19 +34,16 @@ final class Wire {
     /** The policy's idle timeout in milliseconds, or 0. */
     private final int idleMillis;
 
-    /** As on every surface, an attempt timeout takes the idle timeout's place until the response begins. */
-    private final boolean idleAppliesToHead;
-
     private final UnaryOperator<Request> stamp;
     private final AtomicReference<Use> use = new AtomicReference<>(Use.UNKNOWN);
     private volatile boolean stamped;
+    private volatile boolean answered;
     private volatile @Nullable Response head;
     private volatile @Nullable WatchedBody watchedBody;
 
     Wire(RetryPolicy policy, UnaryOperator<Request> stamp) {
         long idle = policy.idleTimeout().map(Nanos::of).orElse(0L);
         idleMillis = idle == 0 ? 0 : (int) Math.min((idle - 1) / 1_000_000 + 1, Integer.MAX_VALUE);
-        idleAppliesToHead = !policy.attemptTimeout().isPresent();
         this.stamp = stamp;
     }
 
@@ -68,22 +65,21 @@ final class Wire {
     /** Sends the request on with the attempt's body and headers, and watches the response. */
     Response proceed(Interceptor.Chain chain) throws IOException {
         stamped = true;
-        Interceptor.Chain timed = idleAppliesToHead && idlesSoonerThan(chain)
-                ? chain.withReadTimeout(idleMillis, TimeUnit.MILLISECONDS)
-                : chain;
-        return watch(timed.proceed(stamp.apply(chain.request())));
+        return watch(chain.proceed(stamp.apply(chain.request())));
     }
 
     /** Limits the gaps between a body's bytes. OkHttp sets the limit anew for the connection's next request. */
     void timeBody(Interceptor.Chain chain, Response response) {
         ResponseBody body = response.body();
-        if (body != null && idlesSoonerThan(chain)) {
+        int readTimeout = chain.readTimeoutMillis();
+        if (body != null && idleMillis > 0 && (readTimeout == 0 || idleMillis < readTimeout)) {
             body.source().timeout().timeout(idleMillis, TimeUnit.MILLISECONDS);
         }
     }
 
-    private boolean idlesSoonerThan(Interceptor.Chain chain) {
-        return idleMillis > 0 && (chain.readTimeoutMillis() == 0 || idleMillis < chain.readTimeoutMillis());
+    /** Notes that the final response has begun, before any of the user's interceptors can read its body. */
+    void onAnswered() {
+        answered = true;
     }
 
     void onConnecting() {
@@ -119,6 +115,10 @@ final class Wire {
 
     // The attempt's side.
 
+    boolean isAnswered() {
+        return answered || head != null;
+    }
+
     boolean isStamped() {
         return stamped;
     }
@@ -138,13 +138,13 @@ final class Wire {
         if (response == null) {
             return request;
         }
-        HttpFailure answered = RetrofitErrors.answered(request, response);
+        HttpFailure withHead = RetrofitErrors.answered(request, response);
         WatchedBody body = watchedBody;
         IOException bodyFailure = body == null ? null : body.failure();
         if (error == null || error == bodyFailure) {
-            return answered;
+            return withHead;
         }
         // A converter may wrap the connection's error in one of its own.
-        return answered.with(bodyFailure != null ? Fact.CONNECTION_FAILED : Fact.UNDECODABLE);
+        return withHead.with(bodyFailure != null ? Fact.CONNECTION_FAILED : Fact.UNDECODABLE);
     }
 }

@@ -1,6 +1,5 @@
 package io.github.retryreactive.rxjava.retrofit;
 
-import static io.github.retryreactive.StopReason.ATTEMPTS_EXHAUSTED;
 import static io.github.retryreactive.StopReason.NOT_IDEMPOTENT;
 import static io.github.retryreactive.rxjava.retrofit.Server.OK;
 import static io.github.retryreactive.rxjava.retrofit.Server.STALL;
@@ -12,6 +11,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
 import io.reactivex.rxjava3.core.Completable;
 import io.reactivex.rxjava3.observers.TestObserver;
@@ -20,7 +20,9 @@ import java.net.Socket;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import okhttp3.ResponseBody;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -37,19 +39,38 @@ class IdleTimeoutTest extends Fixture {
         policy.idleTimeout(ofMillis(40));
     }
 
+    @Test
+    void aResponseThatNeverBeginsEndsTheAttemptOnThePolicysScheduler() throws InterruptedException {
+        TestScheduler clock = new TestScheduler();
+        policy.idleTimeout(Duration.ofMinutes(1));
+        server.script(STALL, OK);
+        TestObserver<String> call = api(retry().scheduler(clock)).get().test();
+        server.awaitRequest();
+
+        clock.advanceTimeBy(60_001, TimeUnit.MILLISECONDS);
+
+        call.awaitDone(30, SECONDS).assertResult("sunny");
+        assertThat(events.get(0).failure()).containsInstanceOf(TimeoutException.class);
+        server.awaitDisconnection();
+    }
+
     @ParameterizedTest
-    @ValueSource(strings = {"head", "body", "body under an attempt timeout", "body on HTTP/2"})
-    void silenceEndsTheAttempt(String where) {
-        server.script(where.equals("head") ? STALL : SILENT_BODY);
-        if (where.startsWith("body ")) {
+    @ValueSource(strings = {"HTTP/1.1", "HTTP/1.1 under an attempt timeout", "HTTP/2"})
+    void aBodyThatGoesSilentEndsTheAttempt(String where) throws InterruptedException {
+        server.script(SILENT_BODY);
+        if (where.endsWith("timeout")) {
             policy.attemptTimeout(Duration.ofHours(1));
         }
         if (where.endsWith("HTTP/2")) {
             new Http2(server, http, Http2.Answer.STALL_IN_BODY);
         }
 
-        assertThat(errorOf(api().get())).isInstanceOf(SocketTimeoutException.class);
-        assertStopped(ATTEMPTS_EXHAUSTED, 3);
+        // The scheduler stands still, so that a busy machine cannot make the response's start seem late.
+        api(retry().scheduler(new TestScheduler())).get().test();
+
+        await(() -> !events.isEmpty());
+        assertThat(events.get(0).type()).isEqualTo(RetryEvent.Type.RETRY);
+        assertThat(events.get(0).failure()).containsInstanceOf(SocketTimeoutException.class);
     }
 
     @Test
@@ -76,10 +97,16 @@ class IdleTimeoutTest extends Fixture {
     void theTimeThatAWholeBodyTakesIsNotLimited() throws Exception {
         TestScheduler clock = new TestScheduler();
         CompletableFuture<Socket> socket = new CompletableFuture<>();
+        CountDownLatch begun = new CountDownLatch(1);
+        http.addInterceptor(chain -> {
+            okhttp3.Response response = chain.proceed(chain.request());
+            begun.countDown();
+            return response;
+        });
         policy.idleTimeout(Duration.ofMinutes(1));
         server.script(head(200, 7).then(raw("\"sun")).then(socket::complete));
         TestObserver<String> call = api(retry().scheduler(clock)).get().test();
-        socket.get(30, SECONDS);
+        begun.await();
 
         clock.advanceTimeBy(1, HOURS);
         raw("ny\"").sendTo(socket.get());
