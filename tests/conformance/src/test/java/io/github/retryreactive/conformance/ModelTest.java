@@ -7,7 +7,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Random policies, sources, demand and cancellation lead every surface to where they lead the {@link ReferenceLoop}. */
+/** Random policies, hedges, sources, demand and cancellation lead every surface to where they lead the {@link ReferenceLoop}. */
 class ModelTest {
 
     @ParameterizedTest
@@ -16,7 +16,7 @@ class ModelTest {
         agreeOn(500, surface, true);
     }
 
-    /** With nobody to tell, these make no loop for a first attempt that succeeds or is cancelled. */
+    /** With nobody to tell, a call skips the work of making events. */
     @ParameterizedTest
     @EnumSource(names = {"MONO_TRANSFORMER", "SINGLE_TRANSFORMER", "COMPLETABLE_TRANSFORMER"})
     void aSingleValueAgreesWithThePlainLoopWithoutAListener(Surface surface) {
@@ -32,15 +32,20 @@ class ModelTest {
 
     private static void agreeOn(int seeds, Surface surface, boolean listens) {
         int compared = 0;
+        int hedged = 0;
         for (int seed = 0; seed < seeds; seed++) {
             Plan plan = Plan.random(seed, surface);
             ReferenceLoop expected = new ReferenceLoop(plan);
             if (!expected.ambiguous) {
                 compare(seed, plan, expected, surface, listens);
                 compared++;
+                hedged += expected.losersCancelled.isEmpty() ? 0 : 1;
             }
         }
         assertThat(compared).as("plans with only one right outcome").isGreaterThan(seeds * 95 / 100);
+        if (surface.is(Trait.TRANSFORMER)) {
+            assertThat(hedged).as("plans in which a hedge has a loser").isGreaterThan(seeds / 25);
+        }
     }
 
     private static void compare(int seed, Plan plan, ReferenceLoop expected, Surface surface, boolean listens) {
@@ -63,6 +68,7 @@ class ModelTest {
                             expected.attempts,
                             listens ? rig.audible(expected.events) : List.of(),
                             rig.deliverable(expected.signals)));
+            assertThat(source.cancellations).as(() -> "seed " + seed + ": " + plan).containsAll(expected.losersCancelled);
         }
     }
 }

@@ -7,6 +7,8 @@ import static java.time.Duration.ofMillis;
 
 import io.github.retryreactive.AfterItem;
 import io.github.retryreactive.Backoff;
+import io.github.retryreactive.Hedge;
+import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryPolicy;
 import java.time.Duration;
@@ -25,6 +27,7 @@ import java.util.function.DoubleSupplier;
  * @param requests the subscriber's requests, by time; one at time 0 is made in {@code onSubscribe}
  * @param burst of a budget that earns half a retry a call; 0 for none
  * @param beforeRetry how long the hook takes; 0 for none
+ * @param hedgeAfter the delay of a hedge whose share is never used up
  */
 record Plan(
         int maxAttempts,
@@ -41,7 +44,8 @@ record Plan(
         long beforeRetry,
         List<String> source,
         Map<Long, Long> requests,
-        long cancelAt) {
+        long cancelAt,
+        long hedgeAfter) {
 
     /** Later than anything that happens, and safe to add to. */
     static final long NEVER = Long.MAX_VALUE / 4;
@@ -68,7 +72,8 @@ record Plan(
                 random.nextInt(3) == 0 ? upTo(2, random) : 0,
                 randomSource(random, surface.is(STREAM)),
                 randomRequests(random, surface.is(DEMAND)),
-                random.nextInt(3) == 0 ? upTo(6, random) : 1000L * SCALE);
+                random.nextInt(3) == 0 ? upTo(6, random) : 1000L * SCALE,
+                transformer && random.nextBoolean() ? 1L + random.nextInt(SCALE / 2) : NEVER);
     }
 
     private static List<String> randomSource(Random random, boolean stream) {
@@ -133,6 +138,7 @@ record Plan(
         if (burst > 0) {
             policy.budget(RetryBudget.ratio(0.5, burst));
         }
+        ifSet(hedgeAfter, delay -> policy.hedge(Hedge.after(delay, 1)).idempotency(Idempotency.ALWAYS));
         if (wrap) {
             policy.wrapFinalError();
         }

@@ -7,24 +7,27 @@ import static io.github.retryreactive.conformance.Trait.TRANSFORMER;
 
 import io.github.retryreactive.conformance.Contest.Kit;
 import io.github.retryreactive.conformance.Contest.Stage;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Two things that happen to one call at the same time. */
 record Race(Surface surface, Kit kit, Stage stage, Move one, Move other) {
-    private static final Set<Surface> DEFERRING =
-            Set.of(Surface.MONO_TRANSFORMER, Surface.SINGLE_TRANSFORMER, Surface.COMPLETABLE_TRANSFORMER);
-
     /** What one thread does. */
     @SuppressWarnings("ImmutableEnumChecker") // Method references hold no state.
     enum Move {
         CANCEL(Contest::cancel),
         ERROR(Contest::error),
         ERROR_AND_RETRY(Contest::errorAndRetry),
+        FINAL_ERROR(Contest::finalError),
+        HEDGE(Contest::hedge),
+        HEDGES_ERROR(Contest::hedgesError),
+        HEDGES_ITEM(Contest::hedgesItem),
+        HEDGES_TIMEOUT(Contest::hedgesTimeout),
+        HEDGES_VALUE(Contest::hedgesValue),
         HOOK_DONE(Contest::hookDone),
         HOOK_ERROR(Contest::hookError),
+        IDLE(Contest::idleAndRetry),
         ITEM(Contest::item),
         REQUEST(Contest::request),
         TIMEOUT(Contest::timeout),
@@ -71,13 +74,49 @@ record Race(Surface surface, Kit kit, Stage stage, Move one, Move other) {
                         on(Stage.IN_BEFORE_RETRY, Move.TIMEOUT, Move.CANCEL, TRANSFORMER),
                         on(Stage.IN_BEFORE_RETRY, Move.TIMEOUT, Move.HOOK_DONE, TRANSFORMER),
                         on(Stage.IN_BEFORE_RETRY, Move.TIMEOUT, Move.HOOK_ERROR, TRANSFORMER),
-                        deferred(Stage.NOTHING_REQUESTED, Move.REQUEST, Move.CANCEL, DEMAND),
-                        deferred(Stage.NOTHING_REQUESTED, Move.REQUEST, Move.ERROR_AND_RETRY, DEMAND),
-                        deferred(Stage.ATTEMPTING, Move.CANCEL, Move.CANCEL),
-                        deferred(Stage.ATTEMPTING, Move.CANCEL, Move.VALUE),
-                        deferred(Stage.ATTEMPTING, Move.CANCEL, Move.ERROR),
-                        deferred(Stage.ATTEMPTING, Move.CANCEL, Move.ERROR_AND_RETRY),
-                        deferred(Stage.WAITING, Move.TIMER, Move.CANCEL))
+                        bare(Stage.NOTHING_REQUESTED, Move.REQUEST, Move.CANCEL, DEMAND),
+                        bare(Stage.NOTHING_REQUESTED, Move.REQUEST, Move.ERROR_AND_RETRY, DEMAND),
+                        bare(Stage.ATTEMPTING, Move.CANCEL, Move.CANCEL),
+                        bare(Stage.ATTEMPTING, Move.CANCEL, Move.VALUE),
+                        bare(Stage.ATTEMPTING, Move.CANCEL, Move.ERROR),
+                        bare(Stage.ATTEMPTING, Move.CANCEL, Move.ERROR_AND_RETRY),
+                        bare(Stage.WAITING, Move.TIMER, Move.CANCEL),
+                        hedging(Stage.NOTHING_REQUESTED, Move.REQUEST, Move.CANCEL, DEMAND),
+                        hedging(Stage.NOTHING_REQUESTED, Move.REQUEST, Move.REQUEST, DEMAND),
+                        hedging(Stage.NOTHING_REQUESTED, Move.REQUEST, Move.ERROR_AND_RETRY, DEMAND),
+                        hedging(Stage.ATTEMPTING, Move.HEDGE, Move.CANCEL),
+                        hedging(Stage.ATTEMPTING, Move.HEDGE, Move.VALUE),
+                        hedging(Stage.ATTEMPTING, Move.HEDGE, Move.ITEM, STREAM),
+                        hedging(Stage.ATTEMPTING, Move.HEDGE, Move.ERROR_AND_RETRY),
+                        hedging(Stage.ATTEMPTING, Move.HEDGE, Move.FINAL_ERROR),
+                        hedging(Stage.ATTEMPTING, Move.HEDGE, Move.TIMEOUT_AND_RETRY),
+                        hedging(Stage.ATTEMPTING, Move.HEDGE, Move.REQUEST, DEMAND),
+                        hedging(Stage.HEDGED, Move.HEDGES_VALUE, Move.VALUE),
+                        hedging(Stage.HEDGED, Move.HEDGES_VALUE, Move.ITEM, STREAM),
+                        hedging(Stage.HEDGED, Move.HEDGES_VALUE, Move.UNWANTED_VALUE, ONE_VALUE),
+                        hedging(Stage.HEDGED, Move.HEDGES_VALUE, Move.ERROR),
+                        hedging(Stage.HEDGED, Move.HEDGES_VALUE, Move.FINAL_ERROR),
+                        hedging(Stage.HEDGED, Move.HEDGES_VALUE, Move.TIMEOUT),
+                        hedging(Stage.HEDGED, Move.HEDGES_VALUE, Move.HEDGES_TIMEOUT),
+                        hedging(Stage.HEDGED, Move.HEDGES_VALUE, Move.CANCEL),
+                        hedging(Stage.HEDGED, Move.HEDGES_ITEM, Move.ITEM, STREAM),
+                        hedging(Stage.HEDGED, Move.HEDGES_ITEM, Move.ERROR, STREAM),
+                        hedging(Stage.HEDGED, Move.HEDGES_ITEM, Move.FINAL_ERROR, STREAM),
+                        hedging(Stage.HEDGED, Move.HEDGES_ITEM, Move.CANCEL, STREAM),
+                        hedging(Stage.HEDGED, Move.HEDGES_ITEM, Move.REQUEST, STREAM, DEMAND),
+                        hedging(Stage.HEDGED, Move.HEDGES_ERROR, Move.ERROR_AND_RETRY),
+                        hedging(Stage.HEDGED, Move.HEDGES_ERROR, Move.UNWANTED_VALUE, ONE_VALUE),
+                        hedging(Stage.HEDGED, Move.HEDGES_ERROR, Move.CANCEL),
+                        hedging(Stage.HEDGED, Move.HEDGES_TIMEOUT, Move.TIMEOUT_AND_RETRY),
+                        hedging(Stage.HEDGED, Move.CANCEL, Move.CANCEL),
+                        hedging(Stage.HEDGE_FAILED, Move.CANCEL, Move.ERROR_AND_RETRY),
+                        idling(Stage.FLOWING, Move.IDLE, Move.ITEM),
+                        idling(Stage.FLOWING, Move.IDLE, Move.VALUE),
+                        idling(Stage.FLOWING, Move.IDLE, Move.ERROR_AND_RETRY),
+                        idling(Stage.FLOWING, Move.IDLE, Move.CANCEL),
+                        idling(Stage.FLOWING, Move.IDLE, Move.REQUEST),
+                        idling(Stage.FLOWING, Move.ITEM, Move.CANCEL),
+                        idling(Stage.ATTEMPTING, Move.ITEM, Move.CANCEL))
                 .flatMap(Function.identity());
     }
 
@@ -85,12 +124,23 @@ record Race(Surface surface, Kit kit, Stage stage, Move one, Move other) {
         return Surface.with(traits).map(surface -> new Race(surface, Kit.EVERYTHING, stage, one, other));
     }
 
-    /** On the surfaces whose first attempt can run without a loop. */
-    private static Stream<Race> deferred(Stage stage, Move one, Move other, Trait... traits) {
+    private static Stream<Race> bare(Stage stage, Move one, Move other, Trait... traits) {
+        return onTransformers(Kit.NOTHING, stage, one, other, traits);
+    }
+
+    private static Stream<Race> hedging(Stage stage, Move one, Move other, Trait... traits) {
+        return onTransformers(Kit.HEDGE, stage, one, other, traits);
+    }
+
+    private static Stream<Race> idling(Stage stage, Move one, Move other) {
+        return Stream.of(Kit.IDLE_THEN_RETRY, Kit.IDLE_THEN_STOP)
+                .flatMap(kit -> onTransformers(kit, stage, one, other, STREAM));
+    }
+
+    private static Stream<Race> onTransformers(Kit kit, Stage stage, Move one, Move other, Trait... traits) {
         return Surface.with(traits)
-                .filter(DEFERRING::contains)
-                .flatMap(surface ->
-                        Stream.of(Kit.LISTENER, Kit.NOTHING).map(kit -> new Race(surface, kit, stage, one, other)));
+                .filter(surface -> surface.is(TRANSFORMER))
+                .map(surface -> new Race(surface, kit, stage, one, other));
     }
 
     Contest prepare() {

@@ -14,6 +14,7 @@ final class ReferenceLoop {
     final List<Long> attempts = new ArrayList<>();
     final List<String> events = new ArrayList<>();
     final List<String> signals = new ArrayList<>();
+    final List<Long> losersCancelled = new ArrayList<>();
 
     /** Whether a timer and a signal fell on the same instant, where either order is right. */
     boolean ambiguous;
@@ -23,6 +24,7 @@ final class ReferenceLoop {
     private long now;
     private long startedAt;
     private int attempt = 1;
+    private int retries;
     private int delivered;
     private int halfRetries;
     private String lastFailure;
@@ -38,11 +40,11 @@ final class ReferenceLoop {
     }
 
     private void makeAttempt() {
-        Deque<String> words = Script.wordsOf(plan.source(), attempts.size());
-        attempts.add(now);
-        long began = now;
-        long wantedAt = Math.max(now, timeOfDemandFor(delivered + 1));
-        long timeoutAt = Math.min(wantedAt + plan.attemptTimeout(), Math.max(wantedAt, totalTimeoutAt()));
+        Started deciding = hedged(start());
+        Deque<String> words = deciding.words;
+        long began = deciding.began;
+        long timeoutAt = deciding.timeoutAt;
+        now = began;
         boolean hadItem = false;
         while (!over) {
             String word = words.isEmpty() ? "+" + NEVER : words.remove();
@@ -70,8 +72,57 @@ final class ReferenceLoop {
         }
     }
 
+    /**
+     * An attempt as it would run alone.
+     *
+     * @param firstAt when it first signals or times out
+     * @param failure what it then fails with, if that is worth a retry
+     */
+    private record Started(
+            Deque<String> words, long began, long wantedAt, long timeoutAt, long firstAt, String failure) {}
+
+    private Started start() {
+        Deque<String> words = Script.wordsOf(plan.source(), attempts.size());
+        attempts.add(now);
+        long wantedAt = Math.max(now, timeOfDemandFor(delivered + 1));
+        long timeoutAt = Math.min(wantedAt + plan.attemptTimeout(), Math.max(wantedAt, totalTimeoutAt()));
+        long signalAt = now + words.stream().limit(1).filter(word -> word.startsWith("+")).mapToLong(Long::parseLong).sum();
+        String signal = words.stream().filter(word -> !word.startsWith("+")).findFirst().orElse("");
+        signalAt = signal.isEmpty() ? NEVER : signalAt;
+        if (timeoutAt < signalAt) {
+            String failure = timeoutAt < totalTimeoutAt() ? "TimeoutException" : null;
+            return new Started(words, now, wantedAt, timeoutAt, timeoutAt, failure);
+        }
+        return new Started(words, now, wantedAt, timeoutAt, signalAt, signal.startsWith("!io") ? signal.substring(1) : null);
+    }
+
+    /** Sends a hedge if one is due, and returns the attempt that decides the call. */
+    private Started hedged(Started first) {
+        long due = first.wantedAt + plan.hedgeAfter();
+        ambiguous |= due < NEVER && (due == first.firstAt || due == plan.cancelAt());
+        if (due >= Math.min(first.firstAt, plan.cancelAt())) {
+            return first;
+        }
+        now = due;
+        if (attempt == plan.maxAttempts() || now >= retryLimit() || (plan.burst() > 0 && halfRetries < 2)) {
+            return first;
+        }
+        halfRetries -= 2;
+        events.add(now + " HEDGE#" + ++attempt);
+        Started hedge = start();
+        ambiguous |= first.firstAt == hedge.firstAt && first.firstAt < Math.min(NEVER, totalTimeoutAt());
+        Started earlier = hedge.firstAt < first.firstAt ? hedge : first;
+        if (earlier.failure == null) {
+            losersCancelled.add(Math.min(earlier.firstAt, plan.cancelAt()));
+            return earlier;
+        }
+        lastFailure = earlier.failure;
+        return earlier == first ? hedge : first;
+    }
+
     private void countAfresh() {
         attempt = 1;
+        retries = 0;
         startedAt = now;
         halfRetries = Math.min(2 * plan.burst(), halfRetries + 1);
     }
@@ -96,7 +147,7 @@ final class ReferenceLoop {
         } else if (attempt == plan.maxAttempts()) {
             stop(failure, "ATTEMPTS_EXHAUSTED");
         } else {
-            long wait = (long) (plan.ceiling(attempt - 1) * jitter.getAsDouble());
+            long wait = (long) (plan.ceiling(retries++) * jitter.getAsDouble());
             if (now + wait >= retryLimit()) {
                 stop(failure, "TIME_EXHAUSTED");
             } else if (plan.burst() > 0 && halfRetries < 2) {

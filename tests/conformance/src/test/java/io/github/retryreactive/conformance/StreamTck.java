@@ -21,14 +21,14 @@ abstract class StreamTck extends PublisherVerification<String> {
 
     private static final long SILENCE_MILLIS = 20;
 
-    private final Surface surface;
+    final Surface surface;
 
     StreamTck(Surface surface) {
         super(new TestEnvironment(SIGNAL_TIMEOUT_MILLIS, SILENCE_MILLIS, SILENCE_MILLIS));
         this.surface = surface;
     }
 
-    private static RetryPolicy.Builder policy() {
+    static RetryPolicy.Builder policy() {
         return RetryPolicy.builder()
                 .backoff(Backoff.fixed(Duration.ZERO))
                 .afterItem(AfterItem.RESET)

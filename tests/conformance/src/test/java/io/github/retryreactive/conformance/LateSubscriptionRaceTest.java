@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 
 /** A race too narrow for {@link RaceTest}: one thread has to watch for the other's cancellation to land inside it. */
 @Tag("long")
-class FirstAttemptCancellationTest {
+class LateSubscriptionRaceTest {
     private static final int ROUNDS = 1000;
     private static final int MOST_SPINS = 20_000;
 
