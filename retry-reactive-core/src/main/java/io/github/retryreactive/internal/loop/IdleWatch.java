@@ -1,7 +1,7 @@
 package io.github.retryreactive.internal.loop;
 
 import io.github.retryreactive.internal.Nanos;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,13 +9,17 @@ import org.jspecify.annotations.Nullable;
  * and is not busy with one. An item sets no timer: the one timer looks at the time of the last item, and is set again.
  */
 final class IdleWatch {
-    private static final int EXPIRED = -1;
+    private static final long EXPIRED = -1;
+    private static final long ONE_DELIVERED = 1L << 32;
 
     private final StreamAttempt<?, ?> attempt;
     private final RetryLoop<?> loop;
 
-    /** How many items are being delivered. The timeout must not signal beside one. */
-    private final AtomicInteger delivering = new AtomicInteger();
+    /**
+     * The low half counts the items being delivered, since the timeout must not signal beside one. The high half counts
+     * those delivered, so that an item which comes and goes while the timer is deciding still saves the stream.
+     */
+    private final AtomicLong items = new AtomicLong();
 
     private volatile long quietSince;
     private volatile long deliveredInAll;
@@ -30,7 +34,7 @@ final class IdleWatch {
 
     /** Returns false if the item comes too late. */
     boolean beforeItem() {
-        return delivering.updateAndGet(count -> count == EXPIRED ? EXPIRED : count + 1) != EXPIRED;
+        return items.updateAndGet(count -> count == EXPIRED ? EXPIRED : count + 1) != EXPIRED;
     }
 
     void afterItem(long total) {
@@ -38,7 +42,7 @@ final class IdleWatch {
         deliveredInAll = total;
         awaitingDemand = true;
         onDemand();
-        delivering.decrementAndGet();
+        items.addAndGet(ONE_DELIVERED - 1);
         if (timer == null) {
             lookAgainIn(loop.call.idleTimeout());
         }
@@ -59,6 +63,10 @@ final class IdleWatch {
         }
     }
 
+    private boolean expire(long seen) {
+        return (int) seen == 0 && items.compareAndSet(seen, EXPIRED);
+    }
+
     private void lookAgainIn(long nanos) {
         Timer next = new Look();
         timer = next;
@@ -70,11 +78,12 @@ final class IdleWatch {
     private final class Look extends Timer {
         @Override
         void onTime() {
+            long seen = items.get();
             long limit = loop.call.idleTimeout();
             long quiet = awaitingDemand ? 0 : Nanos.between(quietSince, loop.nanoTime());
             if (quiet < limit) {
                 lookAgainIn(limit - quiet);
-            } else if (!delivering.compareAndSet(0, EXPIRED)) {
+            } else if (!expire(seen)) {
                 lookAgainIn(limit);
             } else if (attempt.abandon()) {
                 attempt.onTimeout();
@@ -83,7 +92,7 @@ final class IdleWatch {
 
         @Override
         public void onRefused(Throwable error) {
-            if (delivering.compareAndSet(0, EXPIRED) && attempt.abandon()) {
+            if (expire(items.get()) && attempt.abandon()) {
                 attempt.onBroken(error);
             }
         }
