@@ -63,6 +63,7 @@ class RedisTest {
         }
     }
 
+    @SuppressWarnings("deprecation") // Applications on earlier versions of Lettuce have no other way.
     private RedisReactiveCommands<String, String> connect(int port) {
         return client.connect(RedisURI.create("127.0.0.1", port)).reactive();
     }

@@ -30,8 +30,8 @@ class ProGuardTest {
             -keepclassmembers enum * { public static **[] values(); }
             -keepattributes Signature,*Annotation*,InnerClasses,EnclosingMethod
             -dontoptimize
-            -dontnote
-            -dontwarn
+            -dontnote **
+            -dontwarn **
             """;
 
     @TempDir
