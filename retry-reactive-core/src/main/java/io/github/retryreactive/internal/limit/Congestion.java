@@ -30,7 +30,12 @@ final class Congestion {
 
     /** Returns true if nothing is held back, and a success would change nothing. */
     boolean isQuiet(long now) {
-        return refusals.isQuiet() && failures.isQuiet() && !outage.isOn() && !quota.isKnown() && pauses.isQuiet(now) && failuresInARow == 0;
+        return refusals.isQuiet()
+                && failures.isQuiet()
+                && !outage.isOn()
+                && !quota.isKnown()
+                && pauses.isQuiet(now)
+                && failuresInARow == 0;
     }
 
     /** Returns true if the pacer is choosing when attempts start. */

@@ -125,7 +125,7 @@ final class LearnedRate {
             return;
         }
         if (lastStartAt >= pausedUntil && !closed) {
-            usedGap += (Math.min(now - lastStartAt, 2 * UNUSED * gap()) - usedGap) / 16;
+            usedGap += (Math.min((double) (now - lastStartAt), 2 * UNUSED * gap()) - usedGap) / 16;
         }
         lastStartAt = now;
         slot = Math.max(Math.min(slot + gap(), now), now - TIMER_SLACK);

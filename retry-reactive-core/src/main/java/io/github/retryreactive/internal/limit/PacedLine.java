@@ -172,7 +172,9 @@ public final class PacedLine implements Line {
 
     /** Returns true if {@code maxRate} alone keeps the ticket from starting before its deadline. */
     private boolean exceedsRate(Ticket ticket, int ahead) {
-        return startLimit != null && ticket.deadline != Nanos.UNLIMITED && startLimit.dueAt(now, ahead) >= ticket.deadline;
+        return startLimit != null
+                && ticket.deadline != Nanos.UNLIMITED
+                && startLimit.dueAt(now, ahead) >= ticket.deadline;
     }
 
     private long dueAt(Ticket ticket) {

@@ -19,7 +19,9 @@ final class StartLimit {
     long dueAt(long now, int ahead) {
         long mustExpire = (long) size + ahead % limit - limit;
         long inThisPeriod = mustExpire < 0 ? now : Math.max(now, expiry((int) mustExpire));
-        return Nanos.plus(inThisPeriod, (long) ((double) (ahead / limit) * period));
+        int wholePeriods = ahead / limit;
+        // A double saturates where a long would overflow.
+        return Nanos.plus(inThisPeriod, (long) ((double) wholePeriods * period));
     }
 
     void onStart(long now) {

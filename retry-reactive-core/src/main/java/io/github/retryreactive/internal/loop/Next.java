@@ -8,7 +8,7 @@ public abstract class Next {
 
     /** Ask again after a time, or sooner if the call is woken. */
     public static final class Wait extends Next {
-        final long nanos;
+        public final long nanos;
 
         /** Takes {@code Nanos.UNLIMITED} for a wait that only waking ends. */
         public Wait(long nanos) {

@@ -1,0 +1,124 @@
+package io.github.retryreactive.conformance;
+
+import static java.time.Duration.ofMillis;
+import static java.time.Duration.ofMinutes;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.retryreactive.RetryPolicy;
+import java.util.SplittableRandom;
+import java.util.function.IntFunction;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** What {@code bulk()} promises a batch. The simulator's gauntlet measures it against rate limits. */
+class BulkTest {
+    private static final int ITEMS = 300;
+
+    /** Runs a batch whose requests take 50 ms, and fail with the error that the service names, if any. */
+    private static final class Batch {
+        int succeeded;
+        int lost;
+        int requests;
+        long lastSuccessAt;
+        long endedAt;
+
+        Batch(Rig rig, int open, long seed, IntFunction<@Nullable String> service) {
+            RetryPolicy policy = RetryPolicy.bulk()
+                    .random(new SplittableRandom(seed)::nextDouble)
+                    .build();
+            Flux<String> batch = Flux.range(0, ITEMS)
+                    .flatMap(
+                            item -> Flux.from(rig.surface.retry(request(rig, item, service), policy))
+                                    .doOnComplete(() -> {
+                                        succeeded++;
+                                        lastSuccessAt = rig.now();
+                                    })
+                                    .doOnError(error -> lost++)
+                                    .onErrorComplete(),
+                            open)
+                    .doOnComplete(() -> endedAt = rig.now());
+            rig.subscribe(batch, Long.MAX_VALUE);
+            rig.runOut();
+        }
+
+        private Mono<String> request(Rig rig, int item, IntFunction<@Nullable String> service) {
+            return Mono.create(sink -> {
+                requests++;
+                String error = service.apply(item);
+                rig.after(50, error == null ? () -> sink.success("done") : () -> sink.error(rig.failures.get(error)));
+            });
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"MONO_TRANSFORMER, 1", "MONO_TRANSFORMER, 4", "MONO_TRANSFORMER, 64", "SINGLE_TRANSFORMER, 64"})
+    void itRidesOutAnOutageOfTenMinutesWithNothingLost(Surface surface, int open) {
+        LongStream.range(0, 3).forEach(seed -> {
+            try (Rig rig = new Rig(surface)) {
+                Batch batch = new Batch(
+                        rig, open, seed, item -> rig.now() < ofMinutes(10).toMillis() ? "io" : null);
+
+                assertThat(batch.succeeded).isEqualTo(ITEMS);
+                assertThat(batch.requests).isLessThan(ITEMS + 250);
+            }
+        });
+    }
+
+    @ParameterizedTest
+    @CsvSource({"MONO_TRANSFORMER", "SINGLE_TRANSFORMER"})
+    void aShortOutageCostsLittleMoreThanItsLength(Surface surface) {
+        try (Rig rig = new Rig(surface)) {
+            Batch batch = new Batch(rig, 50, 1, item -> rig.now() < 5_000 ? "503" : null);
+
+            assertThat(batch.succeeded).isEqualTo(ITEMS);
+            assertThat(ofMillis(batch.endedAt)).isLessThan(ofSeconds(8));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"MONO_TRANSFORMER, 8", "SINGLE_TRANSFORMER, 64"})
+    void oneItemThatAlwaysFailsHoldsUpNobody(Surface surface, int open) {
+        try (Rig rig = new Rig(surface)) {
+            Batch batch = new Batch(rig, open, 1, item -> item == 7 ? "503" : null);
+
+            assertThat(batch.lost).isOne();
+            assertThat(batch.lastSuccessAt).isLessThanOrEqualTo(50L * (ITEMS / (open - 1) + 1));
+            assertThat(ofMillis(batch.endedAt)).isLessThan(ofMinutes(3));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            MONO_TRANSFORMER   | 1  | io
+            MONO_TRANSFORMER   | 64 | 503
+            SINGLE_TRANSFORMER | 64 | io
+            MONO_TRANSFORMER   | 64 | 503,Retry-After=5
+            MONO_TRANSFORMER   | 8  | 503,Retry-After=60
+            """)
+    void aDeadServiceEndsTheWholeBatchWithinTwentyMinutes(Surface surface, int open, String error) {
+        try (Rig rig = new Rig(surface)) {
+            Batch batch = new Batch(rig, open, 1, item -> error);
+
+            assertThat(batch.lost).isEqualTo(ITEMS);
+            assertThat(ofMillis(batch.endedAt)).isBetween(ofMinutes(10), ofMinutes(20));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            value = {"429,Retry-After=3600", "503,Retry-After=3600", "429"})
+    void itWaitsForALimitThatRenewsByTheHour(String error) {
+        try (Rig rig = new Rig(Surface.MONO_TRANSFORMER)) {
+            Batch batch =
+                    new Batch(rig, 64, 1, item -> rig.now() < ofMinutes(60).toMillis() ? error : null);
+
+            assertThat(batch.succeeded).isEqualTo(ITEMS);
+        }
+    }
+}
