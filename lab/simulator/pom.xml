@@ -49,6 +49,12 @@
       <version>${resilience4j.version}</version>
     </dependency>
     <dependency>
+      <!-- The gauntlet runs the limiter of the AWS SDK's adaptive retry mode. -->
+      <groupId>software.amazon.awssdk</groupId>
+      <artifactId>retries</artifactId>
+      <version>2.59.7</version>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

@@ -1,5 +1,6 @@
 package io.github.retryreactive.simulator;
 
+import io.github.retryreactive.simulator.gauntlet.Gauntlet;
 import io.github.retryreactive.simulator.hedge.Hedging;
 import io.github.retryreactive.simulator.input.Values;
 import io.github.retryreactive.simulator.model.Budget;
@@ -33,7 +34,8 @@ import picocli.CommandLine.ScopeType;
             Contention.class,
             Layers.class,
             Hedging.class,
-            Storm.class
+            Storm.class,
+            Gauntlet.class
         })
 public final class Simulate {
     @Option(

@@ -1,14 +1,20 @@
 package io.github.retryreactive.simulator.engine;
 
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.Calls;
+import io.github.retryreactive.internal.loop.Decider;
+import io.github.retryreactive.internal.loop.Next;
 import io.github.retryreactive.spi.Decision;
-import io.github.retryreactive.spi.RetryCall;
+import io.github.retryreactive.spi.FailureReader;
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call: an adapter like the library's own, with an event queue for a scheduler. It tells a {@link RetryCall} per
+ * One call: an adapter like the library's own, with an event queue for a scheduler. It tells a {@link Decider} per
  * layer what happened and does as it is told. A model supplies the service.
  */
 public abstract class Client {
@@ -16,15 +22,17 @@ public abstract class Client {
     @SuppressWarnings("StaticAssignmentOfThrowable") // A stack trace for each request would be most of a run's cost.
     private static final IOException UNAVAILABLE = new Unavailable();
 
+    private static final FailureReader READER = error -> error instanceof Refusal refusal ? refusal.response : null;
+
     private final Run run;
     private final List<RetryPolicy> policies;
-    private final RetryCall[] layers;
+    private final Layer[] layers;
     private int waitingLayer;
 
     protected Client(Run run, int process) {
         this.run = run;
         this.policies = run.openCall(process);
-        this.layers = new RetryCall[policies.size()];
+        this.layers = new Layer[policies.size()];
     }
 
     /** Sends a request, whose answer must lead to {@link #succeed} or {@link #fail}. */
@@ -42,17 +50,12 @@ public abstract class Client {
     }
 
     public final void resume() {
-        Decision.Stop refusal = layers[waitingLayer].resume(false);
-        if (refusal == null) {
-            enter(waitingLayer + 1);
-        } else {
-            raise(waitingLayer - 1, refusal.error());
-        }
+        ask(waitingLayer);
     }
 
     public final void succeed() {
         for (int layer = layers.length - 1; layer >= 0; layer--) {
-            layers[layer].onSuccess();
+            layers[layer].call.onSuccess(layers[layer].running());
         }
         end(true);
     }
@@ -61,17 +64,31 @@ public abstract class Client {
         raise(layers.length - 1, UNAVAILABLE);
     }
 
-    private void enter(int outermost) {
-        for (int layer = outermost; layer < layers.length; layer++) {
-            layers[layer] = run.newCall(policies.get(layer));
-            Decision.Stop refusal = layers[layer].start(null);
-            if (refusal != null) {
-                raise(layer - 1, refusal.error());
-                return;
-            }
+    public final void refuse(Refusal refusal) {
+        raise(layers.length - 1, refusal);
+    }
+
+    private void enter(int layer) {
+        if (layer == layers.length) {
+            run.countRequest();
+            send();
+        } else {
+            layers[layer] = new Layer(layer);
+            ask(layer);
         }
-        run.countRequest();
-        send();
+    }
+
+    private void ask(int index) {
+        Layer layer = layers[index];
+        Next next = layer.call.next(false);
+        if (next instanceof AttemptRecord attempt) {
+            layer.attempt = attempt;
+            enter(index + 1);
+        } else if (next instanceof Next.Wait wait) {
+            layer.askAgainAfter(wait.nanos);
+        } else {
+            raise(index - 1, ((Next.Stop) next).decision.error());
+        }
     }
 
     private void raise(int layer, Throwable error) {
@@ -79,7 +96,8 @@ public abstract class Client {
             end(false);
             return;
         }
-        Decision decision = layers[layer].onFailure(error);
+        Decision decision = layers[layer].call.onFailure(layers[layer].running(), error);
+        layers[layer].attempt = null;
         if (decision instanceof Decision.Retry retry) {
             waitingLayer = layer;
             pause(retry.delayNanos());
@@ -91,6 +109,53 @@ public abstract class Client {
     private void end(boolean succeeded) {
         run.closeCall();
         ended(succeeded);
+    }
+
+    /** One retry loop around the request. */
+    private final class Layer implements Decider.Host {
+        final Decider call;
+
+        @Nullable
+        AttemptRecord attempt;
+
+        private final int index;
+        private boolean inLine;
+        private int timer;
+
+        Layer(int index) {
+            this.index = index;
+            this.call = Calls.of(policies.get(index)).newDecider(this, READER, null);
+        }
+
+        AttemptRecord running() {
+            return Objects.requireNonNull(attempt);
+        }
+
+        /** Events cannot be cancelled, so a timer that a later one has replaced does nothing. */
+        void askAgainAfter(long nanos) {
+            inLine = true;
+            int mine = ++timer;
+            if (nanos != Nanos.UNLIMITED) {
+                run.events().after(nanos, () -> {
+                    if (mine == timer) {
+                        inLine = false;
+                        ask(index);
+                    }
+                });
+            }
+        }
+
+        @Override
+        public void wake() {
+            if (inLine) {
+                askAgainAfter(0);
+            }
+        }
+
+        @Override
+        public long nanoTime() {
+            return run.events().now();
+        }
     }
 
     private static final class Unavailable extends IOException {

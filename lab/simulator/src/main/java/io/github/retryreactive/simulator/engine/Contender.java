@@ -7,7 +7,7 @@ import java.util.function.Supplier;
  * One way of retrying, and so one row of a table.
  *
  * @param layers how many retry loops are nested, each with a policy of its own
- * @param recipe gives a fresh budget and gate each time, since every process has its own
+ * @param recipe gives a fresh budget, gate and pacer each time, since every process has its own
  */
 public record Contender(String name, int layers, Supplier<RetryPolicy.Builder> recipe) {
 

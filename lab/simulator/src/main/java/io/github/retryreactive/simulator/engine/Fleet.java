@@ -13,8 +13,10 @@ public final class Fleet {
     public Fleet(Contender contender, int size, DoubleSupplier jitter) {
         processes.add(newProcess(contender, jitter));
         RetryPolicy sample = processes.get(0).get(0);
-        // Without a budget or a gate a policy has no state, so one can stand for all.
-        boolean hasState = sample.budget().isPresent() || sample.gate().isPresent();
+        // Without a budget, a gate or a pacer a policy has no state, so one can stand for all.
+        boolean hasState = sample.budget().isPresent()
+                || sample.gate().isPresent()
+                || sample.pacer().isPresent();
         while (hasState && processes.size() < size) {
             processes.add(newProcess(contender, jitter));
         }

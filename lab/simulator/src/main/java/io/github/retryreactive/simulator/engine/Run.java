@@ -1,14 +1,11 @@
 package io.github.retryreactive.simulator.engine;
 
 import io.github.retryreactive.RetryPolicy;
-import io.github.retryreactive.spi.FailureReader;
-import io.github.retryreactive.spi.RetryCall;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.function.Consumer;
-import java.util.function.LongSupplier;
 
 /** One seeded run of one contender: its clock, its luck and its processes. */
 public final class Run {
@@ -16,7 +13,6 @@ public final class Run {
     private static final int REQUESTS_PER_HEARTBEAT = 1 << 14;
 
     private final EventQueue events = new EventQueue();
-    private final LongSupplier clock = events::now;
     private final SplittableRandom jitter;
     private final Random world;
     private final Fleet fleet;
@@ -62,10 +58,6 @@ public final class Run {
 
     void closeCall() {
         openCalls--;
-    }
-
-    RetryCall newCall(RetryPolicy policy) {
-        return policy.calls().newCall(clock, FailureReader.NONE);
     }
 
     void countRequest() {

@@ -15,7 +15,7 @@ public final class PolicyOptions {
     /** A name has no "=", and ends at the first colon. */
     private static final Pattern NAMED = Pattern.compile("([^=:]+):(.*)", Pattern.DOTALL);
 
-    @Option(names = "--preset", paramLabel = "NAME", description = "interactive, background or reconnecting.")
+    @Option(names = "--preset", paramLabel = "NAME", description = "interactive, background, bulk or reconnecting.")
     private @Nullable String preset;
 
     @Option(
@@ -42,6 +42,12 @@ public final class PolicyOptions {
 
     @Option(names = "--gate", paramLabel = "KIND", description = "none, breaker or throttle.")
     private @Nullable String gate;
+
+    @Option(
+            names = "--pacer",
+            paramLabel = "FORM",
+            description = "none, adaptive, rate:N:TIME, concurrency:N or limits:N:TIME:CONCURRENCY.")
+    private @Nullable String pacer;
 
     @Option(names = "--layers", paramLabel = "N", description = "Nests this many retry loops.")
     private @Nullable String layers;
@@ -91,6 +97,7 @@ public final class PolicyOptions {
                         word("max-elapsed", maxElapsed),
                         word("budget", budget),
                         word("gate", gate),
+                        word("pacer", pacer),
                         word("layers", layers),
                         word("wrap", wrap ? "true" : null))
                 .collect(Collectors.joining());

@@ -2,6 +2,7 @@ package io.github.retryreactive.simulator.input;
 
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.Gate;
+import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.simulator.engine.Contender;
@@ -81,6 +82,7 @@ public record PolicyParser(String attempts, Duration base, Duration cap) {
             case "max-elapsed" -> builder -> builder.maxElapsed(Values.duration(value));
             case "budget" -> budget(Form.of(value));
             case "gate" -> gate(Form.of(value).takingAtMost(0));
+            case "pacer" -> pacer(Form.of(value));
             case "wrap" ->
                 switch (Form.of(value).kind()) {
                     case "true", "yes" -> RetryPolicy.Builder::wrapFinalError;
@@ -89,7 +91,7 @@ public record PolicyParser(String attempts, Duration base, Duration cap) {
                 };
             default ->
                 throw new IllegalArgumentException(
-                        "no such setting; there are preset, backoff, attempts, max-elapsed, budget, gate, layers, wrap");
+                        "no such setting; there are preset, backoff, attempts, max-elapsed, budget, gate, pacer, layers, wrap");
         };
     }
 
@@ -97,10 +99,11 @@ public record PolicyParser(String attempts, Duration base, Duration cap) {
         return switch (form.takingAtMost(0).kind()) {
             case "interactive" -> RetryPolicy::interactive;
             case "background" -> RetryPolicy::background;
+            case "bulk" -> RetryPolicy::bulk;
             case "reconnecting" -> RetryPolicy::reconnecting;
             default ->
                 throw form.notOneOf(
-                        "the presets interactive, background, reconnecting, nor a setting such as attempts=3");
+                        "the presets interactive, background, bulk, reconnecting, nor a setting such as attempts=3");
         };
     }
 
@@ -143,6 +146,24 @@ public record PolicyParser(String attempts, Duration base, Duration cap) {
                         RetryBudget.tokenBucket(form.takingAtMost(2).count(0, 10), form.number(1, 0.1)));
             default -> throw form.notOneOf("none, ratio, window, token-bucket");
         };
+    }
+
+    private static Consumer<RetryPolicy.Builder> pacer(Form form) {
+        Pacer.Builder limits = Pacer.builder();
+        switch (form.kind()) {
+            case "none" -> {
+                form.takingAtMost(0);
+                return RetryPolicy.Builder::noPacer;
+            }
+            case "adaptive" -> form.takingAtMost(0);
+            case "rate" -> limits.maxRate(form.takingAtMost(2).count(0, 100), form.duration(1, Duration.ofSeconds(1)));
+            case "concurrency" -> limits.maxConcurrency(form.takingAtMost(1).count(0, 32));
+            case "limits" ->
+                limits.maxRate(form.takingAtMost(3).count(0, 100), form.duration(1, Duration.ofSeconds(1)))
+                        .maxConcurrency(form.count(2, 32));
+            default -> throw form.notOneOf("none, adaptive, rate, concurrency, limits");
+        }
+        return builder -> builder.pacer(limits.build());
     }
 
     private static Consumer<RetryPolicy.Builder> gate(Form form) {

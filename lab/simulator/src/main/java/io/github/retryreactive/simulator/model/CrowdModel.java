@@ -34,7 +34,7 @@ abstract class CrowdModel extends ModelCommand {
             names = "--processes",
             paramLabel = "N",
             description =
-                    "The clients are dealt out to these, each with its own budget and gate. Default: ${DEFAULT-VALUE}.")
+                    "The clients are dealt out to these, each with its own budget, gate and pacer. Default: ${DEFAULT-VALUE}.")
     private int processes = 1;
 
     @Option(names = "--runs", paramLabel = "N", description = "Default: the model's own, and fewer for more clients.")

@@ -41,6 +41,7 @@ public final class Herd extends RaceModel {
                 parser.parse("Full jitter", "backoff=full"),
                 parser.parse("Retry.backoff", "backoff=reactor"),
                 parser.parse("Retry.backoff, jitter 1.0", "backoff=reactor:200ms:5s:1"),
+                parser.parse("Full jitter, pacer", "backoff=full pacer=adaptive"),
                 new Contender("A perfect schedule", 1, this::perfectSchedule));
     }
 

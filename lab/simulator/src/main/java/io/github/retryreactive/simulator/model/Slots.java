@@ -15,6 +15,7 @@ final class Slots {
     private final IntUnaryOperator answersOutOf;
     private final Map<Long, List<Caller>> waiting = new HashMap<>();
     private final List<Caller> arrivals = new ArrayList<>();
+    private boolean gathering = true;
 
     Slots(Trial trial, Duration length, IntUnaryOperator answersOutOf) {
         this.trial = trial;
@@ -38,12 +39,14 @@ final class Slots {
         }
         arrivals.subList(answers, arrivals.size()).forEach(Caller::fail);
         arrivals.clear();
+        gathering = false;
     }
 
     private List<Caller> openSlot(long start) {
         List<Caller> callers = new ArrayList<>();
         trial.run.events().after(start - trial.run.events().now(), () -> {
             waiting.remove(start);
+            gathering = true;
             callers.forEach(Caller::resume);
             serve();
         });
@@ -58,6 +61,10 @@ final class Slots {
         @Override
         void attempt() {
             arrivals.add(this);
+            if (!gathering) {
+                // A pacer let it go between two slots, so the next one serves it.
+                waiting.computeIfAbsent((trial.run.events().now() / length + 1) * length, Slots.this::openSlot);
+            }
         }
 
         @Override

@@ -73,7 +73,8 @@ record LiveClient(
                 new LiveClient("Resilience4j Retry, CircuitBreaker", () -> retryingBehindBreaker(resilience4j), null),
                 of(parser.parse("10% budget", "budget=ratio")),
                 of(parser.parse("10% budget, breaker", "budget=ratio gate=breaker")),
-                of(parser.parse("10% budget, throttle", "budget=ratio gate=throttle")));
+                of(parser.parse("10% budget, throttle", "budget=ratio gate=throttle")),
+                of(parser.parse("10% budget, pacer", "budget=ratio pacer=adaptive max-elapsed=3s")));
     }
 
     private static UnaryOperator<Mono<String>> retrying(RetryConfig config) {

@@ -53,7 +53,7 @@ public final class Storm extends ModelCommand {
     @Option(
             names = "--live",
             description = "Runs on real time and loopback sockets, with WebClient, Reactor's Retry.backoff and"
-                    + " Resilience4j, and then simulates the same scenario. Takes about two and a half minutes.")
+                    + " Resilience4j, and then simulates the same scenario. Takes about three minutes.")
     private boolean live;
 
     @Override
@@ -81,7 +81,8 @@ public final class Storm extends ModelCommand {
                         PARSER.parse("Full jitter, 10% budget", "budget=ratio"),
                         PARSER.parse("interactive()", "interactive"),
                         PARSER.parse("interactive(), breaker", "interactive gate=breaker"),
-                        PARSER.parse("interactive(), throttle", "interactive gate=throttle")));
+                        PARSER.parse("interactive(), throttle", "interactive gate=throttle"),
+                        PARSER.parse("interactive(), pacer", "interactive pacer=adaptive")));
     }
 
     private void runWithBlips(Scenario scenario, Results results, Progress progress) {
