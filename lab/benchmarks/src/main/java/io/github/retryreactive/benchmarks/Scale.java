@@ -1,5 +1,6 @@
 package io.github.retryreactive.benchmarks;
 
+import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.reactor.ReactorRetry;
 import io.github.retryreactive.rxjava.RxRetry;
@@ -11,9 +12,10 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 
-/** Has many calls wait at once on the real default schedulers, and fails unless all of them then succeed. */
+/** Has many calls wait at once, to retry or in a pacer's line, and fails unless all of them then succeed. */
 public final class Scale {
     private static final Duration WAIT = Duration.ofSeconds(10);
 
@@ -28,6 +30,7 @@ public final class Scale {
         for (Host host : Host.values()) {
             // Starts the host's own threads and warms the compiler, so that neither is counted below.
             run(host, 20_000, Duration.ofSeconds(2));
+            runInLine(host, 20_000);
         }
         System.out.printf("Heap limit %d MiB%n", Runtime.getRuntime().maxMemory() >> 20);
         System.out.printf(
@@ -35,6 +38,12 @@ public final class Scale {
         for (Host host : Host.values()) {
             for (int calls : new int[] {100_000, 1_000_000}) {
                 System.out.println(run(host, calls, WAIT));
+            }
+        }
+        System.out.println("In a pacer's line, behind one slot:");
+        for (Host host : Host.values()) {
+            for (int calls : new int[] {100_000, 1_000_000}) {
+                System.out.println(runInLine(host, calls));
             }
         }
     }
@@ -45,44 +54,77 @@ public final class Scale {
         long threadsBefore = ManagementFactory.getThreadMXBean().getTotalStartedThreadCount();
         long start = System.nanoTime();
         for (int i = 0; i < calls; i++) {
-            call(host, policy, unfinished);
+            call(host, policy, failingOnce(), unfinished);
         }
         long started = System.nanoTime();
+        long heap = heapWhileAllWait(calls, unfinished);
+        awaitAll(unfinished);
+        return row(host, calls, heap, started - start, System.nanoTime() - start - wait.toNanos(), threadsBefore);
+    }
+
+    private static String runInLine(Host host, int calls) throws InterruptedException {
+        RetryPolicy policy = RetryPolicy.bulk()
+                .pacer(Pacer.builder().maxConcurrency(1).build())
+                .build();
+        Disposable inTheSlot =
+                Mono.never().transform(ReactorRetry.transformer(policy)).subscribe();
+        CountDownLatch unfinished = new CountDownLatch(calls);
+        long threadsBefore = ManagementFactory.getThreadMXBean().getTotalStartedThreadCount();
+        long start = System.nanoTime();
+        for (int i = 0; i < calls; i++) {
+            call(host, policy, () -> 1, unfinished);
+        }
+        long started = System.nanoTime();
+        long heap = heapWhileAllWait(calls, unfinished);
+        long opened = System.nanoTime();
+        inTheSlot.dispose();
+        awaitAll(unfinished);
+        return row(host, calls, heap, started - start, System.nanoTime() - opened, threadsBefore);
+    }
+
+    private static long heapWhileAllWait(int calls, CountDownLatch unfinished) {
         if (unfinished.getCount() != calls) {
             throw new IllegalStateException("Some calls finished before the last one began to wait");
         }
-        long heap = Waiting.liveHeap();
+        return Waiting.liveHeap();
+    }
+
+    private static void awaitAll(CountDownLatch unfinished) throws InterruptedException {
         if (!unfinished.await(2, TimeUnit.MINUTES)) {
             throw new IllegalStateException(unfinished.getCount() + " calls never succeeded");
         }
+    }
+
+    private static String row(Host host, int calls, long heap, long toStart, long toFinish, long threadsBefore) {
         return String.format(
                 Locale.ROOT,
                 "%-8s %,10d %,10d %,10d %,12d %14d",
                 host,
                 calls,
                 heap >> 20,
-                TimeUnit.NANOSECONDS.toMillis(started - start),
-                TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start - wait.toNanos()),
+                TimeUnit.NANOSECONDS.toMillis(toStart),
+                TimeUnit.NANOSECONDS.toMillis(toFinish),
                 ManagementFactory.getThreadMXBean().getTotalStartedThreadCount() - threadsBefore);
     }
 
-    @SuppressWarnings("CheckReturnValue") // Nothing is cancelled.
-    private static void call(Host host, RetryPolicy policy, CountDownLatch unfinished) {
+    private static Callable<Integer> failingOnce() {
         AtomicBoolean failed = new AtomicBoolean();
-        Callable<Integer> failsOnce = () -> {
+        return () -> {
             if (failed.compareAndSet(false, true)) {
                 throw Contenders.FAILURE;
             }
             return 1;
         };
+    }
+
+    @SuppressWarnings("CheckReturnValue") // Nothing is cancelled.
+    private static void call(Host host, RetryPolicy policy, Callable<Integer> source, CountDownLatch unfinished) {
         if (host == Host.REACTOR) {
-            Mono.fromCallable(failsOnce)
+            Mono.fromCallable(source)
                     .transform(ReactorRetry.transformer(policy))
                     .subscribe(value -> unfinished.countDown());
         } else {
-            Single.fromCallable(failsOnce)
-                    .compose(RxRetry.transformer(policy))
-                    .subscribe(value -> unfinished.countDown());
+            Single.fromCallable(source).compose(RxRetry.transformer(policy)).subscribe(value -> unfinished.countDown());
         }
     }
 }

@@ -43,7 +43,7 @@ final class Batch {
 
     /** Returns the time that a request takes to reach the service: 2 to 4 ms. */
     static long trip(Run run) {
-        return 2_000_000 + run.world().nextInt(2_000_000);
+        return 2_000_000L + run.world().nextInt(2_000_000);
     }
 
     private void takeNext(int process, @Nullable AwsLimiter aws) {

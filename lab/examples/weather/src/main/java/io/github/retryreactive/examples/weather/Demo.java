@@ -12,6 +12,7 @@ import io.github.retryreactive.rxjava.RxRetry;
 import io.reactivex.rxjava3.core.Single;
 import java.io.PrintStream;
 import java.util.Locale;
+import java.util.Objects;
 import okhttp3.OkHttpClient;
 import okhttp3.ResponseBody;
 import org.springframework.web.reactive.function.client.WebClient;
@@ -22,7 +23,7 @@ import retrofit2.Retrofit;
 import retrofit2.adapter.rxjava3.RxJava3CallAdapterFactory;
 import retrofit2.http.GET;
 
-/** Shows one policy riding out a blip on WebClient and on RxJava, and sparing a server that is down. */
+/** Shows one policy riding out a blip on WebClient and on RxJava, sparing a server that is down, and pacing a batch. */
 public final class Demo {
     private static final int CALLS = 1_000;
 
@@ -61,6 +62,16 @@ public final class Demo {
         out.printf(Locale.ROOT, "%n3. An outage: %,d calls of up to 4 attempts, counted at the server%n", CALLS);
         callDuringOutage("Reactor's Retry.backoff", "/outage/a", Retry.backoff(3, ofMillis(200)));
         callDuringOutage("retry-reactive", "/outage/b", ReactorRetry.spec(policy().build()));
+
+        out.printf(
+                Locale.ROOT,
+                "%n4. A batch: %,d calls, 64 at a time, to a server that allows %d a second%n",
+                CALLS,
+                WeatherApi.REQUESTS_A_SECOND);
+        Retry backoff = Retry.backoff(9, ofSeconds(1)).maxBackoff(ofSeconds(30));
+        runBatch("Reactor's Retry.backoff", "/archive/a", get("/archive/a").retryWhen(backoff));
+        RetryPolicy bulk = RetryPolicy.bulk().build();
+        runBatch("RetryPolicy.bulk()", "/archive/b", get("/archive/b").transform(ReactorRetry.transformer(bulk)));
     }
 
     private static RetryPolicy.Builder policy() {
@@ -99,6 +110,21 @@ public final class Demo {
                 .flatMap(call -> get(path).retryWhen(retry).onErrorComplete(), 250)
                 .blockLast();
         out.printf(Locale.ROOT, "   %-24s %,6d requests%n", label, api.requestsFor(path));
+    }
+
+    private void runBatch(String label, String path, Mono<String> call) {
+        long start = System.nanoTime();
+        long finished = Objects.requireNonNull(Flux.range(0, CALLS)
+                .flatMap(number -> call.onErrorComplete(), 64)
+                .count()
+                .block());
+        out.printf(
+                Locale.ROOT,
+                "   %-24s %,6d finished, %,4d got 429, %4.1f s%n",
+                label,
+                finished,
+                api.requestsFor(path) - finished,
+                (System.nanoTime() - start) / 1e9);
     }
 
     private void printWait(RetryEvent event) {

@@ -1,5 +1,6 @@
 package io.github.retryreactive.examples.weather;
 
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.reactivestreams.Publisher;
@@ -11,7 +12,10 @@ import reactor.netty.http.server.HttpServerResponse;
 
 /** A flaky server on loopback, which counts the requests for each path. */
 final class WeatherApi implements AutoCloseable {
+    static final int REQUESTS_A_SECOND = 100;
+
     private final Map<String, Integer> requests = new ConcurrentHashMap<>();
+    private final Map<String, Bucket> buckets = new ConcurrentHashMap<>();
     private final DisposableServer server =
             HttpServer.create().host("127.0.0.1").port(0).handle(this::answer).bindNow();
 
@@ -23,9 +27,14 @@ final class WeatherApi implements AutoCloseable {
         return requests.getOrDefault(path, 0);
     }
 
-    /** A forecast fails three times, once with a hint. Every other path is in an outage. */
+    /** A forecast fails three times, once with a hint. An archive limits its rate. Every other path is in an outage. */
     private Publisher<Void> answer(HttpServerRequest request, HttpServerResponse response) {
         int count = requests.merge(request.uri(), 1, Integer::sum);
+        if (request.uri().startsWith("/archive/")) {
+            return buckets.computeIfAbsent(request.uri(), path -> new Bucket()).tryTake()
+                    ? response.sendString(Mono.delay(Duration.ofMillis(20)).thenReturn("it rained"))
+                    : response.status(429).header("Retry-After", "1").send();
+        }
         if (!request.uri().startsWith("/forecast/")) {
             return response.status(503).send();
         }
@@ -39,5 +48,22 @@ final class WeatherApi implements AutoCloseable {
     @Override
     public void close() {
         server.disposeNow();
+    }
+
+    /** A token bucket that holds one second's requests. */
+    private static final class Bucket {
+        private double tokens = REQUESTS_A_SECOND;
+        private long filledAt = System.nanoTime();
+
+        synchronized boolean tryTake() {
+            long now = System.nanoTime();
+            tokens = Math.min(REQUESTS_A_SECOND, tokens + (now - filledAt) / 1e9 * REQUESTS_A_SECOND);
+            filledAt = now;
+            if (tokens < 1) {
+                return false;
+            }
+            tokens--;
+            return true;
+        }
     }
 }

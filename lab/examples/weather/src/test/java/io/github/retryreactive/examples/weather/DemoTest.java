@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 @Tag("long")
 class DemoTest {
     @Test
-    void bothClientsRideOutTheBlipAndTheBudgetSparesTheServer() {
+    void bothClientsRideOutTheBlipTheBudgetSparesTheServerAndTheBatchFinishes() {
         ByteArrayOutputStream printed = new ByteArrayOutputStream();
         try (WeatherApi api = new WeatherApi()) {
             new Demo(api, new PrintStream(printed, true, UTF_8)).run();
@@ -23,6 +23,7 @@ class DemoTest {
             assertThat(api.requestsFor("/forecast/lima")).isEqualTo(4);
             assertThat(api.requestsFor("/outage/a")).isEqualTo(4_000);
             assertThat(api.requestsFor("/outage/b")).isBetween(1_010, 1_109);
+            assertThat(printed.toString(UTF_8)).containsPattern("bulk\\(\\) +1,000 finished");
         }
     }
 }
