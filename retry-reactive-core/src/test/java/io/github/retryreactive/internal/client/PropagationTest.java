@@ -10,7 +10,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -27,7 +26,10 @@ class PropagationTest {
             "grpc-previous-rpc-attempts");
 
     private final Map<String, List<String>> sent = new HashMap<>();
-    private final Function<String, List<String>> headers = name -> sent.getOrDefault(name, List.of());
+
+    private List<String> valuesOf(String name) {
+        return sent.getOrDefault(name, List.of());
+    }
 
     private void add(String name, String value) {
         sent.computeIfAbsent(name, key -> new ArrayList<>()).add(value);
@@ -50,7 +52,7 @@ class PropagationTest {
     void readsTheTimeLeftInEveryDialect(String name, String value, Duration expected) {
         add(name, value);
 
-        assertThat(Propagation.timeLeft(headers)).isEqualTo(expected.toNanos());
+        assertThat(Propagation.timeLeft(this::valuesOf)).isEqualTo(expected.toNanos());
     }
 
     @ParameterizedTest
@@ -67,7 +69,7 @@ class PropagationTest {
     void aValueThatMeansNoLimitOrBreaksItsDialectSetsNoDeadline(String name, String value) {
         add(name, value);
 
-        assertThat(Propagation.timeLeft(headers)).isEqualTo(Nanos.UNLIMITED);
+        assertThat(Propagation.timeLeft(this::valuesOf)).isEqualTo(Nanos.UNLIMITED);
     }
 
     @ParameterizedTest
@@ -75,8 +77,8 @@ class PropagationTest {
     void aMalformedValueIsIgnoredInEveryHeader(String value) {
         NAMES.forEach(name -> add(name, value));
 
-        assertThat(Propagation.timeLeft(headers)).isEqualTo(Nanos.UNLIMITED);
-        assertThat(Propagation.isRetry(headers)).isFalse();
+        assertThat(Propagation.timeLeft(this::valuesOf)).isEqualTo(Nanos.UNLIMITED);
+        assertThat(Propagation.isRetry(this::valuesOf)).isFalse();
     }
 
     @ParameterizedTest
@@ -94,7 +96,7 @@ class PropagationTest {
     void readsTheRetryMarkInEveryDialect(String name, String value, boolean expected) {
         add(name, value);
 
-        assertThat(Propagation.isRetry(headers)).isEqualTo(expected);
+        assertThat(Propagation.isRetry(this::valuesOf)).isEqualTo(expected);
     }
 
     @Test
@@ -105,15 +107,15 @@ class PropagationTest {
         for (int request = 0; request < 1_000; request++) {
             sent.clear();
             for (int line = 0; line < 8; line++) {
-                long before = Propagation.timeLeft(headers);
-                boolean wasRetry = Propagation.isRetry(headers);
+                long before = Propagation.timeLeft(this::valuesOf);
+                boolean wasRetry = Propagation.isRetry(this::valuesOf);
                 StringBuilder value = new StringBuilder();
                 random.ints(random.nextInt(5), 0, pieces.length).forEach(piece -> value.append(pieces[piece]));
                 add(NAMES.get(random.nextInt(NAMES.size())), value.toString());
 
-                long after = Propagation.timeLeft(headers);
+                long after = Propagation.timeLeft(this::valuesOf);
                 assertThat(after).as("%s", sent).isBetween(0L, before);
-                assertThat(Propagation.isRetry(headers) || !wasRetry).isTrue();
+                assertThat(Propagation.isRetry(this::valuesOf) || !wasRetry).isTrue();
                 shortened += after < before ? 1 : 0;
             }
         }
@@ -130,8 +132,8 @@ class PropagationTest {
 
             Propagation.write(new AttemptRecord(null, () -> 0, time, isRetry), this::add);
 
-            assertThat(time - Propagation.timeLeft(headers)).isBetween(0L, 999_999L);
-            assertThat(Propagation.isRetry(headers)).isEqualTo(isRetry);
+            assertThat(time - Propagation.timeLeft(this::valuesOf)).isBetween(0L, 999_999L);
+            assertThat(Propagation.isRetry(this::valuesOf)).isEqualTo(isRetry);
         }
     }
 }

@@ -14,6 +14,7 @@ import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.client.Propagation;
 import io.github.retryreactive.reactor.ReactorRetry;
 import io.github.retryreactive.reactor.internal.Attempts;
 import io.github.retryreactive.reactor.webclient.WebClientRetry;
@@ -21,6 +22,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
@@ -93,8 +95,8 @@ class CallersLimitsTest {
         return ReactorRetry.deadline(ofMillis(millis), clock);
     }
 
-    private Function<Context, Context> marked() {
-        return context -> Attempts.open(context, clock, Nanos.UNLIMITED, true);
+    private Context marked(Context context) {
+        return Attempts.open(context, clock, Nanos.UNLIMITED, true);
     }
 
     private void run(Mono<?> call, int times) {
@@ -172,6 +174,22 @@ class CallersLimitsTest {
     }
 
     @Test
+    void anAttemptThatIsRunningWhenTheResponseBeginsKeepsTheDeadlineThatItSent() {
+        service = Mono.never();
+        Context request = deadline(250).apply(Context.empty());
+        Mono<?> call = call(Surface.FILTER, policy().gate(breaker).attemptTimeout(ofSeconds(1)));
+        for (int run = 0; run < 4; run++) {
+            call.contextWrite(request).subscribe(value -> {}, errors::add);
+        }
+
+        Propagation.answer(Objects.requireNonNull(Attempts.in(request)), 200, (name, value) -> {});
+        clock.advanceTimeBy(ofMillis(250));
+
+        assertThat(errors).hasSize(4).allSatisfy(error -> assertThat(error).hasMessageContaining("caller's deadline"));
+        assertThat(breaker.state()).isEqualTo(CircuitBreakerGate.State.CLOSED);
+    }
+
+    @Test
     void callsInTurnShareOneDeadline() {
         service = Mono.never();
         Mono<?> call = call(Surface.TRANSFORMER, policy());
@@ -191,7 +209,7 @@ class CallersLimitsTest {
     @ParameterizedTest
     @EnumSource
     void nobodyRetriesForARequestThatIsARetry(Surface surface) {
-        run(call(surface, policy()).contextWrite(marked()), 1);
+        run(call(surface, policy()).contextWrite(this::marked), 1);
 
         assertThat(starts).hasSize(1);
         assertThat(stops).containsExactly(StopReason.CALLER_IS_RETRYING);
@@ -203,7 +221,7 @@ class CallersLimitsTest {
         Mono<?> call = call(Surface.FILTER, policy().hedge(Hedge.after(ofMillis(50), 1)));
 
         run(call.contextWrite(deadline(80)), 1);
-        run(call.contextWrite(deadline(90)).contextWrite(marked()), 1);
+        run(call.contextWrite(deadline(90)).contextWrite(this::marked), 1);
 
         assertThat(sent("x-retry-time-left-ms")).containsExactly("80", "30", "90");
         assertThat(sent("x-is-retry")).containsExactly("none", "true", "true");

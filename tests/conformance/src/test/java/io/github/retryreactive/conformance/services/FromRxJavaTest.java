@@ -64,7 +64,7 @@ class FromRxJavaTest {
         Flux<String> late =
                 ReactorRetry.fromRxJava(Flowable.just("item")).contextWrite(ReactorRetry.deadline(Duration.ZERO));
 
-        late.subscribe(item -> single.test());
+        late.subscribe(item -> single.test().assertEmpty());
 
         assertThat(attempts).hasValue(1);
     }
