@@ -2,7 +2,6 @@ package io.github.retryreactive.internal.failure;
 
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
 
 /** Takes apart the errors in which Reactor and RxJava combine several, as {@code zipDelayError} does. */
@@ -25,7 +24,7 @@ final class Composites {
     static List<Throwable> membersOf(Throwable error, List<Throwable> opened) {
         Throwable composite = Causes.find(error, link -> Reflected.is(link, REACTOR, RXJAVA));
         if (composite == null || opened.stream().anyMatch(earlier -> earlier == composite)) {
-            return Collections.emptyList();
+            return new ArrayList<>();
         }
         opened.add(composite);
         List<?> listed = Reflected.of(composite, RXJAVA).call("getExceptions").value instanceof List<?> list
