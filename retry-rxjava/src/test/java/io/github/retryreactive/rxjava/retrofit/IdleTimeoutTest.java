@@ -66,11 +66,13 @@ class IdleTimeoutTest extends Fixture {
         }
 
         // The scheduler stands still, so that a busy machine cannot make the response's start seem late.
-        api(retry().scheduler(new TestScheduler())).get().test();
+        TestObserver<String> call =
+                api(retry().scheduler(new TestScheduler())).get().test();
 
         await(() -> !events.isEmpty());
         assertThat(events.get(0).type()).isEqualTo(RetryEvent.Type.RETRY);
         assertThat(events.get(0).failure()).containsInstanceOf(SocketTimeoutException.class);
+        call.assertEmpty().dispose();
     }
 
     @Test
