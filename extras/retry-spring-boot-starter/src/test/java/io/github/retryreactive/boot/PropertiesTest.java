@@ -57,8 +57,8 @@ class PropertiesTest {
                         "preset=BACKGROUND; max-attempts=2",
                         RetryPolicy.background().maxAttempts(2)),
                 arguments("preset=reconnecting", RetryPolicy.reconnecting()),
-                arguments("preset=transaction; backoff.type=full-jitter", RetryPolicy.transaction()),
-                arguments("preset=bulk; backoff.type=full-jitter", RetryPolicy.bulk()),
+                arguments("preset=transaction; backoff.floor=0", RetryPolicy.transaction()),
+                arguments("preset=bulk; backoff.floor=0", RetryPolicy.bulk()),
                 arguments(
                         "preset=bulk; pacer.type=none; pacer.max-rate=5",
                         RetryPolicy.bulk().noPacer()),

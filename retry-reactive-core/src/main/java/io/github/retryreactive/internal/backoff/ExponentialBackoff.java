@@ -22,6 +22,23 @@ public final class ExponentialBackoff implements Backoff {
         return new ExponentialBackoff(form, Growth.of(base, cap, 2), lowShare, highShare);
     }
 
+    /** Returns the name of the factory that made it. The starter reads this and the next three from a preset. */
+    public String form() {
+        return form;
+    }
+
+    public Duration base() {
+        return Duration.ofNanos(growth.base);
+    }
+
+    public Duration cap() {
+        return Duration.ofNanos(growth.cap);
+    }
+
+    public double multiplier() {
+        return growth.multiplier;
+    }
+
     @Override
     public Duration delay(Step step) {
         // Math.round saturates, and gives 0 for the NaN of a zero base times an infinite power.

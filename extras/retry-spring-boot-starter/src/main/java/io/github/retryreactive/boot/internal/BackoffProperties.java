@@ -3,18 +3,20 @@ package io.github.retryreactive.boot.internal;
 import static java.util.Objects.requireNonNullElse;
 
 import io.github.retryreactive.Backoff;
+import io.github.retryreactive.internal.backoff.ExponentialBackoff;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 
 /**
  * A backoff.
  *
- * @param type Form of the backoff.
+ * @param type Form of the backoff. Defaults to the preset's.
  * @param base Ceiling of the first wait.
  * @param cap Highest ceiling.
- * @param multiplier Growth from one wait to the next. Defaults to 2, or 3 for decorrelated-jitter.
+ * @param multiplier Growth from one wait to the next. Defaults to the preset's, or to 3 for decorrelated-jitter.
  * @param floor Shortest wait.
  * @param spread Share by which a wait may differ from its ceiling, for proportional-jitter.
  * @param delay The wait, for fixed.
@@ -44,18 +46,24 @@ public record BackoffProperties(
         FIXED
     }
 
-    Backoff toBackoff(Section section, Type defaultType, Duration defaultBase, Duration defaultCap) {
-        Type form = requireNonNullElse(type, defaultType);
+    /** Returns a backoff that is like {@code defaults} in whatever the keys leave out. */
+    Backoff toBackoff(Section section, Backoff defaults) {
+        ExponentialBackoff preset = (ExponentialBackoff) defaults;
+        Type form = type != null
+                ? type
+                : Type.valueOf(Names.dashed(preset.form()).replace('-', '_').toUpperCase(Locale.ROOT));
         section.allowOnly(form, keysOf(form));
-        Duration from = requireNonNullElse(base, defaultBase);
-        Duration to = requireNonNullElse(cap, defaultCap);
+        Duration from = requireNonNullElse(base, preset.base());
+        Duration to = requireNonNullElse(cap, preset.cap());
+        double growth = preset.multiplier();
         return section.checked(() -> adjusted(
                 switch (form) {
-                    case FULL_JITTER -> Backoff.fullJitter(from, to);
-                    case EQUAL_JITTER -> Backoff.equalJitter(from, to);
+                    case FULL_JITTER -> Backoff.fullJitter(from, to).withMultiplier(growth);
+                    case EQUAL_JITTER -> Backoff.equalJitter(from, to).withMultiplier(growth);
                     case DECORRELATED_JITTER -> Backoff.decorrelatedJitter(from, to);
-                    case PROPORTIONAL_JITTER -> Backoff.proportionalJitter(from, to, spread);
-                    case EXPONENTIAL -> Backoff.exponential(from, to);
+                    case PROPORTIONAL_JITTER ->
+                        Backoff.proportionalJitter(from, to, spread).withMultiplier(growth);
+                    case EXPONENTIAL -> Backoff.exponential(from, to).withMultiplier(growth);
                     case FIXED -> fixed(section);
                 }));
     }

@@ -4,6 +4,7 @@ import static io.github.retryreactive.boot.internal.Section.ifSet;
 import static java.time.Duration.ofSeconds;
 
 import io.github.retryreactive.AdaptiveThrottleGate;
+import io.github.retryreactive.Backoff;
 import io.github.retryreactive.CircuitBreakerGate;
 import io.github.retryreactive.Gate;
 import io.github.retryreactive.RetryPolicy;
@@ -75,8 +76,8 @@ public record GateProperties(
         ifSet(windowSize, breaker::windowSize);
         ifSet(failureRatio, breaker::failureRatio);
         if (openTime != null) {
-            breaker.openTime(openTime.toBackoff(
-                    section.child("open-time"), BackoffProperties.Type.EQUAL_JITTER, ofSeconds(1), ofSeconds(30)));
+            breaker.openTime(
+                    openTime.toBackoff(section.child("open-time"), Backoff.equalJitter(ofSeconds(1), ofSeconds(30))));
         }
         ifSet(probeTimeout, breaker::probeTimeout);
         ifSet(recoverySteps, breaker::recoverySteps);

@@ -3,6 +3,7 @@ package io.github.retryreactive.boot.internal;
 import static io.github.retryreactive.boot.internal.Section.ifSet;
 
 import io.github.retryreactive.AfterItem;
+import io.github.retryreactive.Backoff;
 import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetryAfterMode;
 import io.github.retryreactive.RetryListener;
@@ -110,12 +111,11 @@ public record PolicyProperties(
     }
 
     private RetryPolicy.Builder toBuilder(Section section) {
-        Baseline baseline = Baseline.of(preset);
-        RetryPolicy.Builder policy = baseline.policy();
+        RetryPolicy.Builder policy = preset == null ? RetryPolicy.builder() : preset.builder();
+        Backoff presetBackoff = policy.build().backoff();
         applyAttempts(policy, section);
         if (backoff != null) {
-            policy.backoff(backoff.toBackoff(
-                    section.child("backoff"), BackoffProperties.Type.FULL_JITTER, baseline.base(), baseline.cap()));
+            policy.backoff(backoff.toBackoff(section.child("backoff"), presetBackoff));
         }
         ifSet(maxElapsed, policy::maxElapsed);
         ifSet(attemptTimeout, policy::attemptTimeout);

@@ -1,6 +1,8 @@
 package io.github.retryreactive.boot.internal;
 
-/** The presets of {@link io.github.retryreactive.RetryPolicy}. */
+import io.github.retryreactive.RetryPolicy;
+
+/** The presets of {@link RetryPolicy}. */
 public enum Preset {
     /** For a call that a person is waiting for. */
     INTERACTIVE,
@@ -11,5 +13,15 @@ public enum Preset {
     /** For a whole database transaction. */
     TRANSACTION,
     /** For a batch that must finish. */
-    BULK
+    BULK;
+
+    RetryPolicy.Builder builder() {
+        return switch (this) {
+            case INTERACTIVE -> RetryPolicy.interactive();
+            case BACKGROUND -> RetryPolicy.background();
+            case RECONNECTING -> RetryPolicy.reconnecting();
+            case TRANSACTION -> RetryPolicy.transaction();
+            case BULK -> RetryPolicy.bulk();
+        };
+    }
 }
