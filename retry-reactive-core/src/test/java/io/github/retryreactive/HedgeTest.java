@@ -28,7 +28,9 @@ class HedgeTest {
     @ParameterizedTest
     @ValueSource(doubles = {0, -0.1, 5, Double.NaN})
     void aShareMustBeAFraction(double share) {
-        assertThatIllegalArgumentException().isThrownBy(() -> Hedge.adaptive(share)).withMessageContaining("share");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Hedge.adaptive(share))
+                .withMessageContaining("share");
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> Hedge.after(ofMillis(1), share))
                 .withMessageContaining("share");
@@ -36,6 +38,8 @@ class HedgeTest {
 
     @Test
     void aDelayMustBePositive() {
-        assertThatIllegalArgumentException().isThrownBy(() -> Hedge.after(Duration.ZERO)).withMessageContaining("delay");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> Hedge.after(Duration.ZERO))
+                .withMessageContaining("delay");
     }
 }

@@ -127,7 +127,9 @@ final class Contest {
             policy.attemptTimeout(ofHours(1)).totalTimeout(ofDays(1)).gate(call -> Optional.of(new CountedPermit()));
         }
         if (kit == Kit.HEDGE) {
-            policy.hedge(Hedge.after(HEDGE_DELAY)).idempotency(Idempotency.ALWAYS).pacer(pacer);
+            policy.hedge(Hedge.after(HEDGE_DELAY))
+                    .idempotency(Idempotency.ALWAYS)
+                    .pacer(pacer);
         }
         if (kit.watchesIdleness()) {
             policy.idleTimeout(IDLE_TIMEOUT).afterItem(kit == Kit.IDLE_THEN_STOP ? AfterItem.STOP : AfterItem.CONTINUE);
@@ -219,11 +221,17 @@ final class Contest {
     /** Lets a call that is still alive succeed, and checks all that must hold however the race went. */
     void verify() {
         check(
-                probe.signals().stream().filter(signal -> !isTerminal(signal)).map(item -> item.startsWith("hedge")).distinct().count() <= 1,
+                probe.signals().stream()
+                                .filter(signal -> !isTerminal(signal))
+                                .map(item -> item.startsWith("hedge"))
+                                .distinct()
+                                .count()
+                        <= 1,
                 "only one of an attempt and its hedge delivers");
         if (!cancelled) {
             timer();
-            List<Remote.Line> live = source.lines.stream().filter(Remote.Line::isLive).toList();
+            List<Remote.Line> live =
+                    source.lines.stream().filter(Remote.Line::isLive).toList();
             verifyRunning(live);
             live.stream().findFirst().ifPresent(line -> line.answer("last"));
         }
@@ -293,8 +301,9 @@ final class Contest {
     }
 
     private void verifyFinalEvent(List<String> terminals) {
-        List<RetryEvent.Type> last =
-                events.stream().dropWhile(Set.of(RetryEvent.Type.RETRY, RetryEvent.Type.HEDGE)::contains).toList();
+        List<RetryEvent.Type> last = events.stream()
+                .dropWhile(Set.of(RetryEvent.Type.RETRY, RetryEvent.Type.HEDGE)::contains)
+                .toList();
         check(last.size() == 1, "there is one final event, and it comes last");
         for (String terminal : terminals) {
             RetryEvent.Type expected = terminal.equals(".") ? RetryEvent.Type.SUCCESS : RetryEvent.Type.STOP;

@@ -175,7 +175,8 @@ class HedgeLimitsTest {
     @OnSurfaces({TRANSFORMER, DEMAND})
     void anAttemptIsNotHedgedAfterALayerInsideItWasToldToWait(Rig rig) {
         Script source = rig.script("!503,Retry-After=3600");
-        Flux<String> withFallback = Flux.from(rig.surface.retry(source, rig.policy().build()))
+        Flux<String> withFallback = Flux.from(
+                        rig.surface.retry(source, rig.policy().build()))
                 .onErrorResume(error -> rig.script("+500 cached ."));
 
         assertThat(rig.run(withFallback, hedging(rig))).isEqualTo(rig.success(500, "cached"));

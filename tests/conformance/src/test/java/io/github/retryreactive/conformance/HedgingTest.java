@@ -123,7 +123,8 @@ class HedgingTest {
         for (String failure : List.of("io", "500", "503", "429", "409", "cancelled", "poolFull")) {
             long start = rig.now();
 
-            assertThat(rig.run(rig.script("+500 a .", "!" + failure), hedging(rig).maxAttempts(2)))
+            assertThat(rig.run(
+                            rig.script("+500 a .", "!" + failure), hedging(rig).maxAttempts(2)))
                     .as(failure)
                     .isEqualTo(rig.success(start + 500, "a"));
         }
@@ -207,7 +208,8 @@ class HedgingTest {
     void aListenerThatCancelsOnHearingOfTheHedgeKeepsItFromBeingSent(Rig rig) {
         Script source = rig.script("");
         List<Probe> probes = new ArrayList<>();
-        probes.add(rig.start(source, hedging(rig).listener(event -> probes.get(0).cancel())));
+        probes.add(
+                rig.start(source, hedging(rig).listener(event -> probes.get(0).cancel())));
 
         rig.runOut();
 
@@ -247,7 +249,8 @@ class HedgingTest {
         for (int accepted : new int[] {0, 2}) {
             long start = rig.now();
             AtomicInteger timers = new AtomicInteger();
-            RetryPolicy.Builder policy = accepted == 0 ? hedging(rig) : hedging(rig).attemptTimeout(ofMillis(900));
+            RetryPolicy.Builder policy =
+                    accepted == 0 ? hedging(rig) : hedging(rig).attemptTimeout(ofMillis(900));
             Setup setup = new Setup(policy.build()).scheduler((task, nanos) -> {
                 if (timers.incrementAndGet() > accepted) {
                     throw new RejectedExecutionException();

@@ -68,7 +68,9 @@ class ModelTest {
                             expected.attempts,
                             listens ? rig.audible(expected.events) : List.of(),
                             rig.deliverable(expected.signals)));
-            assertThat(source.cancellations).as(() -> "seed " + seed + ": " + plan).containsAll(expected.losersCancelled);
+            assertThat(source.cancellations)
+                    .as(() -> "seed " + seed + ": " + plan)
+                    .containsAll(expected.losersCancelled);
         }
     }
 }

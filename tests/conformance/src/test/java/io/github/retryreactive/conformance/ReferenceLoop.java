@@ -86,14 +86,21 @@ final class ReferenceLoop {
         attempts.add(now);
         long wantedAt = Math.max(now, timeOfDemandFor(delivered + 1));
         long timeoutAt = Math.min(wantedAt + plan.attemptTimeout(), Math.max(wantedAt, totalTimeoutAt()));
-        long signalAt = now + words.stream().limit(1).filter(word -> word.startsWith("+")).mapToLong(Long::parseLong).sum();
-        String signal = words.stream().filter(word -> !word.startsWith("+")).findFirst().orElse("");
+        long signalAt = now
+                + words.stream()
+                        .limit(1)
+                        .filter(word -> word.startsWith("+"))
+                        .mapToLong(Long::parseLong)
+                        .sum();
+        String signal =
+                words.stream().filter(word -> !word.startsWith("+")).findFirst().orElse("");
         signalAt = signal.isEmpty() ? NEVER : signalAt;
         if (timeoutAt < signalAt) {
             String failure = timeoutAt < totalTimeoutAt() ? "TimeoutException" : null;
             return new Started(words, now, wantedAt, timeoutAt, timeoutAt, failure);
         }
-        return new Started(words, now, wantedAt, timeoutAt, signalAt, signal.startsWith("!io") ? signal.substring(1) : null);
+        return new Started(
+                words, now, wantedAt, timeoutAt, signalAt, signal.startsWith("!io") ? signal.substring(1) : null);
     }
 
     /** Sends a hedge if one is due, and returns the attempt that decides the call. */

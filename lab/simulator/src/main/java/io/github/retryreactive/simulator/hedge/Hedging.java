@@ -79,7 +79,8 @@ public final class Hedging implements Runnable {
         table.add("No hedge", measure(tail, preset(policy -> policy)));
         table.add("attemptTimeout(" + time + ")", measure(tail, preset(policy -> policy.attemptTimeout(delay))));
         table.add("Hand-written hedge after " + time, measure(tail, this::handWritten));
-        table.add("Hedge.after(" + time + ", " + hedgeShare + ")", measure(tail, preset(policy -> policy.hedge(fixed))));
+        table.add(
+                "Hedge.after(" + time + ", " + hedgeShare + ")", measure(tail, preset(policy -> policy.hedge(fixed))));
         table.add("Hedge.adaptive(" + hedgeShare + ")", measure(tail, preset(policy -> policy.hedge(adaptive))));
         return table;
     }
@@ -90,7 +91,8 @@ public final class Hedging implements Runnable {
                         .random(new SplittableRandom(seed)::nextDouble)
                         .listener(event -> {})) // With no listener, refused retries would be logged.
                 .build();
-        return scheduler -> ReactorRetry.of(policy).scheduler(scheduler).<Long>transformer().andThen(Mono::from)::apply;
+        return scheduler ->
+                ReactorRetry.of(policy).scheduler(scheduler).<Long>transformer().andThen(Mono::from)::apply;
     }
 
     private Function<Mono<Long>, Mono<Long>> handWritten(Scheduler scheduler) {
