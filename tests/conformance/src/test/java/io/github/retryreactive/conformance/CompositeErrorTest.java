@@ -60,7 +60,8 @@ class CompositeErrorTest {
             Completable.mergeDelayError(
                             Stream.of(errors).map(Completable::error).toList())
                     .compose(RxRetry.transformer(policy.build(), time))
-                    .test();
+                    .test()
+                    .assertNotComplete();
             time.advanceTimeBy(100, TimeUnit.SECONDS);
         }
         RetryEvent last = events.get(events.size() - 1);
