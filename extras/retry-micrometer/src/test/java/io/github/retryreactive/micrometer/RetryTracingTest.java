@@ -145,7 +145,7 @@ class RetryTracingTest {
 
         assertThat(eventsOfACall(surface, policy))
                 .satisfiesExactly(
-                        queued -> assertThat(queued).contains("waits in the pacer's line"),
+                        queued -> assertThat(queued).contains("waits in the pacer's line", "healthy, 1 waiting"),
                         released -> assertThat(released).containsPattern("waited \\d+ ms"));
     }
 
@@ -227,7 +227,7 @@ class RetryTracingTest {
             case ADAPTER ->
                 run(
                         get(retrofit.addCallAdapterFactory(RetrofitRetry.callAdapterFactory(policy))
-                                .addCallAdapterFactory(RxJava3CallAdapterFactory.create())),
+                                .addCallAdapterFactory(RxJava3CallAdapterFactory.createWithScheduler(Schedulers.io()))),
                         caller);
         }
         caller.stop();
