@@ -1,6 +1,5 @@
 package io.github.retryreactive.conformance;
 
-import io.github.retryreactive.RetryListener;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
@@ -9,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.RetryListener;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.reactor.ReactorRetry;

@@ -31,8 +31,8 @@ import retrofit2.http.Url;
 interface Library {
     boolean hasContext();
 
-    /** @param onRun runs each time that the requests are started */
-    Publisher<String> build(Pipeline pipeline, Runnable onRun);
+    /** @param onRun runs each time that the requests are started; {@code onSuccess} when they have all succeeded */
+    Publisher<String> build(Pipeline pipeline, Runnable onRun, Runnable onSuccess);
 
     final class OnReactor implements Library {
         private final WebClient client;
@@ -52,7 +52,7 @@ interface Library {
         }
 
         @Override
-        public Publisher<String> build(Pipeline pipeline, Runnable onRun) {
+        public Publisher<String> build(Pipeline pipeline, Runnable onRun, Runnable onSuccess) {
             List<Mono<String>> steps = pipeline.steps().stream()
                     .map(step -> twist(request(step), step.twist()))
                     .toList();
@@ -64,7 +64,7 @@ interface Library {
                 case ZIP -> Mono.zip(steps, all -> "ok");
                 case ZIP_DELAYING_ERRORS -> Mono.zipDelayError(steps, all -> "ok");
             };
-            Mono<String> call = joined.doFirst(onRun);
+            Mono<String> call = joined.doFirst(onRun).doOnNext(all -> onSuccess.run());
             for (Operator operator : pipeline.operators()) {
                 call = twist(call, operator.twist());
                 call = operator.isRetryWhen()
@@ -132,7 +132,7 @@ interface Library {
         }
 
         @Override
-        public Publisher<String> build(Pipeline pipeline, Runnable onRun) {
+        public Publisher<String> build(Pipeline pipeline, Runnable onRun, Runnable onSuccess) {
             List<Single<String>> steps = pipeline.steps().stream()
                     .map(step -> twist(request(step), step.twist()))
                     .toList();
@@ -144,7 +144,8 @@ interface Library {
                 case ZIP -> Single.zip(steps, all -> "ok");
                 case ZIP_DELAYING_ERRORS -> Single.mergeDelayError(steps).lastOrError();
             };
-            Single<String> call = joined.doOnSubscribe(subscription -> onRun.run());
+            Single<String> call =
+                    joined.doOnSubscribe(subscription -> onRun.run()).doOnSuccess(all -> onSuccess.run());
             for (Operator operator : pipeline.operators()) {
                 call = twist(call, operator.twist());
                 call = operator.isRetryWhen()

@@ -17,7 +17,7 @@ import reactor.core.publisher.Mono;
 
 /** The main rule, for seeded random pipelines against a real server that fails at random. */
 class NoWriteRunsTwiceTest {
-    private record Run(Pipeline pipeline, int starts, boolean succeeded) {}
+    private record Run(Pipeline pipeline, int starts, int mostStartsInVain, boolean succeeded) {}
 
     @ParameterizedTest
     @ValueSource(strings = {"Reactor", "RxJava"})
@@ -58,17 +58,26 @@ class NoWriteRunsTwiceTest {
 
     private static Mono<Run> run(Pipeline pipeline, Library library) {
         AtomicInteger starts = new AtomicInteger();
-        return Mono.from(library.build(pipeline, starts::incrementAndGet))
+        AtomicInteger inVain = new AtomicInteger();
+        AtomicInteger mostInVain = new AtomicInteger();
+        Runnable onRun = () -> {
+            starts.incrementAndGet();
+            mostInVain.accumulateAndGet(inVain.incrementAndGet(), Math::max);
+        };
+        return Mono.from(library.build(pipeline, onRun, () -> inVain.set(0)))
                 .hasElement()
                 .onErrorReturn(false)
-                .map(succeeded -> new Run(pipeline, starts.get(), succeeded));
+                .map(succeeded -> new Run(pipeline, starts.get(), mostInVain.get(), succeeded));
     }
 
-    /** A layer can retry only until one below it has tried and failed, so at worst the layers' retries add up. */
+    /**
+     * A layer can retry only until one below it has tried and failed, so at worst the layers' retries add up. A layer that
+     * succeeded has all its attempts again if a later step makes the layer above retry.
+     */
     private static void check(Run run, MoodyServer server) {
         int retries = Pipeline.ATTEMPTS - 1;
-        assertThat(run.starts)
-                .as("starts of %s", run.pipeline)
+        assertThat(run.mostStartsInVain)
+                .as("starts without a success between them, of %s", run.pipeline)
                 .isLessThanOrEqualTo(1 + retries * run.pipeline.operators().size());
         for (Step step : run.pipeline.steps()) {
             if (step.isPost()) {
