@@ -2,12 +2,12 @@ package io.github.retryreactive;
 
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.failure.Failure;
-import io.github.retryreactive.internal.limit.HedgeTiming;
 import io.github.retryreactive.internal.limit.Line.Turn;
 import io.github.retryreactive.internal.log.Log;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.Caller;
 import io.github.retryreactive.internal.loop.Deed;
+import io.github.retryreactive.internal.loop.Hedger;
 import io.github.retryreactive.internal.loop.Layer;
 import io.github.retryreactive.internal.loop.Next;
 import io.github.retryreactive.internal.loop.Permissions;
@@ -16,7 +16,6 @@ import io.github.retryreactive.spi.Decision;
 import io.github.retryreactive.spi.FailureReader;
 import java.time.Duration;
 import java.util.EnumSet;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
@@ -120,7 +119,7 @@ final class Call extends Layer {
         return begin(held, now, false);
     }
 
-    private AttemptRecord begin(@Nullable Permissions held, long now, boolean isHedge) {
+    AttemptRecord begin(@Nullable Permissions held, long now, boolean isHedge) {
         attempts += attempts < Integer.MAX_VALUE ? 1 : 0;
         AttemptRecord attempt = new AttemptRecord(enclosing, this, attempts, isHedge, now, held);
         attempt.cutByCaller =
@@ -171,7 +170,7 @@ final class Call extends Layer {
             // An attempt that timed out without an item does not count as healthy, however long it ran.
             boolean lasted = Nanos.between(attempt.startedAt, now) >= settings.resetAfter
                     && (attempt.delivered || !failure.isTimeout());
-            RetryRule rule = settings.ruleFor(failure);
+            RetryRule rule = settings.failures.ruleFor(failure);
             Set<Deed> inside = count(attempt, failure, rule, lasted || attempt.delivered);
             if (lasted || (attempt.delivered && settings.afterItem == AfterItem.RESET)) {
                 countAfresh(now, lasted);
@@ -195,12 +194,12 @@ final class Call extends Layer {
         }
         History past = history();
         CallContext reading = new ClockReading(settings, now);
-        RetryBudget budget = settings.budgetFor(failure, rule);
+        RetryBudget budget = settings.failures.budgetFor(failure, rule);
         // With a pacer, the budget is asked when the turn comes, and only if the retry did not have to wait for it.
         past.owesBudget = budget != null && settings.line != null;
         boolean paysNow = budget != null && !past.owesBudget;
         boolean budgetWilling = budget == null || !paysNow || budget.onFailure(reading);
-        if (!settings.isSafeToRepeat(failure, rule, inside)) {
+        if (!settings.failures.isSafeToRepeat(failure, rule, inside)) {
             if (failure.hasUnknownEffect() && settings.idempotency == Idempotency.BY_METHOD) {
                 settings.listeners.onUnknownEffect(now);
             }
@@ -209,7 +208,7 @@ final class Call extends Layer {
         if (!failure.isReplayable() || inside.contains(Deed.BODY_SPENT)) {
             return stop(StopReason.BODY_NOT_REPLAYABLE, failure, noEffect, inside);
         }
-        RetryHint hint = past.withRivalsHint(settings.hintIn(failure));
+        RetryHint hint = past.withRivalsHint(settings.failures.hintIn(failure));
         if (hint != null && hint.kind == RetryHint.Kind.DO_NOT_RETRY) {
             return stop(StopReason.SERVER_REFUSED, failure, noEffect, inside);
         }
@@ -246,9 +245,8 @@ final class Call extends Layer {
                 publish(event(RetryEvent.Type.RETRY, now).because(failure).delayNanos(delay)));
     }
 
-    private Failure read(AttemptRecord attempt, Throwable error) {
-        return Failure.read(
-                error, attempt.readerOr(reader), settings.classifiers, attempt.number() > 1, attempt.timedOut);
+    Failure read(AttemptRecord attempt, Throwable error) {
+        return settings.failures.read(error, attempt, reader);
     }
 
     private static boolean hadNoEffect(Failure failure, @Nullable RetryRule rule) {
@@ -256,13 +254,13 @@ final class Call extends Layer {
     }
 
     /** Tells the gate, the pacer and the outer layers how an attempt failed, and returns what was done inside it. */
-    private Set<Deed> count(AttemptRecord attempt, Failure failure, @Nullable RetryRule rule, boolean wasHealthy) {
+    Set<Deed> count(AttemptRecord attempt, Failure failure, @Nullable RetryRule rule, boolean wasHealthy) {
         // One caller's impatience must not change what the other callers share.
         boolean outOfTime = timeouts != null && timeouts.isCallersDoing(attempt, failure);
         if (attempt.permissions != null && outOfTime) {
             attempt.permissions.onIgnored();
         } else if (attempt.permissions != null) {
-            settings.tellOutcome(attempt.permissions, failure, rule);
+            settings.failures.tellOutcome(attempt.permissions, failure, rule);
         }
         if (attempt.timedOut && !outOfTime) {
             noteLatency(attempt);
@@ -302,77 +300,23 @@ final class Call extends Layer {
     // Hedging.
 
     @Override
-    public long hedgeDelay() {
-        return settings.hedging == null || !mayHedge() ? HedgeTiming.NEVER : settings.hedging.delay(host.nanoTime());
+    public @Nullable Hedger hedger() {
+        return settings.hedging != null && mayHedge() ? new CallHedger(this, settings, settings.hedging) : null;
     }
 
-    private boolean mayHedge() {
-        return attempts < maxAttempts() && (history == null || !history.hinted) && !isCallerRetrying() && isHedgeable();
+    boolean mayHedge() {
+        return attempts < maxAttempts() && (history == null || !history.hinted) && !isCallerRetrying() && isRead();
     }
 
-    @Override
-    public @Nullable AttemptRecord hedge(AttemptRecord slow) {
-        HedgeTiming hedging = Objects.requireNonNull(settings.hedging);
-        long now = host.nanoTime();
-        if (timeLeft(now) == 0 || !mayHedge() || Deed.forbidHedge(slow.deedsInside()) || !hedging.tryHedge()) {
-            return null;
-        }
-        Permissions held = settings.needsPermissions ? new Permissions(this) : null;
-        if (!admitHedge(held)) {
-            release(held);
-            hedging.refund();
-            return null;
-        }
-        AttemptRecord hedge = begin(held, now, true);
-        publish(event(RetryEvent.Type.HEDGE, now).delayNanos(Nanos.between(slow.startedAt, now)));
-        return hedge;
-    }
-
-    private boolean admitHedge(@Nullable Permissions held) {
-        try {
-            RetryBudget budget = settings.budget;
-            // The balance is read first because a token bucket charges even for what it refuses.
-            return (budget == null || budget.balance().orElse(1) >= 1)
-                    && (held == null || settings.line == null || held.takeTurnAtOnce(settings.line))
-                    && (held == null || settings.gate == null || held.acquirePermit(settings.gate, null))
-                    && payBudget();
-        } catch (Throwable error) {
-            Log.ignored("A gate or budget that was asked for a hedge", error);
-            return false;
-        }
-    }
-
-    @Override
-    public boolean yieldToRival(AttemptRecord attempt, Throwable error) {
-        if (error instanceof Timeouts.CallTimeout) {
-            return false;
-        }
-        try {
-            Failure failure = read(attempt, error);
-            RetryRule rule = settings.ruleFor(failure);
-            if (Settings.isFinal(failure, rule)) {
-                return false;
-            }
-            history().noteRivalsFailure(failure, rule == null ? failure.hint() : settings.hintIn(failure));
-            boolean outOfTime = count(attempt, failure, rule, false).contains(Deed.OUT_OF_TIME);
-            RetryBudget budget = rule == null || outOfTime ? null : settings.budgetFor(failure, rule);
-            if (budget != null) {
-                budget.onFailure(this);
-            }
-            return true;
-        } catch (Throwable thrown) {
-            return attempt.ended; // If not, onFailure meets the same error and reports it.
-        }
-    }
-
-    private void noteLatency(AttemptRecord attempt) {
-        if (settings.hedging != null && !attempt.isHedge && !attempt.delivered && isHedgeable()) {
+    void noteLatency(AttemptRecord attempt) {
+        if (settings.hedging != null && !attempt.isHedge && !attempt.delivered && isRead()) {
             long now = host.nanoTime();
             settings.hedging.onLatency(now, Nanos.between(attempt.startedAt, now));
         }
     }
 
-    private boolean isHedgeable() {
+    /** A transformer has been checked when it was made. */
+    private boolean isRead() {
         return !(reader instanceof Request request) || request.mayHedge();
     }
 
@@ -397,13 +341,6 @@ final class Call extends Layer {
         if (listeners.length > 0) {
             publish(event(RetryEvent.Type.SUCCESS, host.nanoTime()).wonByHedge(attempt.isHedge));
         }
-    }
-
-    @Override
-    public void onOvertaken(AttemptRecord attempt) {
-        // It would have taken at least this long. Left out, the slow answers would vanish and the delay drift down.
-        noteLatency(attempt);
-        onAbandoned(attempt);
     }
 
     @Override
@@ -484,7 +421,7 @@ final class Call extends Layer {
                 settings.budget.onCall(this);
             }
         }
-        if (settings.hedging != null && isHedgeable()) {
+        if (settings.hedging != null && isRead()) {
             settings.hedging.onCall();
         }
     }
@@ -500,7 +437,7 @@ final class Call extends Layer {
         }
     }
 
-    private boolean payBudget() {
+    boolean payBudget() {
         return settings.budget == null || (settings.budget.onFailure(this) && settings.budget.tryRetry(this));
     }
 
@@ -525,7 +462,7 @@ final class Call extends Layer {
     }
 
     /** Until the nearest limit on starting an attempt. */
-    private long timeLeft(long now) {
+    long timeLeft(long now) {
         long left = Nanos.left(settings.maxElapsed, Nanos.between(startedAt, now));
         return timeouts == null ? left : Math.min(left, timeouts.totalLeft(startedAt, now));
     }
@@ -582,7 +519,7 @@ final class Call extends Layer {
 
     // Memory and events.
 
-    private History history() {
+    History history() {
         if (history == null) {
             history = new History(settings);
         }
@@ -593,7 +530,7 @@ final class Call extends Layer {
         return history == null ? null : history.lastFailure;
     }
 
-    private RetryEvent.Builder event(RetryEvent.Type type, long now) {
+    RetryEvent.Builder event(RetryEvent.Type type, long now) {
         return new RetryEvent.Builder(
                 type, settings.name, attempts, Nanos.between(startedAt, now), history == null ? 0 : history.waited());
     }
@@ -606,7 +543,7 @@ final class Call extends Layer {
         }
     }
 
-    private RetryEvent publish(RetryEvent.Builder draft) {
+    RetryEvent publish(RetryEvent.Builder draft) {
         RetryEvent event = draft.build();
         settings.listeners.publish(event, listeners);
         return event;

@@ -1,20 +1,20 @@
 package io.github.retryreactive;
 
-import io.github.retryreactive.spi.RetryCall;
-import java.util.Optional;
-import java.util.List;
-import io.github.retryreactive.internal.log.EventLog;
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicLong;
-import java.io.IOException;
-import org.junit.jupiter.api.Test;
-import io.github.retryreactive.spi.FailureReader;
 import static io.github.retryreactive.DrivenCall.everySecond;
 import static io.github.retryreactive.DrivenCall.start;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.FailureClassifier.Verdict;
+import io.github.retryreactive.internal.log.EventLog;
+import io.github.retryreactive.spi.FailureReader;
+import io.github.retryreactive.spi.RetryCall;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.Test;
 
 /** What the log says when calls are not retried, so that a user can tell why. */
 class ExplanationsTest {
@@ -29,7 +29,8 @@ class ExplanationsTest {
 
     @Test
     void aSpentBudgetIsExplainedOnceAMinuteWhenNobodyListens() {
-        RetryPolicy policy = everySecond().name("forecast").budget(call -> false).build();
+        RetryPolicy policy =
+                everySecond().name("forecast").budget(call -> false).build();
         try (CapturedLog log = new CapturedLog()) {
             for (int second = 0; second <= 60; second++) {
                 now.set(ofSeconds(second).toNanos());

@@ -1,12 +1,13 @@
 package io.github.retryreactive;
 
-import java.util.List;
-import java.util.Optional;
-import java.io.IOException;
-import org.junit.jupiter.api.Test;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
 
 /** What users can read from a policy, and make for their own tests. */
 class ReadingSettingsTest {
@@ -52,12 +53,17 @@ class ReadingSettingsTest {
 
     @Test
     void aCopyCanDropWhatItWouldShare() {
-        RetryPolicy copy = RetryPolicy.bulk().unlimitedAttempts().gate(Gate.circuitBreaker()).hedge(Hedge.adaptive()).build()
-                .toBuilder()
-                .noGate()
-                .noPacer()
-                .noHedge()
-                .build();
+        RetryPolicy copy =
+                RetryPolicy.bulk()
+                        .unlimitedAttempts()
+                        .gate(Gate.circuitBreaker())
+                        .hedge(Hedge.adaptive())
+                        .build()
+                        .toBuilder()
+                        .noGate()
+                        .noPacer()
+                        .noHedge()
+                        .build();
 
         assertThat(List.of(copy.gate(), copy.pacer(), copy.hedge())).allMatch(Optional::isEmpty);
         assertThat(copy.maxAttempts()).isEmpty();

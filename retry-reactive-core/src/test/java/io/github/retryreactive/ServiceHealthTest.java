@@ -1,16 +1,16 @@
 package io.github.retryreactive;
 
-import org.junit.jupiter.params.provider.CsvSource;
-import java.util.Optional;
-import io.github.retryreactive.http.HttpFailure;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.api.Test;
 import static io.github.retryreactive.DrivenCall.everySecond;
 import static io.github.retryreactive.DrivenCall.start;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.FailureClassifier.Verdict;
+import io.github.retryreactive.http.HttpFailure;
 import java.net.ConnectException;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Whether a service is healthy is not the same question as whether to retry. */
 class ServiceHealthTest {

@@ -56,9 +56,6 @@ public interface Decider extends CallContext {
     /** Reports an attempt that ended without an outcome: it was cancelled, or its scheduler failed. */
     void onAbandoned(AttemptRecord attempt);
 
-    /** Reports an attempt that was cancelled after it had run long enough to be hedged. */
-    void onOvertaken(AttemptRecord attempt);
-
     /** Reports that the subscriber cancelled. */
     void onCancel();
 
@@ -68,15 +65,9 @@ public interface Decider extends CallContext {
     /** Passes on the error of a call that has stopped, in a way that lets a {@code retryWhen} above know about it. */
     void deliverError(Runnable delivery);
 
-    /** Returns how long an attempt may run before it is hedged, or {@link HedgeTiming#NEVER}. */
-    long hedgeDelay();
-
-    /** Returns the record for a second attempt beside the running one, or null if none may start now. */
+    /** Returns the rules for hedging the attempt that has just been admitted, or null if it may not be hedged. */
     @Nullable
-    AttemptRecord hedge(AttemptRecord slow);
-
-    /** Counts a failure and returns true if the call should wait for its other attempt; false if the failure is final. */
-    boolean yieldToRival(AttemptRecord attempt, Throwable error);
+    Hedger hedger();
 
     /** Returns whether {@link #startTimeout} can ever ask for a timer. Thread-safe. */
     boolean hasTimeouts();

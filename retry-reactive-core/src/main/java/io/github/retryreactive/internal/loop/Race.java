@@ -1,5 +1,6 @@
 package io.github.retryreactive.internal.loop;
 
+import io.github.retryreactive.internal.limit.HedgeTiming;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Race<T> extends Step<T> {
     private final Attempt<T, ?> first;
+    private final Hedger hedger;
     private final long delay;
     private final AtomicReference<@Nullable Step<T>> winner = new AtomicReference<>();
     private final Queue<Runnable> queue = new ConcurrentLinkedQueue<>();
@@ -39,8 +41,15 @@ final class Race<T> extends Step<T> {
         public void onRefused(Throwable error) {}
     };
 
-    Race(Attempt<T, ?> first, long delay) {
+    /** Returns the step for an attempt: the attempt alone, if there is no delay to hedge it after. */
+    static <T> Step<T> around(Attempt<T, ?> first, Hedger hedger) {
+        long delay = hedger.delay();
+        return delay == HedgeTiming.NEVER ? first : new Race<>(first, hedger, delay);
+    }
+
+    private Race(Attempt<T, ?> first, Hedger hedger, long delay) {
         super(first.loop);
+        this.hedger = hedger;
         this.first = first;
         this.delay = delay;
         first.race = this;
@@ -60,7 +69,7 @@ final class Race<T> extends Step<T> {
 
     private void launchHedge() {
         AttemptRecord record =
-                winner.get() == null && first.isOpen() && !loop.isCancelled() ? loop.call.hedge(first.record) : null;
+                winner.get() == null && first.isOpen() && !loop.isCancelled() ? hedger.hedge(first.record) : null;
         if (record != null) {
             Attempt<T, ?> second = loop.newAttempt(record);
             second.race = this;
@@ -113,7 +122,7 @@ final class Race<T> extends Step<T> {
     /** Returns true, having told the call, if an attempt's end leaves the outcome to the other attempt. */
     private boolean dropsOut(Attempt<T, ?> attempt, @Nullable Throwable failure) {
         if (failure != null) {
-            return loop.call.yieldToRival(attempt.record, failure);
+            return hedger.yieldToRival(attempt.record, failure);
         }
         boolean hasNoTimer = attempt.isAbandoned(); // The scheduler refused its timeout.
         if (hasNoTimer) {
@@ -154,7 +163,7 @@ final class Race<T> extends Step<T> {
                 attempt.stopWork();
                 // An attempt that outlasted the delay was slow, even if it is the subscriber who ends it.
                 if (timer.isFinished()) {
-                    loop.call.onOvertaken(attempt.record);
+                    hedger.onOvertaken(attempt.record);
                 } else {
                     loop.call.onAbandoned(attempt.record);
                 }

@@ -3,7 +3,6 @@ package io.github.retryreactive.internal.loop;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.internal.failure.UnwantedValue;
-import io.github.retryreactive.internal.limit.HedgeTiming;
 import io.github.retryreactive.internal.loop.Pause.Reply;
 import io.github.retryreactive.spi.Decision;
 import io.github.retryreactive.spi.FailureReader;
@@ -244,8 +243,8 @@ public abstract class RetryLoop<T> implements Decider.Host {
 
     private Step<T> stepFor(AttemptRecord record) {
         Attempt<T, ?> attempt = newAttempt(record);
-        long delay = call.hedgeDelay();
-        return delay == HedgeTiming.NEVER ? attempt : new Race<>(attempt, delay);
+        Hedger hedger = call.hedger();
+        return hedger == null ? attempt : Race.around(attempt, hedger);
     }
 
     final void open(Step<T> next) {
