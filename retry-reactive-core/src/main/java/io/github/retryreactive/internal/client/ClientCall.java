@@ -28,7 +28,7 @@ public abstract class ClientCall implements Request {
     private final boolean mayRetry;
     private volatile boolean givenUp;
 
-    /** @param ownKey the request's {@code Idempotency-Key}, as the user wrote it */
+    /** Takes the request's method, and its {@code Idempotency-Key} as the user wrote it. */
     protected ClientCall(
             ClientOptions options,
             String method,

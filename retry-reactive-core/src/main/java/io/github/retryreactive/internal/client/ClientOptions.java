@@ -40,14 +40,14 @@ public final class ClientOptions {
         return new ClientOptions(policy, new DestinationPolicies(factory), keys, attemptHeader, propagates);
     }
 
-    /** @param quoted whether to put keys in double quotes, as the IETF's draft does */
+    /** Makes keys for requests that need one, perhaps in double quotes, as the IETF's draft has them. */
     public ClientOptions withKeys(boolean quoted) {
         IdempotencyKeys random = new IdempotencyKeys();
         Supplier<String> made = quoted ? () -> '"' + random.next() + '"' : random::next;
         return new ClientOptions(policy, perDestination, made, attemptHeader, propagates);
     }
 
-    /** @throws IllegalArgumentException if HTTP does not allow the name */
+    /** Sends the attempt's number in a header, whose name HTTP must allow. */
     public ClientOptions withAttemptHeader(String name) {
         if (!HEADER_NAME.matcher(Objects.requireNonNull(name, "attemptHeader")).matches()) {
             throw new IllegalArgumentException("attemptHeader must be a valid header name, but was '" + name + "'");
@@ -76,7 +76,7 @@ public final class ClientOptions {
         return perDestination != null;
     }
 
-    /** @param port negative for the scheme's default */
+    /** Returns the policy for a destination. A negative port stands for the scheme's default. */
     public RetryPolicy policyFor(String scheme, String host, int port) {
         return perDestination == null ? policy : perDestination.policyFor(scheme, host, port);
     }

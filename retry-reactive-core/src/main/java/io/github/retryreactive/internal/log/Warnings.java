@@ -14,7 +14,7 @@ public final class Warnings {
     private final AtomicLong lastRefusal = new AtomicLong(NEVER);
     private final AtomicLong lastUnknownEffect = new AtomicLong(NEVER);
 
-    /** @param likely whether to get the log ready now, rather than on an event loop */
+    /** If a warning is likely, gets the log ready now rather than on an event loop. */
     public Warnings(String policyName, boolean likely) {
         this.policyName = policyName;
         if (likely && !LOG_PREPARED.getAndSet(true)) {
