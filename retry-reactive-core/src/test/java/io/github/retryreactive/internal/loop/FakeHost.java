@@ -161,7 +161,7 @@ class FakeHost extends RetryLoop<String> {
 
     record Hook(RetryEvent event, Runnable done, Consumer<Throwable> failed, AtomicBoolean cancelled) {}
 
-    final class Source {
+    static final class Source {
         final Attempt<String, Source> attempt;
         final List<Long> requests = new ArrayList<>();
         boolean cancelled;
