@@ -84,4 +84,62 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- For OlderSpringTest: the last Spring that the filter refuses, and the first that it supports. -->
+            <id>older-spring</id>
+            <phase>generate-test-resources</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.springframework</groupId>
+                  <artifactId>spring-core</artifactId>
+                  <version>6.1.21</version>
+                  <outputDirectory>${project.build.directory}/spring-6.1</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.springframework</groupId>
+                  <artifactId>spring-web</artifactId>
+                  <version>6.1.21</version>
+                  <outputDirectory>${project.build.directory}/spring-6.1</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.springframework</groupId>
+                  <artifactId>spring-webflux</artifactId>
+                  <version>6.1.21</version>
+                  <outputDirectory>${project.build.directory}/spring-6.1</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.springframework</groupId>
+                  <artifactId>spring-core</artifactId>
+                  <version>6.2.12</version>
+                  <outputDirectory>${project.build.directory}/spring-6.2</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.springframework</groupId>
+                  <artifactId>spring-web</artifactId>
+                  <version>6.2.12</version>
+                  <outputDirectory>${project.build.directory}/spring-6.2</outputDirectory>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.springframework</groupId>
+                  <artifactId>spring-webflux</artifactId>
+                  <version>6.2.12</version>
+                  <outputDirectory>${project.build.directory}/spring-6.2</outputDirectory>
+                </artifactItem>
+              </artifactItems>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -30,43 +30,7 @@ import reactor.core.publisher.Mono;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
 /** A response that nobody will read frees its buffers and its connection. The pool has only that one. */
-class DiscardedResponseTest extends SocketTest {
-    private static final ResourceLeakDetector.Level USUAL_LEVEL = ResourceLeakDetector.getLevel();
-    private static final List<String> LEAKS = new CopyOnWriteArrayList<>();
-
-    private final VirtualTimeScheduler time = VirtualTimeScheduler.create();
-
-    @BeforeAll
-    static void detectEveryLeak() {
-        ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.PARANOID);
-        ByteBufUtil.setLeakListener((type, records) -> {
-            // Only a buffer from this class's tests has numbered records: other levels keep none.
-            if (records.contains("#1:")) {
-                LEAKS.add(records);
-            }
-        });
-    }
-
-    @AfterAll
-    static void nothingLeaked() {
-        System.gc();
-        ByteBufAllocator.DEFAULT.buffer().release(); // Leaks are reported at the next allocation.
-        ResourceLeakDetector.setLevel(USUAL_LEVEL);
-        ByteBufUtil.setLeakListener(null);
-        assertThat(LEAKS).isEmpty();
-    }
-
-    /** The detector depends on the collector; the allocator's own count does not. */
-    @AfterEach
-    void everyBufferIsReleased() throws Exception {
-        closeResources();
-        await(() -> bytesHeld() == 0);
-    }
-
-    private long bytesHeld() {
-        return allocator.metric().usedHeapMemory() + allocator.metric().usedDirectMemory();
-    }
-
+class DiscardedResponseTest extends LeakTest {
     /** Time stands still, so only the limit on bytes can end a drain. */
     private WebClient clientOnVirtualTime() {
         return filtered(

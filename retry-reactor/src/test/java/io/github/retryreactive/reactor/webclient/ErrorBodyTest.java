@@ -1,5 +1,10 @@
 package io.github.retryreactive.reactor.webclient;
 
+import io.github.retryreactive.RetryBudget;
+import java.io.IOException;
+import java.util.List;
+import static io.github.retryreactive.reactor.webclient.Reply.cut;
+
 import static io.github.retryreactive.reactor.webclient.Reply.ok;
 import static io.github.retryreactive.reactor.webclient.Reply.status;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -82,5 +87,30 @@ class ErrorBodyTest extends SocketTest {
         assertThat(stops()).containsExactly(StopReason.ATTEMPTS_EXHAUSTED, StopReason.ATTEMPTS_EXHAUSTED);
         assertThat(((WebClientResponseException) error).getResponseBodyAsString())
                 .isEqualTo("busy");
+    }
+
+    @OnBothConnectors
+    void underWrapFinalErrorTheCallerGetsBothTheWholeResponseAndTheReason(Transport over) {
+        serve(over, status(503, "try later").with("X-Trace", "7"));
+        WebClient client = filtered(policy().wrapFinalError().budget(RetryBudget.ratio(0.01, 1)));
+
+        for (Mono<?> call : List.of(text(client.get()), client.get().exchangeToMono(ClientResponse::createError))) {
+            assertThat(failureOf(call)).isInstanceOfSatisfying(WebClientResponseException.ServiceUnavailable.class, error -> {
+                assertThat(StopReason.of(error)).contains(StopReason.BUDGET_EXHAUSTED);
+                assertThat(error.getResponseBodyAsString()).isEqualTo("try later");
+                assertThat(error.getHeaders().getFirst("X-Trace")).isEqualTo("7");
+            });
+        }
+    }
+
+    @Test
+    void aCallerWhoIgnoresTheStatusStillLearnsThatTheBodyWasCut() {
+        serve(Transport.NETTY_HTTP1, cut(503));
+
+        Mono<String> call = filtered(policy().wrapFinalError()).get().retrieve()
+                .onStatus(status -> true, response -> Mono.empty())
+                .bodyToMono(String.class);
+
+        assertThat(failureOf(call)).isInstanceOf(WebClientResponseException.class).hasCauseInstanceOf(IOException.class);
     }
 }

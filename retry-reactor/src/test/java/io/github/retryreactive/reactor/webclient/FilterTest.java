@@ -1,5 +1,8 @@
 package io.github.retryreactive.reactor.webclient;
 
+import io.github.retryreactive.Backoff;
+import java.io.IOException;
+
 import static io.github.retryreactive.reactor.webclient.Reply.close;
 import static io.github.retryreactive.reactor.webclient.Reply.ok;
 import static io.github.retryreactive.reactor.webclient.Reply.silence;
@@ -15,6 +18,7 @@ import io.github.retryreactive.StopReason;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
+import java.io.UncheckedIOException;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
@@ -266,5 +270,48 @@ class FilterTest extends SocketTest {
                 .block();
 
         assertThat(events).extracting(RetryEvent::policyName).containsExactly(policyName);
+    }
+
+    @Test
+    void aQuotedKeyIsTheSameOnEachAttempt() {
+        serve(Transport.NETTY_HTTP1, status(503), ok("placed"));
+
+        text(filtered(WebClientRetry.of(policy().build()).quotedIdempotencyKeys()).post()).block();
+
+        List<String> keys = server.header("Idempotency-Key");
+        assertThat(keys).hasSize(2).containsOnly(keys.get(0));
+        assertThat(keys.get(0)).matches("\"[0-9a-f-]{36}\"");
+    }
+
+    @Test
+    void onlyWithPropagateDoesARequestSayItsTimeLeftAndThatItIsARetry() {
+        Reply noMoreEvents = status(204, "");
+        serve(Transport.NETTY_HTTP1, status(503), ok("quiet"), status(503), ok("told"), status(503), noMoreEvents);
+        RetryPolicy policy = policy().backoff(Backoff.fixed(Duration.ZERO)).totalTimeout(Duration.ofSeconds(7)).build();
+        WebClientRetry retry = WebClientRetry.of(policy).scheduler(VirtualTimeScheduler.create());
+
+        text(filtered(retry).get()).block();
+        text(filtered(retry.propagate()).get()).block();
+        retry.propagate().serverSentEvents(client().build()::get, String.class).blockLast();
+
+        assertThat(server.header("x-retry-time-left-ms")).containsExactly(null, null, "7000", "7000", "7000", "7000");
+        assertThat(server.header("x-is-retry")).containsExactly(null, null, null, "true", null, "true");
+    }
+
+    @Test
+    void aLaterFilterThatThrowsOneConstantErrorIsRetriedOnEveryCall() {
+        RuntimeException constant = new UncheckedIOException(new IOException("down"));
+        AtomicInteger attempts = new AtomicInteger();
+        WebClient client = WebClient.builder()
+                .filter(WebClientRetry.filter(policy().build()))
+                .exchangeFunction(request -> {
+                    attempts.incrementAndGet();
+                    throw constant;
+                })
+                .build();
+
+        assertThat(failureOf(text(client.get()))).isSameAs(constant);
+        assertThat(failureOf(text(client.get()))).isSameAs(constant);
+        assertThat(attempts).hasValue(6);
     }
 }

@@ -1,5 +1,7 @@
 package io.github.retryreactive.reactor.webclient;
 
+import org.springframework.web.reactive.function.client.ClientRequest;
+
 import static io.github.retryreactive.reactor.webclient.Reply.ok;
 import static io.github.retryreactive.reactor.webclient.Reply.silence;
 import static io.github.retryreactive.reactor.webclient.Reply.status;
@@ -117,5 +119,18 @@ class RedirectTest extends SocketTest {
 
         assertThat(server.requests()).hasSizeGreaterThan(1);
         assertThat(retries()).isEmpty();
+    }
+
+    /** A load balancer's filter builds a new request in this way, without the callback of the old one. */
+    @Test
+    void aRedirectIsSeenBehindALaterFilterThatRebuildsTheRequest() {
+        serve(Transport.NETTY_HTTP1, SEE_RECEIPT, status(429), SEE_RECEIPT, status(429));
+        WebClient client = following(Idempotency.BY_METHOD).mutate()
+                .filter((request, next) -> next.exchange(ClientRequest.create(request.method(), request.url()).body(request.body()).build()))
+                .build();
+
+        assertFailsWithStatus(429, text(client.post().bodyValue("order")));
+        assertFailsWithStatus(429, text(client.post()));
+        assertThat(posts()).isEqualTo(2);
     }
 }

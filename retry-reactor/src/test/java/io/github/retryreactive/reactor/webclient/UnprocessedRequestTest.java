@@ -1,5 +1,9 @@
 package io.github.retryreactive.reactor.webclient;
 
+import io.github.retryreactive.CircuitBreakerGate;
+import org.springframework.web.reactive.function.client.WebClientRequestException;
+import static io.github.retryreactive.reactor.webclient.Reply.status;
+
 import static io.github.retryreactive.reactor.webclient.Reply.ok;
 import static io.github.retryreactive.reactor.webclient.Reply.silence;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -132,5 +136,20 @@ class UnprocessedRequestTest extends SocketTest {
         closeLater(() -> other.cancel(true));
         await(() -> one.isDone() || other.isDone());
         return client;
+    }
+
+    @Test
+    void aFullPoolQueueCountsNeitherForNorAgainstTheService() {
+        serve(Transport.NETTY_HTTP1, silence());
+        Server down = closeLater(new Server(false, status(503)));
+        CircuitBreakerGate breaker = CircuitBreakerGate.builder().windowSize(4).failureRatio(1).build();
+        WebClient client = clientWithFullQueue().filter(WebClientRetry.filter(policy().maxAttempts(1).gate(breaker).build())).build();
+
+        for (int round = 0; round < 4; round++) {
+            assertThat(failureOf(text(client.get()))).isInstanceOf(WebClientRequestException.class);
+            assertFailsWithStatus(503, text(client.get().uri(down.url())));
+        }
+
+        assertThat(breaker.state()).isEqualTo(CircuitBreakerGate.State.OPEN);
     }
 }
