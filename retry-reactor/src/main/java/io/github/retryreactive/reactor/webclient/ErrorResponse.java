@@ -93,6 +93,8 @@ final class ErrorResponse extends BaseSubscriber<DataBuffer> {
     protected void hookFinally(SignalType signal) {
         if (signal == SignalType.CANCEL) {
             wire.close();
+            Sinks.EmitResult unused =
+                    chunks.tryEmitError(new IllegalStateException("The response's body was closed by a cancellation"));
         }
     }
 

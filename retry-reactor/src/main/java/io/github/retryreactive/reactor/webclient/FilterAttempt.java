@@ -188,9 +188,13 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
         if (!handedOver) {
             release();
             wire.close();
-        } else if (watched != null) {
-            // A caller that has the response may cancel this Mono and still read the body, or may never read it.
-            watched.endUnlessBeingRead();
+        } else if (watched != null && !watched.hasReader()) {
+            // The caller may never read the body. A successful one is still the connector's to free, or to deliver.
+            ErrorResponse failed = error;
+            if (failed != null) {
+                failed.cancel();
+            }
+            releaseSlot();
         }
     }
 
@@ -235,6 +239,10 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
             Buffers.close(arrived);
             wire.close();
         }
+        releaseSlot();
+    }
+
+    private void releaseSlot() {
         Runnable held = slot;
         if (held != null) {
             held.run();

@@ -71,10 +71,8 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> {
         return failed;
     }
 
-    void endUnlessBeingRead() {
-        if (onEnd != null && !subscribed.get()) {
-            onEnd.run();
-        }
+    boolean hasReader() {
+        return subscribed.get();
     }
 
     private long now() {

@@ -9,25 +9,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryPolicy;
-import io.netty.buffer.ByteBufAllocator;
-import io.netty.buffer.ByteBufUtil;
-import io.netty.util.ResourceLeakDetector;
 import java.time.Duration;
-import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
-import reactor.test.scheduler.VirtualTimeScheduler;
 
 /** A response that nobody will read frees its buffers and its connection. The pool has only that one. */
 class DiscardedResponseTest extends LeakTest {
@@ -154,5 +145,23 @@ class DiscardedResponseTest extends LeakTest {
         }
 
         assertThat(text(client.get().header("X-Healthy", "yes")).block()).isEqualTo("sunny");
+    }
+
+    @OnBothConnectors
+    void aLongErrorThatTheCallerCancelsBeforeReadingIsFreed(Transport over) {
+        serve(over, partly(404, new byte[1 << 20], silence()));
+        AtomicBoolean answered = new AtomicBoolean();
+
+        Disposable call = clientOnVirtualTime()
+                .get()
+                .exchangeToMono(response -> {
+                    answered.set(true);
+                    return Mono.never();
+                })
+                .subscribe();
+        await(answered::get);
+        call.dispose();
+
+        await(() -> server.abandonedReplies() > 0);
     }
 }

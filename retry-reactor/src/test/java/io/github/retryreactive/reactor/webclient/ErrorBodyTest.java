@@ -1,22 +1,21 @@
 package io.github.retryreactive.reactor.webclient;
 
-import io.github.retryreactive.RetryBudget;
-import java.io.IOException;
-import java.util.List;
 import static io.github.retryreactive.reactor.webclient.Reply.cut;
-
 import static io.github.retryreactive.reactor.webclient.Reply.ok;
 import static io.github.retryreactive.reactor.webclient.Reply.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.RetryAfterMode;
+import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryHint;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.reactor.ReactorRetry;
+import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -95,11 +94,12 @@ class ErrorBodyTest extends SocketTest {
         WebClient client = filtered(policy().wrapFinalError().budget(RetryBudget.ratio(0.01, 1)));
 
         for (Mono<?> call : List.of(text(client.get()), client.get().exchangeToMono(ClientResponse::createError))) {
-            assertThat(failureOf(call)).isInstanceOfSatisfying(WebClientResponseException.ServiceUnavailable.class, error -> {
-                assertThat(StopReason.of(error)).contains(StopReason.BUDGET_EXHAUSTED);
-                assertThat(error.getResponseBodyAsString()).isEqualTo("try later");
-                assertThat(error.getHeaders().getFirst("X-Trace")).isEqualTo("7");
-            });
+            assertThat(failureOf(call))
+                    .isInstanceOfSatisfying(WebClientResponseException.ServiceUnavailable.class, error -> {
+                        assertThat(StopReason.of(error)).contains(StopReason.BUDGET_EXHAUSTED);
+                        assertThat(error.getResponseBodyAsString()).isEqualTo("try later");
+                        assertThat(error.getHeaders().getFirst("X-Trace")).isEqualTo("7");
+                    });
         }
     }
 
@@ -107,10 +107,14 @@ class ErrorBodyTest extends SocketTest {
     void aCallerWhoIgnoresTheStatusStillLearnsThatTheBodyWasCut() {
         serve(Transport.NETTY_HTTP1, cut(503));
 
-        Mono<String> call = filtered(policy().wrapFinalError()).get().retrieve()
+        Mono<String> call = filtered(policy().wrapFinalError())
+                .get()
+                .retrieve()
                 .onStatus(status -> true, response -> Mono.empty())
                 .bodyToMono(String.class);
 
-        assertThat(failureOf(call)).isInstanceOf(WebClientResponseException.class).hasCauseInstanceOf(IOException.class);
+        assertThat(failureOf(call))
+                .isInstanceOf(WebClientResponseException.class)
+                .hasCauseInstanceOf(IOException.class);
     }
 }

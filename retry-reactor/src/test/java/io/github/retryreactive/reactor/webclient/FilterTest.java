@@ -1,8 +1,5 @@
 package io.github.retryreactive.reactor.webclient;
 
-import io.github.retryreactive.Backoff;
-import java.io.IOException;
-
 import static io.github.retryreactive.reactor.webclient.Reply.close;
 import static io.github.retryreactive.reactor.webclient.Reply.ok;
 import static io.github.retryreactive.reactor.webclient.Reply.silence;
@@ -10,6 +7,7 @@ import static io.github.retryreactive.reactor.webclient.Reply.status;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
@@ -18,6 +16,7 @@ import io.github.retryreactive.StopReason;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationHandler;
 import io.micrometer.observation.ObservationRegistry;
+import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.time.Duration;
@@ -276,7 +275,9 @@ class FilterTest extends SocketTest {
     void aQuotedKeyIsTheSameOnEachAttempt() {
         serve(Transport.NETTY_HTTP1, status(503), ok("placed"));
 
-        text(filtered(WebClientRetry.of(policy().build()).quotedIdempotencyKeys()).post()).block();
+        text(filtered(WebClientRetry.of(policy().build()).quotedIdempotencyKeys())
+                        .post())
+                .block();
 
         List<String> keys = server.header("Idempotency-Key");
         assertThat(keys).hasSize(2).containsOnly(keys.get(0));
@@ -287,7 +288,9 @@ class FilterTest extends SocketTest {
     void onlyWithPropagateDoesARequestSayItsTimeLeftAndThatItIsARetry() {
         Reply noMoreEvents = status(204, "");
         serve(Transport.NETTY_HTTP1, status(503), ok("quiet"), status(503), ok("told"), status(503), noMoreEvents);
-        RetryPolicy policy = policy().backoff(Backoff.fixed(Duration.ZERO)).totalTimeout(Duration.ofSeconds(7)).build();
+        RetryPolicy policy = policy().backoff(Backoff.fixed(Duration.ZERO))
+                .totalTimeout(Duration.ofSeconds(7))
+                .build();
         WebClientRetry retry = WebClientRetry.of(policy).scheduler(VirtualTimeScheduler.create());
 
         text(filtered(retry).get()).block();

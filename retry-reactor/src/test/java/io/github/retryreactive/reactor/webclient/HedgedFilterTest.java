@@ -1,5 +1,10 @@
 package io.github.retryreactive.reactor.webclient;
 
+import static io.github.retryreactive.reactor.webclient.Reply.ok;
+import static io.github.retryreactive.reactor.webclient.Reply.partly;
+import static io.github.retryreactive.reactor.webclient.Reply.silence;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.github.retryreactive.Hedge;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
@@ -11,6 +16,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.http.HttpMethod;
@@ -20,10 +26,6 @@ import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
-import static io.github.retryreactive.reactor.webclient.Reply.ok;
-import static io.github.retryreactive.reactor.webclient.Reply.partly;
-import static io.github.retryreactive.reactor.webclient.Reply.silence;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The filter hedges only reads, and the loser leaves no connection and no buffer behind. */
 class HedgedFilterTest extends LeakTest {
@@ -50,7 +52,9 @@ class HedgedFilterTest extends LeakTest {
     }
 
     private long hedges() {
-        return events.stream().filter(event -> event.type() == RetryEvent.Type.HEDGE).count();
+        return events.stream()
+                .filter(event -> event.type() == RetryEvent.Type.HEDGE)
+                .count();
     }
 
     private <T> CompletableFuture<T> pastTheDelay(Mono<T> call) {
@@ -77,7 +81,8 @@ class HedgedFilterTest extends LeakTest {
         AtomicBoolean holding = new AtomicBoolean();
         WebClient client = hedged().mutate()
                 .filter((request, next) -> first.getAndSet(false)
-                        ? next.exchange(request).delayUntil(response -> Mono.never().doOnSubscribe(waiting -> holding.set(true)))
+                        ? next.exchange(request)
+                                .delayUntil(response -> Mono.never().doOnSubscribe(waiting -> holding.set(true)))
                         : next.exchange(request))
                 .build();
 
@@ -118,7 +123,8 @@ class HedgedFilterTest extends LeakTest {
     void aPostThatIsDeclaredIdempotentIsHedgedWithTheSameBody(Transport over) {
         serve(over, silence(), ok("found"));
 
-        Mono<String> search = text(hedged().post().attributes(WebClientRetry.idempotent()).bodyValue("query"));
+        Mono<String> search =
+                text(hedged().post().attributes(WebClientRetry.idempotent()).bodyValue("query"));
 
         assertThat(pastTheDelay(search).join()).isEqualTo("found");
         assertThat(server.bodies()).containsExactly("query", "query");
@@ -135,10 +141,13 @@ class HedgedFilterTest extends LeakTest {
                 client.post().header("Idempotency-Key", "mine"),
                 client.get().attributes(WebClientRetry.noRetries()),
                 client.post().attributes(WebClientRetry.idempotent()).body(Flux.just("a"), String.class),
-                client.method(HttpMethod.valueOf("QUERY")).attributes(WebClientRetry.replayableBody()).body(Flux.just("a"), String.class))) {
+                client.method(HttpMethod.valueOf("QUERY"))
+                        .attributes(WebClientRetry.replayableBody())
+                        .body(Flux.just("a"), String.class))) {
             pastTheDelay(text(request)).cancel(true);
         }
-        pastTheDelay(hedging().serverSentEvents(client::post, String.class).then()).cancel(true);
+        pastTheDelay(hedging().serverSentEvents(client::post, String.class).then())
+                .cancel(true);
 
         assertThat(hedges()).isZero();
     }
@@ -147,9 +156,11 @@ class HedgedFilterTest extends LeakTest {
     void theEventStreamWithTheFirstEventWins(Transport over) {
         serve(over, partly(200, ": connected\n\n", silence()), partly(200, "data: fast\n\n", silence()));
         List<String> seen = new CopyOnWriteArrayList<>();
-        Flux<ServerSentEvent<String>> stream = hedging().serverSentEvents(roomyClient().build()::get, String.class);
+        Flux<ServerSentEvent<String>> stream =
+                hedging().serverSentEvents(roomyClient().build()::get, String.class);
 
-        CompletableFuture<Void> open = pastTheDelay(stream.doOnNext(event -> seen.add(event.data())).then());
+        CompletableFuture<Void> open =
+                pastTheDelay(stream.doOnNext(event -> seen.add(event.data())).then());
 
         await(() -> server.abandonedReplies() == 1 && !seen.isEmpty());
         assertThat(seen).containsExactly("fast");
@@ -164,6 +175,7 @@ class HedgedFilterTest extends LeakTest {
     }
 
     @Tag("long")
+    @Timeout(300)
     @OnEveryTransport
     void manyCloseRacesLeaveThePoolUsable(Transport over) {
         // A new server each time, because Netty's closes an HTTP/2 connection on which 200 streams are reset in 30 s.
@@ -175,13 +187,19 @@ class HedgedFilterTest extends LeakTest {
     private void race(Transport over, int calls) {
         Random random = new Random(5);
         String body = "x".repeat(100_000);
-        serve(over, (request, response) -> request.method().equals("PUT") ? Mono.never() : Mono.delay(Duration.ofNanos(random.nextInt(3_000_000)))
-                .then().thenEmpty(Flux.defer(() -> ok(body).to(request, response))));
-        RetryPolicy policy = policy().hedge(Hedge.after(Duration.ofMillis(1), 1)).build();
+        serve(
+                over,
+                (request, response) -> request.method().equals("PUT")
+                        ? Mono.never()
+                        : Mono.delay(Duration.ofNanos(random.nextInt(3_000_000)))
+                                .then()
+                                .thenEmpty(Flux.defer(() -> ok(body).to(request, response))));
+        RetryPolicy policy =
+                policy().hedge(Hedge.after(Duration.ofMillis(1), 1)).build();
         WebClient client = roomyClient().filter(WebClientRetry.filter(policy)).build();
 
         for (int call = 0; call < calls; call++) {
-            assertThat(text(client.get()).block()).hasSize(body.length());
+            assertThat(text(client.get()).block(Duration.ofSeconds(10))).hasSize(body.length());
         }
 
         assertThat(hedges()).isPositive();
@@ -189,6 +207,9 @@ class HedgedFilterTest extends LeakTest {
         for (int connection = 0; connection < 2; connection++) {
             closeLater(text(client.put()).onErrorComplete().subscribe()::dispose);
         }
-        await(() -> server.requests().stream().filter(request -> request.method().equals("PUT")).count() == 2);
+        await(() -> server.requests().stream()
+                        .filter(request -> request.method().equals("PUT"))
+                        .count()
+                == 2);
     }
 }

@@ -1,32 +1,15 @@
 package io.github.retryreactive.reactor.webclient;
 
-import static io.github.retryreactive.reactor.webclient.Reply.ok;
-import static io.github.retryreactive.reactor.webclient.Reply.partly;
-import static io.github.retryreactive.reactor.webclient.Reply.silence;
-import static io.github.retryreactive.reactor.webclient.Reply.stalled;
-import static io.github.retryreactive.reactor.webclient.Reply.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.retryreactive.Backoff;
-import io.github.retryreactive.RetryPolicy;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.util.ResourceLeakDetector;
-import java.time.Duration;
 import java.util.List;
-import java.util.Random;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Test;
-import org.springframework.web.reactive.function.client.ClientResponse;
-import org.springframework.web.reactive.function.client.WebClient;
-import reactor.core.Disposable;
-import reactor.core.publisher.Mono;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
 /** Fails a test that leaves one of Netty's buffers unreleased. */
@@ -66,5 +49,4 @@ abstract class LeakTest extends SocketTest {
     long bytesHeld() {
         return allocator.metric().usedHeapMemory() + allocator.metric().usedDirectMemory();
     }
-
 }

@@ -1,8 +1,13 @@
 package io.github.retryreactive.reactor.webclient;
 
+import static io.github.retryreactive.reactor.webclient.Reply.ok;
+import static io.github.retryreactive.reactor.webclient.Reply.status;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.reactor.ReactorRetry;
+import io.micrometer.common.KeyValue;
 import io.micrometer.observation.Observation;
 import java.io.File;
 import java.net.URL;
@@ -11,20 +16,14 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import org.apache.commons.logging.LogFactory;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 import org.reactivestreams.Publisher;
+import org.springframework.beans.BeanUtils;
 import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import org.springframework.http.codec.ServerSentEvent;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Mono;
-import static io.github.retryreactive.reactor.webclient.Reply.ok;
-import static io.github.retryreactive.reactor.webclient.Reply.status;
-import static org.assertj.core.api.Assertions.assertThat;
-import org.springframework.beans.BeanUtils;
-import io.micrometer.common.KeyValue;
-import org.apache.commons.logging.LogFactory;
 
 /** Runs the library on older versions of Spring, whose jars the build copies to {@code target}. */
 class OlderSpringTest extends SocketTest {
@@ -33,15 +32,30 @@ class OlderSpringTest extends SocketTest {
     public static final class Calls implements Function<String, List<String>> {
         @Override
         public List<String> apply(String url) {
-            RetryPolicy policy = RetryPolicy.builder().backoff(Backoff.fixed(Duration.ofMillis(1))).idleTimeout(Duration.ofMinutes(1)).build();
+            RetryPolicy policy = RetryPolicy.builder()
+                    .backoff(Backoff.fixed(Duration.ofMillis(1)))
+                    .idleTimeout(Duration.ofMinutes(1))
+                    .build();
             WebClient.Builder builder = WebClient.builder().baseUrl(url).clientConnector(new JdkClientHttpConnector());
             List<String> results = new ArrayList<>();
-            results.add(builder.build().get().retrieve().bodyToMono(String.class).transform(ReactorRetry.transformer(policy)).block());
+            results.add(builder.build()
+                    .get()
+                    .retrieve()
+                    .bodyToMono(String.class)
+                    .transform(ReactorRetry.transformer(policy))
+                    .block());
             try {
-                WebClientRetry retry = WebClientRetry.of(policy).idempotencyKeys().propagate();
+                WebClientRetry retry =
+                        WebClientRetry.of(policy).idempotencyKeys().propagate();
                 WebClient client = builder.filter(retry.filter()).build();
-                results.add(client.post().bodyValue("order").retrieve().bodyToMono(String.class).block());
-                results.add(retry.serverSentEvents(client::get, String.class).mapNotNull(ServerSentEvent::data).blockLast());
+                results.add(client.post()
+                        .bodyValue("order")
+                        .retrieve()
+                        .bodyToMono(String.class)
+                        .block());
+                results.add(retry.serverSentEvents(client::get, String.class)
+                        .mapNotNull(ServerSentEvent::data)
+                        .blockLast());
             } catch (IllegalStateException refused) {
                 results.add(refused.getMessage());
             }
@@ -58,11 +72,20 @@ class OlderSpringTest extends SocketTest {
         for (File jar : new File("target/spring-" + version).listFiles()) {
             path.add(jar.toURI().toURL());
         }
-        for (Class<?> type : List.of(Calls.class, WebClientRetry.class, RetryPolicy.class, Mono.class, Publisher.class,
-                Observation.class, KeyValue.class, LogFactory.class, BeanUtils.class)) {
+        for (Class<?> type : List.of(
+                Calls.class,
+                WebClientRetry.class,
+                RetryPolicy.class,
+                Mono.class,
+                Publisher.class,
+                Observation.class,
+                KeyValue.class,
+                LogFactory.class,
+                BeanUtils.class)) {
             path.add(type.getProtectionDomain().getCodeSource().getLocation());
         }
-        ClassLoader loader = closeLater(new URLClassLoader(path.toArray(URL[]::new), ClassLoader.getPlatformClassLoader()));
+        ClassLoader loader =
+                closeLater(new URLClassLoader(path.toArray(URL[]::new), ClassLoader.getPlatformClassLoader()));
         Object calls = loader.loadClass(Calls.class.getName()).getConstructor().newInstance();
         return ((Function<String, List<String>>) calls).apply(server.url());
     }

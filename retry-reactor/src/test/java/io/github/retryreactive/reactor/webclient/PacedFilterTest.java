@@ -1,5 +1,11 @@
 package io.github.retryreactive.reactor.webclient;
 
+import static io.github.retryreactive.reactor.webclient.Reply.close;
+import static io.github.retryreactive.reactor.webclient.Reply.ok;
+import static io.github.retryreactive.reactor.webclient.Reply.partly;
+import static io.github.retryreactive.reactor.webclient.Reply.status;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryPolicy;
@@ -17,11 +23,6 @@ import org.springframework.web.reactive.function.client.WebClientResponseExcepti
 import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
-import static io.github.retryreactive.reactor.webclient.Reply.close;
-import static io.github.retryreactive.reactor.webclient.Reply.ok;
-import static io.github.retryreactive.reactor.webclient.Reply.partly;
-import static io.github.retryreactive.reactor.webclient.Reply.status;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** The filter holds a pacer's slot as long as a response holds its connection, and tells the pacer of quotas. */
 class PacedFilterTest extends LeakTest {
@@ -29,7 +30,11 @@ class PacedFilterTest extends LeakTest {
 
     private WebClient paced(RetryPolicy.Builder policy, Pacer pacer) {
         return clientOn(netty(pool(settings -> settings.maxConnections(4))), jdk())
-                .filter(WebClientRetry.filter(policy.pacer(pacer).backoff(Backoff.fixed(Duration.ZERO)).build(), time))
+                .filter(WebClientRetry.filter(
+                        policy.pacer(pacer)
+                                .backoff(Backoff.fixed(Duration.ZERO))
+                                .build(),
+                        time))
                 .build();
     }
 
@@ -44,12 +49,19 @@ class PacedFilterTest extends LeakTest {
     @EnumSource(Ending.class)
     void theSlotIsHeldUntilTheBody(Ending ending) {
         Sinks.Empty<Void> finish = Sinks.empty();
-        Reply rest = (request, response) -> finish.asMono().thenEmpty(ending == Ending.IS_CUT ? close().to(request, response) : Mono.empty());
+        Reply rest = (request, response) ->
+                finish.asMono().thenEmpty(ending == Ending.IS_CUT ? close().to(request, response) : Mono.empty());
         serve(Transport.NETTY_HTTP1, partly(200, "first\n", rest), ok("second"));
         WebClient client = paced(policy(), oneAtATime);
-        RetryPolicy watchful = policy().pacer(oneAtATime).idleTimeout(Duration.ofSeconds(10)).build();
+        RetryPolicy watchful =
+                policy().pacer(oneAtATime).idleTimeout(Duration.ofSeconds(10)).build();
         AtomicBoolean reading = new AtomicBoolean();
-        Disposable first = client.get().attributes(WebClientRetry.usePolicy(watchful)).retrieve().bodyToFlux(String.class).onErrorComplete().subscribe(line -> reading.set(true));
+        Disposable first = client.get()
+                .attributes(WebClientRetry.usePolicy(watchful))
+                .retrieve()
+                .bodyToFlux(String.class)
+                .onErrorComplete()
+                .subscribe(line -> reading.set(true));
         await(reading::get);
 
         CompletableFuture<String> second = text(client.get()).toFuture();
@@ -57,10 +69,11 @@ class PacedFilterTest extends LeakTest {
         switch (ending) {
             case COMPLETES, IS_CUT -> finish.tryEmitEmpty().orThrow();
             case IS_CANCELLED -> first.dispose();
-            case GOES_SILENT -> await(() -> {
-                time.advanceTimeBy(Duration.ofSeconds(10));
-                return first.isDisposed();
-            });
+            case GOES_SILENT ->
+                await(() -> {
+                    time.advanceTimeBy(Duration.ofSeconds(10));
+                    return first.isDisposed();
+                });
         }
 
         assertThat(second.join()).isEqualTo("second");
@@ -68,7 +81,14 @@ class PacedFilterTest extends LeakTest {
 
     @OnBothConnectors
     void everyWayOfTakingAResponseGivesTheSlotBack(Transport over) {
-        serve(over, status(503, "x".repeat(100_000)), ok("a"), status(404), status(404, "x".repeat(100_000)), status(204, ""), ok("b"));
+        serve(
+                over,
+                status(503, "x".repeat(100_000)),
+                ok("a"),
+                status(404),
+                status(404, "x".repeat(100_000)),
+                status(204, ""),
+                ok("b"));
         WebClient client = paced(policy(), oneAtATime);
 
         assertThat(text(client.get()).block()).isEqualTo("a");
@@ -76,7 +96,9 @@ class PacedFilterTest extends LeakTest {
         assertFailsWithStatus(404, text(client.get()));
         client.get().retrieve().toBodilessEntity().block();
         client.get().retrieve().bodyToMono(Void.class).block();
-        client.get().exchangeToMono(response -> Mono.just(response.statusCode())).block();
+        client.get()
+                .exchangeToMono(response -> Mono.just(response.statusCode()))
+                .block();
         failureOf(client.get().retrieve().bodyToMono(Map.class));
 
         assertThat(text(client.get()).block()).isEqualTo("b");
@@ -88,10 +110,12 @@ class PacedFilterTest extends LeakTest {
         WebClient client = paced(policy(), oneAtATime);
         AtomicBoolean answered = new AtomicBoolean();
 
-        Disposable first = client.get().exchangeToMono(response -> {
-            answered.set(true);
-            return Mono.never();
-        }).subscribe();
+        Disposable first = client.get()
+                .exchangeToMono(response -> {
+                    answered.set(true);
+                    return Mono.never();
+                })
+                .subscribe();
         await(answered::get);
         first.dispose();
 
@@ -110,7 +134,10 @@ class PacedFilterTest extends LeakTest {
 
     @Test
     void aSuccessThatReportsNoQuotaLeftHoldsTheNextCallUntilTheReset() {
-        serve(Transport.NETTY_HTTP1, ok("last").with("x-ratelimit-remaining", "0").with("x-ratelimit-reset", "30"), ok("next"));
+        serve(
+                Transport.NETTY_HTTP1,
+                ok("last").with("x-ratelimit-remaining", "0").with("x-ratelimit-reset", "30"),
+                ok("next"));
         Pacer pacer = Pacer.adaptive();
         WebClient client = paced(policy(), pacer);
         text(client.get()).block();
@@ -128,9 +155,12 @@ class PacedFilterTest extends LeakTest {
         serve(Transport.NETTY_HTTP1, status(503, "busy"));
         Pacer hourly = Pacer.builder().maxRate(1, Duration.ofHours(1)).build();
 
-        Throwable error = failureOf(text(paced(policy().maxElapsed(Duration.ofMinutes(1)).wrapFinalError(), hourly).get()));
+        Throwable error =
+                failureOf(text(paced(policy().maxElapsed(Duration.ofMinutes(1)).wrapFinalError(), hourly)
+                        .get()));
 
-        assertThat(((WebClientResponseException) error).getResponseBodyAsString()).isEqualTo("busy");
+        assertThat(((WebClientResponseException) error).getResponseBodyAsString())
+                .isEqualTo("busy");
         assertThat(StopReason.of(error)).contains(StopReason.TURN_TOO_LATE);
     }
 }

@@ -1,6 +1,7 @@
 package io.github.retryreactive.reactor.webclient;
 
 import static io.github.retryreactive.reactor.webclient.Reply.close;
+import static io.github.retryreactive.reactor.webclient.Reply.cut;
 import static io.github.retryreactive.reactor.webclient.Reply.ok;
 import static io.github.retryreactive.reactor.webclient.Reply.partly;
 import static io.github.retryreactive.reactor.webclient.Reply.status;
@@ -14,7 +15,10 @@ import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.reactor.ReactorRetry;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.hc.client5.http.impl.async.HttpAsyncClients;
 import org.junit.jupiter.api.Test;
+import org.springframework.http.client.reactive.ClientHttpConnector;
+import org.springframework.http.client.reactive.HttpComponentsClientHttpConnector;
 import org.springframework.http.codec.ServerSentEvent;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
@@ -149,5 +153,35 @@ class RecipesTest extends SocketTest {
                 .then(shown::tryEmitEmpty)
                 .verifyError(WebClientResponseException.class);
         assertThat(server.bodies()).hasSize(4).containsOnly(prompt);
+    }
+
+    @Test
+    void aTransformerWithTheFiltersPolicyRetriesACutBody() {
+        serve(Transport.NETTY_HTTP1, cut(200), status(503), ok("whole"));
+        RetryPolicy policy = policy().build();
+        WebClient client = filtered(WebClientRetry.of(policy));
+
+        Mono<String> report = client.get()
+                .uri("/report")
+                .retrieve()
+                .bodyToMono(String.class)
+                .transform(ReactorRetry.transformer(policy));
+
+        assertThat(report.block()).isEqualTo("whole");
+    }
+
+    @Test
+    void apachesOwnRetriesCanBeTurnedOff() {
+        serve(Transport.APACHE, status(503));
+        assertFailsWithStatus(
+                503, text(clientOn(apache(HttpAsyncClients.custom())).build().get()));
+        assertThat(server.requests()).hasSize(2);
+
+        ClientHttpConnector connector = new HttpComponentsClientHttpConnector(
+                HttpAsyncClients.custom().disableAutomaticRetries().build());
+        closeLater((HttpComponentsClientHttpConnector) connector);
+
+        assertFailsWithStatus(503, text(clientOn(connector).build().get()));
+        assertThat(server.requests()).hasSize(3);
     }
 }

@@ -1,7 +1,5 @@
 package io.github.retryreactive.reactor.webclient;
 
-import org.springframework.web.reactive.function.client.ClientRequest;
-
 import static io.github.retryreactive.reactor.webclient.Reply.ok;
 import static io.github.retryreactive.reactor.webclient.Reply.silence;
 import static io.github.retryreactive.reactor.webclient.Reply.status;
@@ -17,6 +15,7 @@ import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.netty.resources.ConnectionProvider;
 
@@ -125,8 +124,11 @@ class RedirectTest extends SocketTest {
     @Test
     void aRedirectIsSeenBehindALaterFilterThatRebuildsTheRequest() {
         serve(Transport.NETTY_HTTP1, SEE_RECEIPT, status(429), SEE_RECEIPT, status(429));
-        WebClient client = following(Idempotency.BY_METHOD).mutate()
-                .filter((request, next) -> next.exchange(ClientRequest.create(request.method(), request.url()).body(request.body()).build()))
+        WebClient client = following(Idempotency.BY_METHOD)
+                .mutate()
+                .filter((request, next) -> next.exchange(ClientRequest.create(request.method(), request.url())
+                        .body(request.body())
+                        .build()))
                 .build();
 
         assertFailsWithStatus(429, text(client.post().bodyValue("order")));

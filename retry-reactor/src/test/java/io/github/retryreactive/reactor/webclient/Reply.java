@@ -22,7 +22,7 @@ interface Reply {
     }
 
     static Reply status(int status, String body) {
-        return (request, response) -> response.status(status).sendString(Mono.just(body), UTF_8);
+        return (request, response) -> response.status(status).sendByteArray(Mono.just(body.getBytes(UTF_8)));
     }
 
     /** Sends no response. */

@@ -1,8 +1,10 @@
 package io.github.retryreactive.reactor.webclient;
 
-import org.reactivestreams.Subscription;
-import reactor.core.publisher.BaseSubscriber;
-import org.springframework.web.reactive.function.BodyExtractors;
+import static io.github.retryreactive.reactor.webclient.Reply.ok;
+import static io.github.retryreactive.reactor.webclient.Reply.silence;
+import static io.github.retryreactive.reactor.webclient.Reply.stalled;
+import static io.github.retryreactive.reactor.webclient.Reply.status;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryPolicy;
@@ -15,30 +17,28 @@ import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.Test;
+import org.reactivestreams.Subscription;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import org.springframework.http.codec.ServerSentEvent;
 import org.springframework.web.reactive.function.BodyExtractors;
 import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.BaseSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
-import reactor.test.StepVerifier;
-import static io.github.retryreactive.reactor.webclient.Reply.ok;
-import static io.github.retryreactive.reactor.webclient.Reply.silence;
-import static io.github.retryreactive.reactor.webclient.Reply.stalled;
-import static io.github.retryreactive.reactor.webclient.Reply.status;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** A response that stops in the middle of its body does not hang a call whose policy limits time. */
 class StalledBodyTest extends LeakTest {
     private static final Duration IDLE = Duration.ofSeconds(10);
 
     private final Sinks.Many<String> chunks = Sinks.many().unicast().onBackpressureBuffer();
-    private final Reply asTold = (request, response) -> response.sendHeaders().then().thenEmpty(response.sendString(chunks.asFlux()));
+    private final Reply asTold =
+            (request, response) -> response.sendHeaders().then().thenEmpty(response.sendString(chunks.asFlux()));
 
     private WebClientRetry onVirtualTime(RetryPolicy.Builder policy) {
-        return WebClientRetry.of(policy.backoff(Backoff.fixed(Duration.ZERO)).build()).scheduler(time);
+        return WebClientRetry.of(policy.backoff(Backoff.fixed(Duration.ZERO)).build())
+                .scheduler(time);
     }
 
     private void send(String chunk) {
@@ -83,7 +83,12 @@ class StalledBodyTest extends LeakTest {
         serve(over, asTold);
         List<String> lines = new CopyOnWriteArrayList<>();
         CompletableFuture<Void> call = filtered(onVirtualTime(policy().idleTimeout(IDLE)))
-                .get().retrieve().bodyToFlux(String.class).doOnNext(lines::add).then().toFuture();
+                .get()
+                .retrieve()
+                .bodyToFlux(String.class)
+                .doOnNext(lines::add)
+                .then()
+                .toFuture();
 
         for (int line = 1; line <= 3; line++) {
             int expected = line;
@@ -95,7 +100,9 @@ class StalledBodyTest extends LeakTest {
         assertThat(call).isNotDone();
 
         advanceUntil(call::isDone);
-        assertThat(failureOf(Mono.fromFuture(call))).hasCauseInstanceOf(TimeoutException.class).hasMessageContaining("idleTimeout");
+        assertThat(failureOf(Mono.fromFuture(call)))
+                .hasCauseInstanceOf(TimeoutException.class)
+                .hasMessageContaining("idleTimeout");
         await(() -> server.abandonedReplies() == 1);
     }
 
@@ -111,7 +118,11 @@ class StalledBodyTest extends LeakTest {
     void aReaderThatAsksForNothingIsNotTimedOut() {
         serve(Transport.NETTY_HTTP1, ok("slowly read"));
         Flux<DataBuffer> body = filtered(onVirtualTime(policy().idleTimeout(IDLE)))
-                .get().retrieve().toEntityFlux(BodyExtractors.toDataBuffers()).block().getBody();
+                .get()
+                .retrieve()
+                .toEntityFlux(BodyExtractors.toDataBuffers())
+                .block()
+                .getBody();
 
         CompletableFuture<Boolean> gotChunk = new CompletableFuture<>();
         BaseSubscriber<DataBuffer> reader = new BaseSubscriber<>() {
@@ -141,7 +152,8 @@ class StalledBodyTest extends LeakTest {
     void anOperatorAboveRetriesAGetWhoseBodyWentSilent() {
         serve(Transport.NETTY_HTTP1, stalled(200), ok("whole"));
 
-        CompletableFuture<String> call = text(filtered(onVirtualTime(policy().idleTimeout(IDLE))).get())
+        CompletableFuture<String> call = text(filtered(onVirtualTime(policy().idleTimeout(IDLE)))
+                        .get())
                 .transform(ReactorRetry.transformer(policy().build()))
                 .toFuture();
         await(() -> time.getScheduledTaskCount() == 2);
@@ -154,11 +166,16 @@ class StalledBodyTest extends LeakTest {
     void heartbeatsKeepAnEventStreamAliveAndSilenceReconnectsIt(Transport over) {
         serve(over, asTold, status(204, ""));
         AtomicInteger arrived = new AtomicInteger();
-        WebClient client = client().filter((request, next) -> next.exchange(request).map(response -> response.mutate()
-                        .body(body -> body.doOnEach(signal -> arrived.incrementAndGet())).build()))
+        WebClient client = client().filter((request, next) -> next.exchange(request)
+                        .map(response -> response.mutate()
+                                .body(body -> body.doOnEach(signal -> arrived.incrementAndGet()))
+                                .build()))
                 .build();
         CompletableFuture<List<String>> stream = onVirtualTime(policy().idleTimeout(IDLE))
-                .serverSentEvents(client::get, String.class).mapNotNull(ServerSentEvent::data).collectList().toFuture();
+                .serverSentEvents(client::get, String.class)
+                .mapNotNull(ServerSentEvent::data)
+                .collectList()
+                .toFuture();
 
         for (int beat = 1; beat <= 6; beat++) {
             int expected = beat;
@@ -182,7 +199,9 @@ class StalledBodyTest extends LeakTest {
         serve(Transport.NETTY_HTTP1, silence(), status(204, ""));
 
         CompletableFuture<Void> stream = onVirtualTime(policy().idleTimeout(IDLE))
-                .serverSentEvents(client().build()::get, String.class).then().toFuture();
+                .serverSentEvents(client().build()::get, String.class)
+                .then()
+                .toFuture();
         await(() -> server.requests().size() == 1);
         time.advanceTimeBy(IDLE);
 

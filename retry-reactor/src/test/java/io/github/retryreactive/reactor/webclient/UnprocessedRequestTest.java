@@ -1,13 +1,11 @@
 package io.github.retryreactive.reactor.webclient;
 
-import io.github.retryreactive.CircuitBreakerGate;
-import org.springframework.web.reactive.function.client.WebClientRequestException;
-import static io.github.retryreactive.reactor.webclient.Reply.status;
-
 import static io.github.retryreactive.reactor.webclient.Reply.ok;
 import static io.github.retryreactive.reactor.webclient.Reply.silence;
+import static io.github.retryreactive.reactor.webclient.Reply.status;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.retryreactive.CircuitBreakerGate;
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.reactor.ReactorRetry;
 import java.io.IOException;
@@ -20,6 +18,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.http.client.reactive.JettyClientHttpConnector;
 import org.springframework.http.client.reactive.ReactorClientHttpConnector;
 import org.springframework.web.reactive.function.client.WebClient;
+import org.springframework.web.reactive.function.client.WebClientRequestException;
 import reactor.netty.http.Http2SslContextSpec;
 import reactor.netty.tcp.SslProvider;
 
@@ -142,8 +141,12 @@ class UnprocessedRequestTest extends SocketTest {
     void aFullPoolQueueCountsNeitherForNorAgainstTheService() {
         serve(Transport.NETTY_HTTP1, silence());
         Server down = closeLater(new Server(false, status(503)));
-        CircuitBreakerGate breaker = CircuitBreakerGate.builder().windowSize(4).failureRatio(1).build();
-        WebClient client = clientWithFullQueue().filter(WebClientRetry.filter(policy().maxAttempts(1).gate(breaker).build())).build();
+        CircuitBreakerGate breaker =
+                CircuitBreakerGate.builder().windowSize(4).failureRatio(1).build();
+        WebClient client = clientWithFullQueue()
+                .filter(WebClientRetry.filter(
+                        policy().maxAttempts(1).gate(breaker).build()))
+                .build();
 
         for (int round = 0; round < 4; round++) {
             assertThat(failureOf(text(client.get()))).isInstanceOf(WebClientRequestException.class);

@@ -1,5 +1,12 @@
 package io.github.retryreactive.reactor.webclient;
 
+import static io.github.retryreactive.reactor.webclient.Reply.close;
+import static io.github.retryreactive.reactor.webclient.Reply.cut;
+import static io.github.retryreactive.reactor.webclient.Reply.ok;
+import static io.github.retryreactive.reactor.webclient.Reply.silence;
+import static io.github.retryreactive.reactor.webclient.Reply.status;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.RetryRule;
@@ -16,12 +23,6 @@ import org.springframework.http.HttpMethod;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Mono;
 import reactor.test.scheduler.VirtualTimeScheduler;
-import static io.github.retryreactive.reactor.webclient.Reply.close;
-import static io.github.retryreactive.reactor.webclient.Reply.cut;
-import static io.github.retryreactive.reactor.webclient.Reply.ok;
-import static io.github.retryreactive.reactor.webclient.Reply.silence;
-import static io.github.retryreactive.reactor.webclient.Reply.status;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** An operator above the filter repeats its attempt only if everything that ran inside is safe to repeat. */
 class WriteUnderLayersTest extends SocketTest {
@@ -45,7 +46,8 @@ class WriteUnderLayersTest extends SocketTest {
     void aPostWhoseBodyIsCutUnderExchangeToMonoIsSentOnce(Transport over) {
         serve(over, cut(200));
 
-        failureOf(under(policy(), filtered(policy()).post().exchangeToMono(response -> response.bodyToMono(String.class))));
+        failureOf(under(
+                policy(), filtered(policy()).post().exchangeToMono(response -> response.bodyToMono(String.class))));
 
         assertThat(methods()).containsExactly("POST");
     }
@@ -66,7 +68,8 @@ class WriteUnderLayersTest extends SocketTest {
     void alwaysOnTheOuterPolicyOverridesThat() {
         serve(Transport.NETTY_HTTP1, ok("placed"));
 
-        failureOf(under(policy().idempotency(Idempotency.ALWAYS),
+        failureOf(under(
+                policy().idempotency(Idempotency.ALWAYS),
                 text(filtered(policy()).post()).then(Mono.error(new IOException("disk")))));
 
         assertThat(methods()).containsExactly("POST", "POST", "POST");
@@ -79,10 +82,17 @@ class WriteUnderLayersTest extends SocketTest {
         WebClient client = filtered(policy());
 
         for (HttpMethod method : List.of(HttpMethod.POST, HttpMethod.GET)) {
-            Mono<String> call = client.method(method).retrieve()
-                    .onStatus(status -> status.is5xxServerError(), response -> response.bodyToMono(String.class).map(IllegalStateException::new))
+            Mono<String> call = client.method(method)
+                    .retrieve()
+                    .onStatus(
+                            status -> status.is5xxServerError(),
+                            response -> response.bodyToMono(String.class).map(IllegalStateException::new))
                     .bodyToMono(String.class);
-            failureOf(underRetryWhen ? call.retryWhen(ReactorRetry.spec(retryingEverything().build())) : under(retryingEverything(), call));
+            failureOf(
+                    underRetryWhen
+                            ? call.retryWhen(
+                                    ReactorRetry.spec(retryingEverything().build()))
+                            : under(retryingEverything(), call));
         }
 
         assertThat(methods()).containsExactly("POST", "GET", "GET", "GET");
@@ -110,7 +120,8 @@ class WriteUnderLayersTest extends SocketTest {
     void twoPostsThatFailInsideZipDelayErrorAreEachSentOnce() {
         serve(Transport.NETTY_HTTP1, close());
         WebClient client = filtered(policy());
-        Mono<?> both = Mono.zipDelayError(text(client.post().bodyValue("a")), text(client.post().bodyValue("b")));
+        Mono<?> both = Mono.zipDelayError(
+                text(client.post().bodyValue("a")), text(client.post().bodyValue("b")));
 
         failureOf(under(retryingEverything(), both));
         failureOf(both.retryWhen(ReactorRetry.spec(retryingEverything().build())));
@@ -122,7 +133,8 @@ class WriteUnderLayersTest extends SocketTest {
     void retryWhenDoesNotSendANewKeyAfterACutBody() {
         serve(Transport.NETTY_HTTP1, cut(200));
 
-        failureOf(text(filtered(WebClientRetry.of(policy().build()).idempotencyKeys()).post())
+        failureOf(text(filtered(WebClientRetry.of(policy().build()).idempotencyKeys())
+                        .post())
                 .retryWhen(ReactorRetry.spec(policy().build())));
 
         assertThat(methods()).containsExactly("POST");
