@@ -45,7 +45,7 @@ import reactor.netty.resources.ConnectionProvider;
 import reactor.netty.tcp.SslProvider;
 
 /** Gives each test a server on loopback, clients for it with a pool of one connection, and the policy's events. */
-@Timeout(40)
+@Timeout(value = 40, threadMode = Timeout.ThreadMode.SEPARATE_THREAD) // join() ignores interrupts.
 abstract class SocketTest {
     /** For a timeout that is meant to fire. Tests that need an attempt to beat it allow several. */
     static final Duration SHORT = Duration.ofMillis(200);

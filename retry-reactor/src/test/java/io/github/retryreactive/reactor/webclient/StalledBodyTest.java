@@ -142,7 +142,7 @@ class StalledBodyTest extends LeakTest {
         };
         body.subscribe(reader);
 
-        time.advanceTimeBy(Duration.ofHours(1));
+        advanceOnceScheduled(2, Duration.ofHours(1));
         reader.requestUnbounded();
 
         assertThat(gotChunk.join()).isTrue();
