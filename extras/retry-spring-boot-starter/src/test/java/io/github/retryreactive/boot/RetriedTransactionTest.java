@@ -5,8 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.r2dbc.h2.CloseableConnectionFactory;
 import io.r2dbc.h2.H2ConnectionFactory;
 import io.r2dbc.h2.H2ConnectionOption;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
@@ -14,6 +16,8 @@ import org.springframework.boot.test.context.runner.ApplicationContextRunner;
 import org.springframework.core.Ordered;
 import org.springframework.r2dbc.connection.R2dbcTransactionManager;
 import org.springframework.r2dbc.core.DatabaseClient;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 import org.springframework.transaction.annotation.Isolation;
 import org.springframework.transaction.annotation.Transactional;
@@ -60,10 +64,6 @@ class RetriedTransactionTest {
                     .bind(0, balance)
                     .then();
         }
-
-        int reads() {
-            return reads.get();
-        }
     }
 
     @Test
@@ -82,17 +82,31 @@ class RetriedTransactionTest {
                 .then()
                 .block();
 
+        List<String> endings = new CopyOnWriteArrayList<>();
+        R2dbcTransactionManager transactions = new R2dbcTransactionManager(h2);
+        transactions.addListener(new TransactionExecutionListener() {
+            @Override
+            public void beforeRollback(TransactionExecution transaction) {
+                endings.add("rollback");
+            }
+
+            @Override
+            public void beforeCommit(TransactionExecution transaction) {
+                endings.add("commit");
+            }
+        });
+
         new ApplicationContextRunner()
                 .withConfiguration(AutoConfigurations.of(RetryReactiveAutoConfiguration.class))
                 .withPropertyValues("retryreactive.policies.database.preset=transaction")
                 .withUserConfiguration(Transactions.class)
-                .withBean(R2dbcTransactionManager.class, () -> new R2dbcTransactionManager(h2))
+                .withBean(R2dbcTransactionManager.class, () -> transactions)
                 .withBean(Accounts.class, () -> new Accounts(database))
                 .run(context -> {
                     Accounts accounts = context.getBean(Accounts.class);
                     accounts.deposit(5).block();
 
-                    assertThat(accounts.reads()).isEqualTo(2);
+                    assertThat(endings).containsExactly("rollback", "commit");
                     assertThat(number(database, "SELECT balance FROM account").block())
                             .isEqualTo(105);
                     assertThat(number(database, "SELECT amount FROM ledger").block())
