@@ -12,6 +12,8 @@ import io.github.retryreactive.simulator.model.Waves;
 import io.github.retryreactive.simulator.output.Text;
 import io.github.retryreactive.simulator.storm.Storm;
 import java.io.IOException;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -38,6 +40,9 @@ import picocli.CommandLine.ScopeType;
             Gauntlet.class
         })
 public final class Simulate {
+    /** Kept here, because a logger that nothing refers to loses its level. */
+    private static final Logger LIBRARY_LOG = Logger.getLogger("io.github.retryreactive");
+
     @Option(
             names = {"-h", "--help"},
             usageHelp = true,
@@ -59,6 +64,8 @@ public final class Simulate {
     }
 
     static CommandLine commandLine() {
+        // Each simulated process would warn of its refused calls, which the tables already count.
+        LIBRARY_LOG.setLevel(Level.OFF);
         return Values.registerWith(new CommandLine(new Simulate()))
                 .setExpandAtFiles(false)
                 .setParameterExceptionHandler(

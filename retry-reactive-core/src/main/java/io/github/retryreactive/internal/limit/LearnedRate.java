@@ -83,6 +83,7 @@ final class LearnedRate {
 
     private boolean doubting;
     private double proven;
+    private boolean limitHints;
 
     LearnedRate(Noise noise) {
         this.noise = noise;
@@ -137,7 +138,7 @@ final class LearnedRate {
     }
 
     void onSuccess(long now, long number, long latency) {
-        if (!on || doubting) {
+        if (!on || doubting || limitHints) {
             noise.onSuccess();
         }
         if (!on || !isNews(number)) {
@@ -192,7 +193,9 @@ final class LearnedRate {
         if (!isNews(number)) {
             return;
         }
-        if (doubting && !closed && !noise.isExceededByOneMore()) {
+        // If the limit comes with hints, a refusal without one is probably from something else.
+        boolean mayBeStray = doubting || (limitHints && pause == 0);
+        if (mayBeStray && !closed && !noise.isExceededByOneMore()) {
             strays++;
             pausedUntil = Math.max(pausedUntil, now + pause);
             return;
@@ -229,6 +232,7 @@ final class LearnedRate {
     }
 
     private void newRound(long now, long pause) {
+        limitHints = pause > 0;
         startsBeforeRound = lastStart;
         strays = 0;
         pausedUntil = Math.max(pausedUntil, now + pause);
