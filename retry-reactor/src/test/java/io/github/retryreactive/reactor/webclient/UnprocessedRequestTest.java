@@ -15,10 +15,12 @@ import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.http.client.reactive.ClientHttpConnector;
 import org.springframework.http.client.reactive.JettyClientHttpConnector;
 import org.springframework.http.client.reactive.ReactorClientHttpConnector;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.reactive.function.client.WebClientRequestException;
+import reactor.core.scheduler.Schedulers;
 import reactor.netty.http.Http2SslContextSpec;
 import reactor.netty.tcp.SslProvider;
 
@@ -122,10 +124,12 @@ class UnprocessedRequestTest extends SocketTest {
         jetty.setMaxConnectionsPerDestination(1);
         jetty.setMaxRequestsQueuedPerDestination(1);
         closeLater(jetty::stop);
-        WebClient.Builder client = clientOn(
-                transport.isNetty()
-                        ? new ReactorClientHttpConnector(netty(pool(settings -> settings.pendingAcquireMaxCount(1))))
-                        : new JettyClientHttpConnector(jetty));
+        ClientHttpConnector connector = transport.isNetty()
+                ? new ReactorClientHttpConnector(netty(pool(settings -> settings.pendingAcquireMaxCount(1))))
+                : new JettyClientHttpConnector(jetty);
+        // From one thread, because Netty's pool does not enforce its limit on a request that races with another.
+        WebClient.Builder client = clientOn((method, url, request) ->
+                connector.connect(method, url, request).subscribeOn(Schedulers.single()));
         closeLater(text(client.build().get()).onErrorComplete().subscribe()::dispose);
         await(() -> server.requests().size() == 1);
         // One of these two fills the queue, which the other one's error shows.
