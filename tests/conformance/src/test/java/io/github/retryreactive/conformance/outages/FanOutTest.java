@@ -89,7 +89,8 @@ class FanOutTest {
                 .compose(RxRetry.transformer(policy, rxClock));
         Single.zip(nCopies(width, call), all -> all)
                 .doOnError(error -> lastFailure = second)
-                .test();
+                .onErrorComplete()
+                .subscribe();
         rxClock.advanceTimeBy(1, SECONDS);
     }
 }

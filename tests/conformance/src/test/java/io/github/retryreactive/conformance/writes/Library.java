@@ -31,7 +31,7 @@ import retrofit2.http.Url;
 interface Library {
     boolean hasContext();
 
-    /** @param onRun runs each time that the requests are started; {@code onSuccess} when they have all succeeded */
+    /** Runs {@code onRun} each time that the requests start, and {@code onSuccess} when they have all succeeded. */
     Publisher<String> build(Pipeline pipeline, Runnable onRun, Runnable onSuccess);
 
     final class OnReactor implements Library {

@@ -1,5 +1,6 @@
 package io.github.retryreactive.conformance.writes;
 
+import java.util.List;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.BufferedReader;
@@ -103,7 +104,7 @@ final class MoodyServer implements AutoCloseable {
         SplittableRandom random = new SplittableRandom(path.hashCode() * 31L + count);
         Mood[] moods = Mood.values();
         if (path.endsWith("dead")) {
-            return moods[random.nextInt(Mood.CUT.ordinal())];
+            return moods[random.nextInt(List.of(moods).indexOf(Mood.CUT))];
         }
         return random.nextInt(3) == 0 ? Mood.OK : moods[random.nextInt(moods.length)];
     }
