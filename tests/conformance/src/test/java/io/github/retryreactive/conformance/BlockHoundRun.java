@@ -15,6 +15,7 @@ import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryListener;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.reactor.webclient.WebClientRetry;
+import io.micrometer.context.ContextRegistry;
 import io.reactivex.rxjava3.schedulers.Schedulers;
 import java.util.List;
 import java.util.Queue;
@@ -51,6 +52,8 @@ final class BlockHoundRun {
                         others -> others.or(thread -> thread.getName().startsWith("RxComputation")))
                 .blockingMethodCallback(method -> FLAGGED.add(new Error(method.toString())))
                 .install();
+        // Reactor loads this from disk when its first operator is made, whoever makes it.
+        ContextRegistry.getInstance();
         Trait library = Trait.valueOf(args[0]);
         RetryPolicy policy = RetryPolicy.interactive()
                 .maxAttempts(5)

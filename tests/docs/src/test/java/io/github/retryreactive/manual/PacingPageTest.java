@@ -45,8 +45,8 @@ class PacingPageTest {
                 .build();
         RetryPolicy policy = RetryPolicy.bulk().pacer(pacer).build();
 
-        StepVerifier.withVirtualTime(() ->
-                        Flux.range(0, 501).flatMap(i -> Mono.just(i).transform(ReactorRetry.transformer(policy))))
+        StepVerifier.withVirtualTime(
+                        () -> Flux.range(0, 501).flatMap(i -> Mono.just(i).transform(ReactorRetry.transformer(policy))))
                 .expectNextCount(500)
                 .expectNoEvent(ofMinutes(1))
                 .expectNext(500)
