@@ -61,7 +61,9 @@ public final class Demo {
 
         out.printf(Locale.ROOT, "%n3. An outage: %,d calls of up to 4 attempts, counted at the server%n", CALLS);
         callDuringOutage("Reactor's Retry.backoff", "/outage/a", Retry.backoff(3, ofMillis(200)));
-        callDuringOutage("retry-reactive", "/outage/b", ReactorRetry.spec(policy().build()));
+        // Without a listener, the policy would log a warning about its budget in the middle of the table.
+        RetryPolicy silent = policy().listener(event -> {}).build();
+        callDuringOutage("retry-reactive", "/outage/b", ReactorRetry.spec(silent));
 
         out.printf(
                 Locale.ROOT,
