@@ -233,7 +233,7 @@ public final class PacedLine implements Line {
 
     private static void run(@Nullable Runnable wake) {
         if (wake != null) {
-            wake.run();
+            WakeUps.run(wake);
         }
     }
 

@@ -92,6 +92,7 @@ final class IdleWatch {
 
         @Override
         public void onRefused(Throwable error) {
+            timer = null; // If an item is being delivered, its end asks for a timer again.
             if (expire(items.get()) && attempt.abandon()) {
                 attempt.onBroken(error);
             }

@@ -102,11 +102,24 @@ public abstract class RetryLoop<T> implements Decider.Host {
             Step<T> first = stepFor(record);
             // No fence is needed: nobody else can reach this loop before onSubscribe.
             STEP.lazySet(this, first);
-            emitSubscription();
+            announce();
             first.begin();
         } else {
+            try {
+                announce();
+            } finally {
+                follow(next, Reply.NONE, null);
+            }
+        }
+    }
+
+    /** A subscriber that throws counts as cancelled, or it would keep its slot or its place in a pacer's line. */
+    private void announce() {
+        try {
             emitSubscription();
-            follow(next, Reply.NONE, null);
+        } catch (Throwable error) {
+            cancelCall();
+            throw error;
         }
     }
 
