@@ -145,13 +145,16 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
         }
         if (arrived.statusCode().value() < 400) {
             response = arrived;
-            offer(true);
+            offer(record.permissions != null && call.mayHaveBody(arrived));
             return;
         }
         ErrorResponse failed = new ErrorResponse(arrived, wire);
         error = failed;
         response = arrived;
-        failed.readAhead(record.timeLeft(), call.scheduler).subscribe(read -> offer(!read.hasEnded()), loop::onError);
+        failed.readAhead(record.timeLeft(), call.scheduler).subscribe(read -> offer(!read.hasEnded()), noTimer -> {
+            failed.cancel();
+            loop.onError(noTimer);
+        });
         if (released) {
             failed.cancel();
         }
@@ -188,7 +191,7 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
         if (!handedOver) {
             release();
             wire.close();
-        } else if (watched != null && !watched.hasReader()) {
+        } else if (watched == null || !watched.hasReader()) {
             // The caller may never read the body. A successful one is still the connector's to free, or to deliver.
             ErrorResponse failed = error;
             if (failed != null) {

@@ -8,6 +8,8 @@ import io.github.retryreactive.internal.loop.AttemptRecord;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpMethod;
 import org.springframework.web.reactive.function.BodyInserters;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
@@ -77,6 +79,15 @@ final class FilteredCall extends ClientCall {
     /** Tells the attempt's pacer what the response's rate-limit headers say. */
     static void noteQuota(AttemptRecord attempt, ClientResponse response) {
         reportQuota(attempt, name -> response.headers().header(name));
+    }
+
+    /** Returns false for a response that ends with its headers, which nobody has to read or release. */
+    boolean mayHaveBody(ClientResponse response) {
+        int status = response.statusCode().value();
+        return status != 204
+                && status != 304
+                && !request.method().equals(HttpMethod.HEAD)
+                && !response.headers().header(HttpHeaders.CONTENT_LENGTH).contains("0");
     }
 
     HttpFailure describe(Wire wire, Throwable error) {

@@ -8,21 +8,38 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.Pacer;
+import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.reactor.ReactorRetry;
+import java.net.URI;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.core.io.buffer.DefaultDataBufferFactory;
+import org.springframework.http.HttpMethod;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.reactive.function.client.ClientRequest;
+import org.springframework.web.reactive.function.client.ClientResponse;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
 import reactor.core.Disposable;
+import reactor.core.Disposables;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
+import reactor.test.scheduler.VirtualTimeScheduler;
 
 /** The filter holds a pacer's slot as long as a response holds its connection, and tells the pacer of quotas. */
 class PacedFilterTest extends LeakTest {
@@ -120,6 +137,83 @@ class PacedFilterTest extends LeakTest {
         first.dispose();
 
         assertThat(text(client.get()).block()).isEqualTo("second");
+    }
+
+    @Test
+    void aCallerWhoCancelsJustAsTheResponseIsHandedOverGivesTheSlotBack() {
+        Sinks.One<ClientResponse> answer = Sinks.one();
+        Disposable.Swap first = Disposables.swap();
+        // The filter reads the clock between deciding to hand an error over and wrapping its body.
+        AtomicBoolean stopped = new AtomicBoolean();
+        Scheduler cancelling = new VirtualTimeScheduler(false) {
+            @Override
+            public long now(TimeUnit unit) {
+                if (stopped.get()) {
+                    first.dispose();
+                }
+                return super.now(unit);
+            }
+        };
+        RetryPolicy policy = policy().pacer(oneAtATime)
+                .attemptTimeout(Duration.ofSeconds(10))
+                .listener(event -> stopped.set(event.type() == RetryEvent.Type.STOP))
+                .build();
+        first.update(WebClientRetry.filter(policy, cancelling)
+                .filter(ClientRequest.create(HttpMethod.GET, URI.create("/")).build(), request -> answer.asMono())
+                .subscribe());
+        AtomicBoolean closed = new AtomicBoolean();
+        Flux<DataBuffer> endless = Flux.<DataBuffer>just(
+                        DefaultDataBufferFactory.sharedInstance.wrap(new byte[100_000]))
+                .concatWith(Flux.never())
+                .doOnCancel(() -> closed.set(true));
+
+        answer.tryEmitValue(ClientResponse.create(HttpStatus.NOT_FOUND)
+                        .body(endless)
+                        .build())
+                .orThrow();
+
+        assertThat(first.isDisposed()).isTrue();
+        assertThat(hasFreeSlot()).isTrue();
+        assertThat(closed).isTrue();
+    }
+
+    @Test
+    void aResponseWithNoBodyHoldsNoSlotEvenIfAFilterDropsIt() {
+        serve(Transport.NETTY_HTTP1, status(204, ""), status(304, ""), status(302, ""), ok("not sent for HEAD"));
+        ExchangeFilterFunction dropping =
+                (request, next) -> next.exchange(request).then(Mono.error(new IllegalStateException()));
+        WebClient client = paced(policy(), oneAtATime)
+                .mutate()
+                .filters(all -> all.add(0, dropping))
+                .build();
+
+        for (var request : List.of(client.get(), client.get(), client.get(), client.head())) {
+            assertThat(failureOf(text(request))).isInstanceOf(IllegalStateException.class);
+            assertThat(hasFreeSlot()).isTrue();
+        }
+    }
+
+    @Test
+    void anErrorsBodyIsClosedIfItsTimerIsRefused() {
+        AtomicBoolean closed = new AtomicBoolean();
+        ClientResponse stalled = ClientResponse.create(HttpStatus.NOT_FOUND)
+                .body(Flux.<DataBuffer>never().doOnCancel(() -> closed.set(true)))
+                .build();
+
+        Throwable error = failureOf(WebClientRetry.filter(
+                        policy().pacer(oneAtATime).build(), Schedulers.immediate())
+                .filter(ClientRequest.create(HttpMethod.GET, URI.create("/")).build(), request -> Mono.just(stalled)));
+
+        assertThat(error).isInstanceOf(RejectedExecutionException.class);
+        assertThat(closed).isTrue();
+        assertThat(hasFreeSlot()).isTrue();
+    }
+
+    private boolean hasFreeSlot() {
+        return Mono.just("free")
+                .transform(ReactorRetry.transformer(policy().pacer(oneAtATime).build(), time))
+                .toFuture()
+                .isDone();
     }
 
     @Test
