@@ -6,6 +6,7 @@ import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.rxjava.internal.Options;
 import io.github.retryreactive.rxjava.internal.RequestBodies;
 import io.reactivex.rxjava3.core.Maybe;
+import io.reactivex.rxjava3.disposables.CompositeDisposable;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Type;
 import java.util.Arrays;
@@ -84,6 +85,16 @@ final class RetryingAdapter<R> implements CallAdapter<R, Object> {
         // These outlive a subscription, because an operator above may subscribe again to the same call.
         AtomicBoolean bodySpent = new AtomicBoolean();
         AtomicReference<@Nullable String> key = new AtomicReference<>();
+        return streams
+                ? type.fromEach(onDispose -> outcomeOf(original, bodySpent, key, onDispose))
+                : type.from(outcomeOf(original, bodySpent, key, null));
+    }
+
+    private Maybe<Object> outcomeOf(
+            Call<R> original,
+            AtomicBoolean bodySpent,
+            AtomicReference<@Nullable String> key,
+            @Nullable CompositeDisposable onDispose) {
         Maybe<Object> outcome = Maybe.defer(() -> {
             Call<R> first = original.clone();
             Request request = first.request();
@@ -92,9 +103,9 @@ final class RetryingAdapter<R> implements CallAdapter<R, Object> {
                 throw new IllegalStateException("A call with a one-shot body can be subscribed to only once");
             }
             String madeKey = key.updateAndGet(made -> made != null ? made : newKeyFor(request));
-            return new RetryingCall<>(this, first, madeKey, oneShot).outcome();
+            return new RetryingCall<>(this, first, madeKey, oneShot, onDispose).outcome();
         });
-        return type.from(emitsResult ? outcome.onErrorReturn(Result::error) : outcome);
+        return emitsResult ? outcome.onErrorReturn(Result::error) : outcome;
     }
 
     private @Nullable String newKeyFor(Request request) {

@@ -18,6 +18,8 @@ import io.github.retryreactive.spi.Decision;
 import io.reactivex.rxjava3.core.Maybe;
 import io.reactivex.rxjava3.core.Notification;
 import io.reactivex.rxjava3.core.Single;
+import io.reactivex.rxjava3.disposables.CompositeDisposable;
+import io.reactivex.rxjava3.disposables.Disposable;
 import io.reactivex.rxjava3.schedulers.Schedulers;
 import java.time.Duration;
 import java.util.EnumSet;
@@ -43,12 +45,18 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
     private final RetryPolicy policy;
     private final @Nullable String madeKey;
     private final boolean oneShot;
+    private final @Nullable CompositeDisposable onDispose;
     private final Thread subscriber = Thread.currentThread();
 
     /** An error that may look like a broken connection to an operator above, but is known not to be transient. */
     private volatile @Nullable Throwable misleading;
 
-    RetryingCall(RetryingAdapter<R> adapter, Call<R> first, @Nullable String madeKey, boolean oneShot) {
+    RetryingCall(
+            RetryingAdapter<R> adapter,
+            Call<R> first,
+            @Nullable String madeKey,
+            boolean oneShot,
+            @Nullable CompositeDisposable onDispose) {
         super(
                 adapter.client,
                 first.request().method(),
@@ -61,6 +69,7 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
         this.policy = adapter.policyFor(request);
         this.madeKey = madeKey;
         this.oneShot = oneShot;
+        this.onDispose = onDispose;
     }
 
     Maybe<Object> outcome() {
@@ -132,7 +141,12 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
                 && attempt.permissions != null
                 && attempt.permissions.hasTurn()
                 && response.body() instanceof ResponseBody body) {
-            return Response.success((R) new WatchedBody(body, false, attempt.permissions.holdTurn()), raw);
+            WatchedBody watched = new WatchedBody(body, false, attempt.permissions.holdTurn());
+            if (onDispose != null) {
+                // An operator such as zip may be holding the body when it is disposed, and then just drops it.
+                onDispose.add(Disposable.fromRunnable(watched::endUnlessBeingRead));
+            }
+            return Response.success((R) watched, raw);
         }
         return response;
     }

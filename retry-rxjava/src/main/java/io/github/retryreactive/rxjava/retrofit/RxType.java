@@ -5,6 +5,8 @@ import io.reactivex.rxjava3.core.Flowable;
 import io.reactivex.rxjava3.core.Maybe;
 import io.reactivex.rxjava3.core.Observable;
 import io.reactivex.rxjava3.core.Single;
+import io.reactivex.rxjava3.disposables.CompositeDisposable;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** The five return types. An HTTP call gives at most one item, so each goes through a Maybe. */
@@ -48,6 +50,36 @@ enum RxType {
             case SINGLE -> outcome.toSingle();
             case MAYBE -> outcome;
             case COMPLETABLE -> outcome.ignoreElement();
+        };
+    }
+
+    /**
+     * As {@link #from}, but each subscription gets a container that is disposed with it, even after its item. The
+     * operators of a Maybe do not pass on so late a disposal.
+     */
+    Object fromEach(Function<@Nullable CompositeDisposable, Maybe<Object>> outcome) {
+        return switch (this) {
+            case FLOWABLE ->
+                Flowable.defer(() -> {
+                    CompositeDisposable held = new CompositeDisposable();
+                    return outcome.apply(held).toFlowable().doOnCancel(held::dispose);
+                });
+            case OBSERVABLE ->
+                Observable.defer(() -> {
+                    CompositeDisposable held = new CompositeDisposable();
+                    return outcome.apply(held).toObservable().doOnDispose(held::dispose);
+                });
+            case SINGLE ->
+                Single.defer(() -> {
+                    CompositeDisposable held = new CompositeDisposable();
+                    return outcome.apply(held).toSingle().doOnDispose(held::dispose);
+                });
+            case MAYBE ->
+                Maybe.defer(() -> {
+                    CompositeDisposable held = new CompositeDisposable();
+                    return outcome.apply(held).doOnDispose(held::dispose);
+                });
+            case COMPLETABLE -> from(outcome.apply(null));
         };
     }
 }

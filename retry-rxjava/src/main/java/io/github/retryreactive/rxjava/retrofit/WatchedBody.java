@@ -17,17 +17,21 @@ final class WatchedBody extends ResponseBody {
     private final ResponseBody body;
     private final long limit;
     private final BufferedSource source;
+    private final Runnable onEnd;
     private volatile @Nullable IOException failure;
+    private volatile boolean beingRead;
 
     /** Makes a body that runs {@code onEnd}, perhaps more than once, when it is read to its end, fails or is closed. */
     WatchedBody(ResponseBody body, boolean ofError, Runnable onEnd) {
         this.body = body;
+        this.onEnd = onEnd;
         limit = ofError ? ERROR_BODY_LIMIT : Long.MAX_VALUE;
         source = Okio.buffer(new ForwardingSource(body.source()) {
             private long bytesRead;
 
             @Override
             public long read(Buffer sink, long byteCount) throws IOException {
+                beingRead = true;
                 long count = -1;
                 try {
                     count = bytesRead == limit ? -1 : super.read(sink, Math.min(byteCount, limit - bytesRead));
@@ -53,6 +57,13 @@ final class WatchedBody extends ResponseBody {
             }
         });
         if (body.contentLength() == 0) {
+            onEnd.run();
+        }
+    }
+
+    /** Leaves the body open, since a subscriber may dispose as it takes its item, and then read. */
+    void endUnlessBeingRead() {
+        if (!beingRead) {
             onEnd.run();
         }
     }

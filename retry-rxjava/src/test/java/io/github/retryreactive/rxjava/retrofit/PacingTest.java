@@ -15,12 +15,15 @@ import io.github.retryreactive.CircuitBreakerGate;
 import io.github.retryreactive.Pacer;
 import io.github.retryreactive.rxjava.RxRetry;
 import io.reactivex.rxjava3.core.Flowable;
+import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.observers.TestObserver;
 import io.reactivex.rxjava3.schedulers.TestScheduler;
+import io.reactivex.rxjava3.subjects.SingleSubject;
 import java.io.File;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import okhttp3.Cache;
 import okhttp3.ResponseBody;
@@ -60,6 +63,31 @@ class PacingTest extends Fixture {
         }
 
         next.awaitDone(30, SECONDS).assertResult("sunny");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"false, 0", "true, 1"})
+    void disposingAfterAStreamedBodyHasComeFreesTheSlotUnlessItIsBeingRead(boolean beingRead, int waiting)
+            throws IOException {
+        policy.pacer(oneAtATime);
+        Api api = api(retry().scheduler(clock));
+        server.script(head(200, 100).then(raw("sun")).then(STALL), OK);
+        CompletableFuture<ResponseBody> zipped = new CompletableFuture<>();
+        SingleSubject<String> other = SingleSubject.create();
+        TestObserver<String> both = Single.zip(api.stream().doAfterSuccess(zipped::complete), other, (a, b) -> b)
+                .test();
+
+        try (ResponseBody body = zipped.orTimeout(30, SECONDS).join()) {
+            if (beingRead) {
+                body.source().readByte();
+            }
+            other.onError(new IllegalStateException());
+            both.assertError(IllegalStateException.class);
+            TestObserver<String> next = api.get().test();
+
+            assertThat(oneAtATime.status().waiting()).isEqualTo(waiting);
+            next.dispose();
+        }
     }
 
     @Test
