@@ -118,13 +118,14 @@ final class ReferenceLoop {
         events.add(now + " HEDGE#" + ++attempt);
         Started hedge = start();
         ambiguous |= first.firstAt == hedge.firstAt && first.firstAt < Math.min(NEVER, totalTimeoutAt());
-        Started earlier = hedge.firstAt < first.firstAt ? hedge : first;
+        boolean hedgeIsEarlier = hedge.firstAt < first.firstAt;
+        Started earlier = hedgeIsEarlier ? hedge : first;
         if (earlier.failure == null) {
             losersCancelled.add(Math.min(earlier.firstAt, plan.cancelAt()));
             return earlier;
         }
         lastFailure = earlier.failure;
-        return earlier == first ? hedge : first;
+        return hedgeIsEarlier ? first : hedge;
     }
 
     private void countAfresh() {
