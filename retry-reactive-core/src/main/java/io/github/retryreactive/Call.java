@@ -3,12 +3,14 @@ package io.github.retryreactive;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.failure.Failure;
 import io.github.retryreactive.internal.limit.Line.Turn;
+import io.github.retryreactive.internal.limit.PacedLine;
 import io.github.retryreactive.internal.log.Log;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.Caller;
 import io.github.retryreactive.internal.loop.Deed;
 import io.github.retryreactive.internal.loop.Hedger;
 import io.github.retryreactive.internal.loop.Layer;
+import io.github.retryreactive.internal.loop.Marks;
 import io.github.retryreactive.internal.loop.Next;
 import io.github.retryreactive.internal.loop.Permissions;
 import io.github.retryreactive.internal.loop.Request;
@@ -70,47 +72,23 @@ final class Call extends Layer {
     private Next admit(@Nullable Permissions held, long now, boolean failureDiscarded) {
         // A timer can run late, and beforeRetry can take any time.
         long timeLeft = timeLeft(now);
-        boolean queued = held != null && held.hasTurn();
         if (timeLeft == 0) {
+            boolean queued = held != null && held.hasTurn();
             return refuse(held, queued ? StopReason.TURN_TOO_LATE : StopReason.TIME_EXHAUSTED, failureDiscarded);
         }
-        if (held != null && settings.line != null) {
-            if (!queued && !held.borrowTurn(settings.line, lender())) {
-                held.setTurn(
-                        settings.line, settings.line.join(this, attempts + 1, attemptsLeft(), timeLeft, host::wake));
+        if (held != null) {
+            Next instead =
+                    settings.line == null ? null : awaitTurn(settings.line, held, now, timeLeft, failureDiscarded);
+            if (instead == null && settings.gate != null && !held.acquirePermit(settings.gate, lender())) {
+                instead = onShutGate(held, now, timeLeft, failureDiscarded);
             }
-            long wait = held.pollTurn();
-            if (wait == Turn.TOO_LATE || wait == Turn.LINE_FULL) {
-                return refuse(
-                        held,
-                        wait == Turn.TOO_LATE ? StopReason.TURN_TOO_LATE : StopReason.LINE_FULL,
-                        failureDiscarded);
+            if (instead != null) {
+                return instead;
             }
-            if (wait != Turn.GO) {
-                history().inLine().waitWith(held, now);
-                if (!queued) {
-                    history().inLine().join();
-                    publish(event(RetryEvent.Type.QUEUED, now).in(settings.line));
-                }
-                return new Next.Wait(Math.min(wait, timeLeft));
+            // A pacer that chose the retry's time already bounds the load.
+            if (history != null && history.owesBudget && !held.wasPaced() && !payBudget()) {
+                return refuse(held, StopReason.BUDGET_EXHAUSTED, failureDiscarded);
             }
-            if (queued) {
-                publish(event(RetryEvent.Type.DEQUEUED, now)
-                        .in(settings.line)
-                        .delayNanos(history().inLine().forThisTurn));
-            }
-        }
-        if (held != null && settings.gate != null && !held.acquirePermit(settings.gate, lender())) {
-            if (!waitsForGate(timeLeft)) {
-                return refuse(held, StopReason.REJECTED, failureDiscarded);
-            }
-            held.release();
-            settings.listeners.onRefusal(StopReason.REJECTED, now);
-            return new Next.Wait(Math.max(SHORTEST_WAIT_FOR_GATE, history().nextBackoff()));
-        }
-        // A pacer that chose the retry's time already bounds the load.
-        if (held != null && history != null && history.owesBudget && !held.wasPaced() && !payBudget()) {
-            return refuse(held, StopReason.BUDGET_EXHAUSTED, failureDiscarded);
         }
         // After the gate, so that calls which never reach the service buy no retries.
         if (attempts == 0) {
@@ -119,11 +97,49 @@ final class Call extends Layer {
         return begin(held, now, false);
     }
 
+    /** Joins the pacer's line, or asks it again. Returns null once the attempt's turn has come. */
+    private @Nullable Next awaitTurn(
+            PacedLine line, Permissions held, long now, long timeLeft, boolean failureDiscarded) {
+        boolean queued = held.hasTurn();
+        if (!queued && !held.borrowTurn(line, lender())) {
+            held.setTurn(line, line.join(this, attempts + 1, attemptsLeft(), timeLeft, host::wake));
+        }
+        long wait = held.pollTurn();
+        if (wait == Turn.TOO_LATE || wait == Turn.LINE_FULL) {
+            return refuse(
+                    held, wait == Turn.TOO_LATE ? StopReason.TURN_TOO_LATE : StopReason.LINE_FULL, failureDiscarded);
+        }
+        if (wait == Turn.GO) {
+            if (queued) {
+                publish(event(RetryEvent.Type.DEQUEUED, now)
+                        .in(line)
+                        .delayNanos(history().inLine().forThisTurn));
+            }
+            return null;
+        }
+        history().inLine().waitWith(held, now);
+        if (!queued) {
+            history().inLine().join();
+            publish(event(RetryEvent.Type.QUEUED, now).in(line));
+        }
+        return new Next.Wait(Math.min(wait, timeLeft));
+    }
+
+    private Next onShutGate(Permissions held, long now, long timeLeft, boolean failureDiscarded) {
+        if (!waitsForGate(timeLeft)) {
+            return refuse(held, StopReason.REJECTED, failureDiscarded);
+        }
+        held.release();
+        settings.listeners.onRefusal(StopReason.REJECTED, now);
+        return new Next.Wait(Math.max(SHORTEST_WAIT_FOR_GATE, history().nextBackoff()));
+    }
+
     AttemptRecord begin(@Nullable Permissions held, long now, boolean isHedge) {
         attempts += attempts < Integer.MAX_VALUE ? 1 : 0;
         AttemptRecord attempt = new AttemptRecord(enclosing, this, attempts, isHedge, now, held);
-        attempt.cutByCaller =
-                timeouts != null && attempt.caller() != null && timeouts.isCallersLimit(attempt.timeLeft());
+        if (timeouts != null && attempt.caller() != null && timeouts.isCallersLimit(attempt.timeLeft())) {
+            attempt.markCutByCaller();
+        }
         reportAttempt(attempt);
         if (held != null) {
             settings.listeners.noteStates();
@@ -339,7 +355,11 @@ final class Call extends Layer {
         end(attempt);
         reportAttempt(attempt);
         if (listeners.length > 0) {
-            publish(event(RetryEvent.Type.SUCCESS, host.nanoTime()).wonByHedge(attempt.isHedge));
+            // The event is built here, where the JIT can see that its builder goes nowhere.
+            RetryEvent success = event(RetryEvent.Type.SUCCESS, host.nanoTime())
+                    .wonByHedge(attempt.isHedge)
+                    .build();
+            settings.listeners.publish(success, listeners);
         }
     }
 
@@ -386,11 +406,21 @@ final class Call extends Layer {
         if (!failure.isUnwantedValue()) {
             // An operator that is there only for its timeout or its gate leaves the retrying to the layer above.
             boolean retries = reader instanceof Request || settings.maxAttempts > 1;
-            reportStop(failure, noEffect, inside, gaveUp && retries && reason != StopReason.ITEM_DELIVERED);
+            history().ending =
+                    reportStop(failure, noEffect, inside, gaveUp && retries && reason != StopReason.ITEM_DELIVERED);
         }
         publishStop(reason, failure);
         Throwable error = gaveUp && settings.wrapFinalError ? wrapped(reason, failure) : failure.error;
         return new Decision.Stop(reason, error);
+    }
+
+    @Override
+    public void deliverError(Runnable delivery) {
+        if (history == null || history.ending == null || history.ending.isEmpty()) {
+            delivery.run();
+        } else {
+            Marks.during(delivery, history.ending);
+        }
     }
 
     private Throwable wrapped(StopReason reason, Failure failure) {

@@ -3,8 +3,10 @@ package io.github.retryreactive;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.backoff.BackoffSequence;
 import io.github.retryreactive.internal.failure.Failure;
+import io.github.retryreactive.internal.loop.Deed;
 import io.github.retryreactive.internal.loop.Permissions;
 import java.util.IdentityHashMap;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What a call remembers between attempts. Made at the first failure or wait, which most calls never have. */
@@ -18,6 +20,10 @@ final class History {
 
     @Nullable
     Failure lastFailure;
+
+    /** What a call that has stopped amounts to, for the layers above it. */
+    @Nullable
+    Set<Deed> ending;
 
     /** Whether the retry that is being waited for has yet to pay the budget. */
     boolean owesBudget;

@@ -73,7 +73,7 @@ final class Timeouts {
      */
     boolean isCallersDoing(AttemptRecord attempt, Failure failure) {
         return callersLeft() <= ROUNDING
-                || (attempt.cutByCaller
+                || (attempt.isCutByCaller()
                         && !attempt.delivered
                         && (attempt.timedOut
                                 || failure.ranOutOfTime()
@@ -82,7 +82,7 @@ final class Timeouts {
 
     /** The failure of an attempt whose timer ran out: a {@link CallTimeout} if the whole call's time is over. */
     Throwable timedOut(AttemptRecord attempt, long callStartedAt, long now, boolean betweenItems) {
-        boolean hadNoOwnTimer = attempt.cutByCaller || settings.firstItemTimeout == Nanos.UNLIMITED;
+        boolean hadNoOwnTimer = attempt.isCutByCaller() || settings.firstItemTimeout == Nanos.UNLIMITED;
         if (!betweenItems && (hadNoOwnTimer || totalLeft(callStartedAt, now) == 0)) {
             return new CallTimeout(callTimedOut(callStartedAt, now));
         }

@@ -210,7 +210,7 @@ public final class ReactorRetry {
         return calls.forTransformer("WebClientRetry.filter");
     }
 
-    private <T> @Nullable ValueJudge<T> emptinessJudge() {
-        return retryOnEmpty ? ValueJudge.retrying(value -> false, true) : null;
+    private <T> ValueJudge<T> emptinessJudge() {
+        return retryOnEmpty ? ValueJudge.retrying(value -> false, true) : ValueJudge.none();
     }
 }

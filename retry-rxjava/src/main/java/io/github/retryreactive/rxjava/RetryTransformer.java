@@ -42,7 +42,7 @@ public final class RetryTransformer<T>
     @Override
     public Flowable<T> apply(Flowable<T> upstream) {
         return FlowableRetry.of(
-                upstream, calls, options, retryOnEmpty ? ValueJudge.retrying(item -> false, true) : null);
+                upstream, calls, options, retryOnEmpty ? ValueJudge.retrying(item -> false, true) : ValueJudge.none());
     }
 
     /** No strategy is needed, because {@code toObservable} asks for everything. */
@@ -53,7 +53,7 @@ public final class RetryTransformer<T>
 
     @Override
     public Single<T> apply(Single<T> upstream) {
-        return SingleRetry.of(upstream, calls, options, null);
+        return SingleRetry.of(upstream, calls, options, ValueJudge.none());
     }
 
     @Override
@@ -64,7 +64,7 @@ public final class RetryTransformer<T>
 
     @Override
     public Completable apply(Completable upstream) {
-        return SingleRetry.of(upstream.toSingleDefault(true), calls, options, null)
+        return SingleRetry.of(upstream.toSingleDefault(true), calls, options, ValueJudge.none())
                 .ignoreElement();
     }
 }

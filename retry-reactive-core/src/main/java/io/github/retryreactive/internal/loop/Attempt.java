@@ -50,10 +50,9 @@ public abstract class Attempt<T, H> extends Step<T> {
             loop.drop(value);
             return;
         }
-        ValueJudge<T> judge = loop.judge();
         Throwable failure;
         try {
-            failure = judge == null ? null : judge.failureIn(value);
+            failure = loop.judge().failureIn(value);
         } catch (Throwable error) {
             loop.drop(value);
             onBroken(error);
@@ -66,8 +65,7 @@ public abstract class Attempt<T, H> extends Step<T> {
     public final void onComplete() {
         if (close()) {
             release();
-            ValueJudge<T> judge = loop.judge();
-            end(null, judge != null && judge.rejectsEmpty() && delivered() == 0 ? ValueJudge.UNWANTED : null);
+            end(null, loop.judge().rejectsEmpty() && delivered() == 0 ? ValueJudge.UNWANTED : null);
         }
     }
 

@@ -6,7 +6,7 @@ import io.github.retryreactive.spi.AttemptScope;
 import io.github.retryreactive.spi.FailureReader;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.function.LongSupplier;
@@ -23,10 +23,8 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("EnumOrdinal") // An index into the counts, which never leaves this class.
 public final class AttemptRecord extends Next implements AttemptScope {
-    private static final AtomicReferenceFieldUpdater<AttemptRecord, AtomicLongArray> INSIDE =
-            AtomicReferenceFieldUpdater.newUpdater(AttemptRecord.class, AtomicLongArray.class, "inside");
-    private static final AtomicIntegerFieldUpdater<AttemptRecord> CREDIT_SHARED =
-            AtomicIntegerFieldUpdater.newUpdater(AttemptRecord.class, "creditShared");
+    private static final AtomicReferenceFieldUpdater<AttemptRecord, Notes> NOTES =
+            AtomicReferenceFieldUpdater.newUpdater(AttemptRecord.class, Notes.class, "notes");
     private static final Deed[] DEEDS = Deed.values();
 
     /** Stands in a Context for whichever attempt is running, where the host cannot give each attempt its own Context. */
@@ -47,25 +45,14 @@ public final class AttemptRecord extends Next implements AttemptScope {
     /** Set before a timeout cancels the attempt. */
     public boolean timedOut;
 
-    /** Whether the caller's deadline was nearer than every timeout when the attempt began. */
-    public boolean cutByCaller;
-
     /** Whether the call has heard how the attempt ended. */
     public boolean ended;
 
-    final long marksBefore = Marks.sequence();
+    final int marksBefore = Marks.sequence();
     private final @Nullable AttemptRecord parent;
     private final @Nullable Decider call;
-    private final @Nullable Caller caller;
     private final int number;
-    private volatile @Nullable FailureReader reader;
-    private @Nullable Set<Deed> reported;
-
-    /** How often each deed was done inside. Counts, because a layer takes back a write that turns out not to have left. */
-    private volatile @Nullable AtomicLongArray inside;
-
-    @SuppressWarnings("UnusedVariable") // Through its updater.
-    private volatile int creditShared;
+    private volatile @Nullable Notes notes;
 
     public AttemptRecord(
             @Nullable AttemptRecord parent,
@@ -76,7 +63,6 @@ public final class AttemptRecord extends Next implements AttemptScope {
             @Nullable Permissions permissions) {
         this.parent = parent;
         this.call = call;
-        this.caller = parent == null ? null : parent.caller;
         this.number = number;
         this.isHedge = isHedge;
         this.startedAt = startedAt;
@@ -92,11 +78,11 @@ public final class AttemptRecord extends Next implements AttemptScope {
     public AttemptRecord(@Nullable AttemptRecord parent, LongSupplier clock, long timeLimit, boolean isRetry) {
         this.parent = parent;
         this.call = null;
-        this.caller = new Caller(parent == null ? null : parent.caller, clock, timeLimit, isRetry);
         this.number = parent == null ? 1 : parent.number;
         this.isHedge = false;
         this.startedAt = 0;
         this.permissions = null;
+        notes().caller = new Caller(parent == null ? null : parent.caller(), clock, timeLimit, isRetry);
     }
 
     /** Returns the record behind what a Context or the SPI holds. */
@@ -112,22 +98,40 @@ public final class AttemptRecord extends Next implements AttemptScope {
         return number;
     }
 
+    /** Returns what the nearest caller requires of this attempt, if there is one. */
     public @Nullable Caller caller() {
-        return caller;
+        for (AttemptRecord at = this; at != null; at = at.parent) {
+            if (at.call == null) {
+                return at.notes().caller;
+            }
+        }
+        return null;
+    }
+
+    /** Notes that the caller's deadline was nearer than every timeout when the attempt began. */
+    public void markCutByCaller() {
+        notes().cutByCaller = true;
+    }
+
+    public boolean isCutByCaller() {
+        Notes known = notes;
+        return known != null && known.cutByCaller;
     }
 
     /** Sets what describes this attempt's failure, for a client whose attempts may run at the same time. */
     public void readFailureWith(FailureReader value) {
-        reader = value;
+        notes().reader = value;
     }
 
     public FailureReader readerOr(FailureReader fallback) {
-        FailureReader own = reader;
+        Notes known = notes;
+        FailureReader own = known == null ? null : known.reader;
         return own != null ? own : fallback;
     }
 
     /** Returns the nanoseconds until a timeout of this attempt or of any around it, or {@code Nanos.UNLIMITED}. */
     public long timeLeft() {
+        Caller caller = caller();
         long left = caller == null ? Nanos.UNLIMITED : caller.timeLeft();
         for (AttemptRecord at = this; at != null; at = at.parent) {
             if (at.call != null && !at.delivered) {
@@ -139,6 +143,7 @@ public final class AttemptRecord extends Next implements AttemptScope {
 
     /** Returns true if this attempt is a retry or a hedge, or runs for one. A stream that has recovered is neither. */
     public boolean isRetry() {
+        Caller caller = caller();
         return (caller != null && caller.isRetrying())
                 || nearest(at -> at.call != null && at.number > 1 && !at.delivered) != null;
     }
@@ -151,7 +156,7 @@ public final class AttemptRecord extends Next implements AttemptScope {
     /** Returns true, to the first inner call that asks, if a call around it has already earned for the budget. */
     public boolean shareCredit(RetryBudget budget) {
         AttemptRecord earner = nearest(at -> at.call != null && at.call.budget() == budget);
-        return earner != null && CREDIT_SHARED.compareAndSet(earner, 0, 1);
+        return earner != null && earner.notes().creditShared.compareAndSet(false, true);
     }
 
     @Nullable
@@ -165,8 +170,8 @@ public final class AttemptRecord extends Next implements AttemptScope {
 
     /** Tells the attempts around this one what it amounts to, in place of what it told them before. */
     public void report(Set<Deed> deeds) {
-        Set<Deed> before = reported;
-        reported = deeds;
+        Set<Deed> before = notes().reported;
+        notes().reported = deeds;
         if (parent == null) {
             return;
         }
@@ -184,18 +189,16 @@ public final class AttemptRecord extends Next implements AttemptScope {
     /** Notes a deed done inside this attempt, and so inside all around it; or with -1, takes it back. */
     public void count(Deed deed, int change) {
         for (AttemptRecord at = this; at != null; at = at.parent) {
-            if (at.inside == null) {
-                INSIDE.compareAndSet(at, null, new AtomicLongArray(DEEDS.length));
-            }
-            Objects.requireNonNull(at.inside).addAndGet(deed.ordinal(), change);
+            at.notes().inside.addAndGet(deed.ordinal(), change);
         }
     }
 
     /** Returns what has been done inside this attempt so far. */
     public Set<Deed> deedsInside() {
         Set<Deed> deeds = Deed.none();
-        AtomicLongArray counts = inside;
-        if (counts != null) {
+        Notes known = notes;
+        if (known != null) {
+            AtomicLongArray counts = known.inside;
             for (Deed deed : DEEDS) {
                 if (counts.get(deed.ordinal()) > 0) {
                     deeds.add(deed);
@@ -207,5 +210,28 @@ public final class AttemptRecord extends Next implements AttemptScope {
             }
         }
         return deeds;
+    }
+
+    private Notes notes() {
+        if (notes == null) {
+            NOTES.compareAndSet(this, null, new Notes());
+        }
+        return Objects.requireNonNull(notes);
+    }
+
+    /** What only an attempt with other layers inside or around it needs. Most of a call's cost is its allocation. */
+    private static final class Notes {
+        /** How often each deed was done inside. Counts, because a layer takes back a write that turns out not to have left. */
+        final AtomicLongArray inside = new AtomicLongArray(DEEDS.length);
+
+        final AtomicBoolean creditShared = new AtomicBoolean();
+        volatile @Nullable FailureReader reader;
+        boolean cutByCaller;
+
+        @Nullable
+        Set<Deed> reported;
+
+        @Nullable
+        Caller caller;
     }
 }

@@ -1,5 +1,6 @@
 package io.github.retryreactive.internal.loop;
 
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,15 +23,20 @@ public final class EnclosingAttempt {
 
     /** Runs work with a record, or none, on the thread. */
     public static void within(@Nullable AttemptRecord attempt, Runnable work) {
+        within(attempt, (task, none) -> task.run(), work, work);
+    }
+
+    /** As above, for the paths that every call takes: a method reference and its two arguments need no allocation. */
+    public static <A, B> void within(@Nullable AttemptRecord attempt, BiConsumer<A, B> work, A first, B second) {
         @Nullable Object[] slot = SLOT.get();
         Object before = slot[0];
         if (before == attempt) {
-            work.run();
+            work.accept(first, second);
             return;
         }
         slot[0] = attempt;
         try {
-            work.run();
+            work.accept(first, second);
         } finally {
             slot[0] = before;
         }

@@ -16,9 +16,6 @@ public abstract class Layer implements Decider {
 
     private boolean retrying;
 
-    /** What a call that has stopped amounts to, for an outer layer that has no record of it. */
-    private @Nullable Set<Deed> ending;
-
     protected Layer(Host host, FailureReader reader, @Nullable AttemptRecord enclosing) {
         this.host = host;
         this.reader = reader;
@@ -99,11 +96,11 @@ public abstract class Layer implements Decider {
     }
 
     /**
-     * Reports that the call stops on a failure.
+     * Reports that the call stops on a failure, and returns what it amounts to for a layer that has no record of it.
      *
      * @param inside what was done inside the last attempt
      */
-    protected final void reportStop(Failure failure, boolean hadNoEffect, Set<Deed> inside, boolean gaveUp) {
+    protected final Set<Deed> reportStop(Failure failure, boolean hadNoEffect, Set<Deed> inside, boolean gaveUp) {
         Set<Deed> stop = Deed.none();
         if (gaveUp) {
             stop.add(Deed.GAVE_UP);
@@ -119,15 +116,15 @@ public abstract class Layer implements Decider {
         }
         stop.addAll(summary(deedsOfFailure(hadNoEffect), inside));
         if (stop.isEmpty()) {
-            return;
+            return stop;
         }
-        ending = stop;
         if (reader instanceof Request request) {
             request.onStop(stop);
         }
         if (reader instanceof Request || !Collections.disjoint(stop, Deed.UNREPEATABLE) || failure.isOwnTimeout()) {
             Marks.leave(failure.error, stop);
         }
+        return stop;
     }
 
     private Set<Deed> summary(Set<Deed> own, Set<Deed> inside) {
@@ -136,14 +133,5 @@ public abstract class Layer implements Decider {
             own.add(Deed.RETRIED);
         }
         return own;
-    }
-
-    @Override
-    public final void deliverError(Runnable delivery) {
-        if (ending == null) {
-            delivery.run();
-        } else {
-            Marks.during(delivery, ending);
-        }
     }
 }

@@ -8,7 +8,7 @@ import java.lang.ref.WeakReference;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,14 +19,14 @@ import org.jspecify.annotations.Nullable;
  * call's fate to the next.
  */
 public final class Marks {
-    private static final AtomicLong SEQUENCE = new AtomicLong();
+    private static final AtomicInteger SEQUENCE = new AtomicInteger();
     private static final Map<Key, Mark> BY_ERROR = new ConcurrentHashMap<>();
     private static final ReferenceQueue<Throwable> COLLECTED = new ReferenceQueue<>();
     private static final ThreadLocal<@Nullable Mark> DELIVERING = new ThreadLocal<>();
 
     private Marks() {}
 
-    static long sequence() {
+    static int sequence() {
         return SEQUENCE.get();
     }
 
@@ -67,13 +67,13 @@ public final class Marks {
     }
 
     private static void add(@Nullable Mark mark, AttemptRecord attempt, Set<Deed> deeds) {
-        if (mark != null && mark.number > attempt.marksBefore) {
+        if (mark != null && mark.number - attempt.marksBefore > 0) {
             deeds.addAll(mark.deeds);
         }
     }
 
     private static final class Mark {
-        final long number = SEQUENCE.incrementAndGet();
+        final int number = SEQUENCE.incrementAndGet();
         final Set<Deed> deeds;
 
         Mark(Set<Deed> deeds) {

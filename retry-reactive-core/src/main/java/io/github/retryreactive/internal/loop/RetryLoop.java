@@ -90,9 +90,9 @@ public abstract class RetryLoop<T> implements Decider.Host {
     /** Starts the user's hook, which ends by calling {@code done} or {@code failed}, and returns how to cancel it. */
     protected abstract Runnable beforeRetry(RetryEvent event, Runnable done, Consumer<Throwable> failed);
 
-    /** Returns the judge of values, or null if every value is a success. */
-    protected @Nullable ValueJudge<T> judge() {
-        return null;
+    /** Returns the judge of values. */
+    protected ValueJudge<T> judge() {
+        return ValueJudge.none();
     }
 
     /** Signals {@code onSubscribe}, and makes the first attempt as soon as the policy allows. */
@@ -166,8 +166,7 @@ public abstract class RetryLoop<T> implements Decider.Host {
     }
 
     final void drop(@Nullable T value) {
-        ValueJudge<T> judge = judge();
-        if (value != null && (judge == null || !judge.release(value))) {
+        if (value != null && !judge().release(value)) {
             discard(value);
         }
     }
@@ -192,17 +191,12 @@ public abstract class RetryLoop<T> implements Decider.Host {
         Decision decision = call.onFailure(attempt.record, failure);
         if (!(decision instanceof Decision.Retry retry)) {
             stop((Decision.Stop) decision, isReply ? Reply.KEPT : Reply.NONE, value);
-        } else if (failure instanceof UnwantedValue || (value != null && keeps(value))) {
+        } else if (failure instanceof UnwantedValue || (value != null && judge().keeps(value))) {
             open(new Pause<>(this, retry, Reply.KEPT, value));
         } else {
             drop(value);
             open(new Pause<>(this, retry, isReply ? Reply.DISCARDED : Reply.NONE, null));
         }
-    }
-
-    private boolean keeps(T value) {
-        ValueJudge<T> judge = judge();
-        return judge != null && judge.keeps(value);
     }
 
     /**
@@ -275,8 +269,7 @@ public abstract class RetryLoop<T> implements Decider.Host {
             fail(stop);
             return;
         }
-        ValueJudge<T> judge = judge();
-        T result = judge == null || value == null ? value : judge.stoppedOn(value, stop);
+        T result = value == null ? null : judge().stoppedOn(value, stop);
         call.deliverError(() -> finish(result));
     }
 

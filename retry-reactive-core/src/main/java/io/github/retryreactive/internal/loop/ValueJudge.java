@@ -22,6 +22,15 @@ public interface ValueJudge<T> {
     @SuppressWarnings("StaticAssignmentOfThrowable") // A marker with no stack trace, which is never thrown.
     Throwable UNWANTED = new UnwantedValue(null);
 
+    /** See {@link #none()}. */
+    ValueJudge<Object> NONE = value -> null;
+
+    /** Returns the judge for which every value is a success. */
+    @SuppressWarnings("unchecked") // It neither reads nor makes a value.
+    static <T> ValueJudge<T> none() {
+        return (ValueJudge<T>) NONE;
+    }
+
     /** Returns the failure that a value stands for, or null if it is a success. */
     @Nullable
     Throwable failureIn(T value);

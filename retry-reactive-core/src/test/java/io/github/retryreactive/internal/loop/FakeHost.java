@@ -26,7 +26,7 @@ class FakeHost extends RetryLoop<String> {
     private final List<RetryEvent> events;
 
     boolean streams;
-    ValueJudge<String> judge;
+    ValueJudge<String> judge = ValueJudge.none();
     Consumer<Source> onSubscribe = Source::connect;
     Consumer<Hook> onHook;
     Throwable error;

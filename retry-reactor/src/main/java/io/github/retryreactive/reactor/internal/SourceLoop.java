@@ -15,14 +15,14 @@ import reactor.util.context.Context;
 /** The transformer's loop, which subscribes to the source itself. */
 final class SourceLoop<T> extends ReactorLoop<T> {
     private final CorePublisher<? extends T> source;
-    private final @Nullable ValueJudge<T> judge;
+    private final ValueJudge<T> judge;
 
     SourceLoop(
             CorePublisher<? extends T> source,
             CoreSubscriber<? super T> downstream,
             Calls calls,
             Options options,
-            @Nullable ValueJudge<T> judge) {
+            ValueJudge<T> judge) {
         super(downstream, calls, options);
         this.source = source;
         this.judge = judge;
@@ -34,7 +34,7 @@ final class SourceLoop<T> extends ReactorLoop<T> {
     }
 
     @Override
-    protected @Nullable ValueJudge<T> judge() {
+    protected ValueJudge<T> judge() {
         return judge;
     }
 

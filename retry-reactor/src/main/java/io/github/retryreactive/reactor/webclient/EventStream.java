@@ -15,6 +15,7 @@ import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.Deed;
 import io.github.retryreactive.internal.loop.Request;
+import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.reactor.internal.Attempts;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.RetryOperators;
@@ -91,7 +92,7 @@ final class EventStream<T> implements Request {
         // The loop would time the gaps between events, but a heartbeat is a sign of life too.
         Calls calls = Calls.of(policy).withoutIdleTimeout().forResuming();
         // The id is noted outside the loop, which drops an event that loses a race with a timeout or a hedge.
-        return RetryOperators.flux(connection, calls, options.forRequest(this), null)
+        return RetryOperators.flux(connection, calls, options.forRequest(this), ValueJudge.none())
                 .doOnNext(this::noteId);
     }
 

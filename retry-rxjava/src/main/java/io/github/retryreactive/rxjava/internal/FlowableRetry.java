@@ -9,7 +9,6 @@ import io.github.retryreactive.internal.loop.ValueJudge;
 import io.reactivex.rxjava3.core.Flowable;
 import io.reactivex.rxjava3.core.FlowableSubscriber;
 import io.reactivex.rxjava3.plugins.RxJavaPlugins;
-import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscriber;
 import org.reactivestreams.Subscription;
 
@@ -20,21 +19,17 @@ import org.reactivestreams.Subscription;
  */
 public final class FlowableRetry<T> extends SubscriberLoop<T> {
     private final Flowable<T> source;
-    private final @Nullable ValueJudge<T> judge;
+    private final ValueJudge<T> judge;
 
     private FlowableRetry(
-            Flowable<T> source,
-            Subscriber<? super T> downstream,
-            Calls calls,
-            Options options,
-            @Nullable ValueJudge<T> judge) {
+            Flowable<T> source, Subscriber<? super T> downstream, Calls calls, Options options, ValueJudge<T> judge) {
         super(downstream, calls, options);
         this.source = source;
         this.judge = judge;
     }
 
     /** Assembles the operator. Of the judge, only its view of emptiness applies. */
-    public static <T> Flowable<T> of(Flowable<T> source, Calls calls, Options options, @Nullable ValueJudge<T> judge) {
+    public static <T> Flowable<T> of(Flowable<T> source, Calls calls, Options options, ValueJudge<T> judge) {
         return RxJavaPlugins.onAssembly(new Flowable<T>() {
             @Override
             protected void subscribeActual(Subscriber<? super T> downstream) {
@@ -60,7 +55,7 @@ public final class FlowableRetry<T> extends SubscriberLoop<T> {
     }
 
     @Override
-    protected @Nullable ValueJudge<T> judge() {
+    protected ValueJudge<T> judge() {
         return judge;
     }
 
@@ -88,7 +83,7 @@ public final class FlowableRetry<T> extends SubscriberLoop<T> {
 
         @Override
         protected void emit(T item) {
-            outside(() -> subscriber.onNext(item));
+            EnclosingAttempt.within(enclosing, Subscriber::onNext, subscriber, item);
         }
 
         @Override

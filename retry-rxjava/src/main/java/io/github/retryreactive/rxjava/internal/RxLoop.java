@@ -25,7 +25,7 @@ abstract class RxLoop<T> extends RetryLoop<T> {
     private final Options options;
     private final Scheduler scheduler;
 
-    private final @Nullable AttemptRecord enclosing;
+    final @Nullable AttemptRecord enclosing;
 
     RxLoop(Calls calls, Options options, boolean backPressured) {
         this(calls, options, backPressured, EnclosingAttempt.current());

@@ -20,22 +20,18 @@ import org.jspecify.annotations.Nullable;
 public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
     private final Single<T> source;
     private final SingleObserver<? super T> downstream;
-    private final @Nullable ValueJudge<T> judge;
+    private final ValueJudge<T> judge;
 
     private SingleRetry(
-            Single<T> source,
-            SingleObserver<? super T> downstream,
-            Calls calls,
-            Options options,
-            @Nullable ValueJudge<T> judge) {
+            Single<T> source, SingleObserver<? super T> downstream, Calls calls, Options options, ValueJudge<T> judge) {
         super(calls, options, false);
         this.source = source;
         this.downstream = downstream;
         this.judge = judge;
     }
 
-    /** Assembles the operator. Without a judge, every value is a success. */
-    public static <T> Single<T> of(Single<T> source, Calls calls, Options options, @Nullable ValueJudge<T> judge) {
+    /** Assembles the operator. */
+    public static <T> Single<T> of(Single<T> source, Calls calls, Options options, ValueJudge<T> judge) {
         return RxJavaPlugins.onAssembly(new Single<T>() {
             @Override
             protected void subscribeActual(SingleObserver<? super T> downstream) {
@@ -61,7 +57,7 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
 
     @Override
     protected void emitResult(@Nullable T value) {
-        outside(() -> downstream.onSuccess(Objects.requireNonNull(value)));
+        EnclosingAttempt.within(enclosing, SingleObserver::onSuccess, downstream, Objects.requireNonNull(value));
     }
 
     @Override
@@ -70,7 +66,7 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
     }
 
     @Override
-    protected @Nullable ValueJudge<T> judge() {
+    protected ValueJudge<T> judge() {
         return judge;
     }
 
@@ -86,7 +82,7 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
 
         @Override
         protected void subscribe() {
-            EnclosingAttempt.within(record, () -> source.subscribe(this));
+            EnclosingAttempt.<Single<T>, SingleObserver<T>>within(record, Single::subscribe, source, this);
         }
 
         @Override
