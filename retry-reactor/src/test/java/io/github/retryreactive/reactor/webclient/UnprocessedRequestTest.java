@@ -78,8 +78,12 @@ class UnprocessedRequestTest extends SocketTest {
         serve(over, ok("unused"));
         WebClient.Builder client = client();
 
-        assertVerdictOnBothSurfaces(
-                StopReason.NOT_RETRYABLE, client, server.url().replace("http", "https"));
+        // A real server also closes the connection, and Jetty sometimes reports that before the answer that it got.
+        String plainPort = over == Transport.JETTY
+                ? urlOf(RawServer::speakPlainHttp)
+                : server.url().replace("http", "https");
+
+        assertVerdictOnBothSurfaces(StopReason.NOT_RETRYABLE, client, plainPort);
         assertVerdictOnBothSurfaces(StopReason.NOT_RETRYABLE, client, urlOf(RawServer::refuseTlsVersion));
     }
 
