@@ -204,12 +204,13 @@ class RequestBodyTest extends SocketTest {
                 .filter(WebClientRetry.filter(policy().build()))
                 .build();
 
+        // The timeouts grow, so that some fire as a connection is ready however fast the machine is.
         List<Throwable> errors = Flux.range(0, 750)
                 .flatMap(
                         call -> text(client.put()
-                                        .attributes(WebClientRetry.usePolicy(
-                                                policy().attemptTimeout(Duration.ofNanos(1 + random.nextInt(4_000_000)))
-                                                        .build()))
+                                        .attributes(WebClientRetry.usePolicy(policy().attemptTimeout(
+                                                        Duration.ofNanos(1 + random.nextInt(4_000_000 << (call / 100))))
+                                                .build()))
                                         .bodyValue("hello"))
                                 .then(Mono.<Throwable>empty())
                                 .onErrorResume(Mono::just),
