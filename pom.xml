@@ -381,6 +381,10 @@
                 <excludes>
                   <exclude>*.internal</exclude>
                 </excludes>
+                <!-- The baseline's internal classes are looked for among today's, where they may have moved. -->
+                <ignoreMissingClassesByRegularExpressions>
+                  <regex>io\.github\.retryreactive\.(.*\.)?internal\..*</regex>
+                </ignoreMissingClassesByRegularExpressions>
                 <onlyModified>true</onlyModified>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
                 <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
