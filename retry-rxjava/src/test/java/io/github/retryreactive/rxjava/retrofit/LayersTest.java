@@ -11,6 +11,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.retryreactive.CallRejectedException;
 import io.github.retryreactive.CircuitBreakerGate;
 import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetryBudget;
@@ -185,16 +186,18 @@ class LayersTest extends Fixture {
     @Test
     void aBreakerSharedWithTheTransformerRecoversUnderZip() {
         CircuitBreakerGate breaker = CircuitBreakerGate.builder().windowSize(1).build();
-        RetryPolicy shared = policy.maxAttempts(1).gate(breaker).build();
+        // If a probe is answered before its sibling has asked, this draw lets the sibling through the recovery.
+        RetryPolicy shared = policy.maxAttempts(1).gate(breaker).random(() -> 0).build();
         Api api = api(retry().scheduler(clock));
-        server.script(status(500), OK);
+        server.script(status(500), STALL);
         errorOf(api.get());
         assertThat(breaker.state()).isEqualTo(CircuitBreakerGate.State.OPEN);
         clock.advanceTimeBy(1, SECONDS);
         Single<String> one = api.get().compose(RxRetry.transformer(shared, clock));
         Single<String> both = Single.zip(one, one, String::concat);
 
-        errorOf(both);
+        assertThat(errorOf(both)).isInstanceOf(CallRejectedException.class);
+        server.script(OK);
 
         assertThat(valueOf(both)).isEqualTo("sunnysunny");
     }
