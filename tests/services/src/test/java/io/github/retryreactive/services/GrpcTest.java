@@ -140,7 +140,7 @@ class GrpcTest {
 
     @Test
     void aWriteWhoseAnswerIsLostRunsOnce() throws IOException {
-        try (Relay relay = new Relay(server.getPort(), "ten euros", 2, Relay.Cut.CLOSE)) {
+        try (Relay relay = new Relay(server.getPort(), "ten euros", "ten euros", 2, Relay.Cut.CLOSE)) {
             connectTo(relay.port());
             assertThat(call(threeAttempts()).summary()).isEqualTo("1 OK");
 

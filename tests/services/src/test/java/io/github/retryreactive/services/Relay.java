@@ -24,12 +24,19 @@ final class Relay implements AutoCloseable {
     private final AtomicInteger seen = new AtomicInteger();
     private final AtomicInteger cuts = new AtomicInteger();
     private final String command;
+    private final String answer;
     private final int every;
     private final Cut cut;
 
     /** Loses the answer to every nth request that contains the command. */
     Relay(int serverPort, String command, int every, Cut cut) throws IOException {
+        this(serverPort, command, "", every, cut);
+    }
+
+    /** For HTTP/2, where pings may come before the answer, while the client is still sending: waits for the answer's text. */
+    Relay(int serverPort, String command, String answer, int every, Cut cut) throws IOException {
         this.command = command;
+        this.answer = answer;
         this.every = every;
         this.cut = cut;
         untilClosed(() -> {
@@ -69,7 +76,7 @@ final class Relay implements AutoCloseable {
                     server) {
                 byte[] bytes = new byte[8192];
                 for (int length; (length = server.getInputStream().read(bytes)) > 0; ) {
-                    if (loseAnswer.get()) {
+                    if (loseAnswer.get() && new String(bytes, 0, length, ISO_8859_1).contains(answer)) {
                         cuts.incrementAndGet();
                         client.setSoLinger(cut == Cut.RESET, 0);
                         return;
