@@ -20,6 +20,7 @@ import java.net.UnknownHostException;
 import java.net.http.HttpTimeoutException;
 import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.ClosedChannelException;
+import java.nio.channels.ReadPendingException;
 import java.nio.charset.MalformedInputException;
 import java.nio.file.NoSuchFileException;
 import java.security.cert.CertificateException;
@@ -205,6 +206,11 @@ class ErrorClassificationTest {
 
         assertThat(running.verdictOn(new RuntimeException(error))).isEqualTo("NOT_RETRYABLE");
         assertThat(start(everySecond()).verdictOn(error)).isEqualTo("RETRY");
+    }
+
+    @Test
+    void jettysPendingReadIsABrokenConnection() {
+        assertThat(start(everySecond()).verdictOn(new ReadPendingException())).isEqualTo("RETRY");
     }
 
     @Test

@@ -54,6 +54,8 @@ public enum ErrorKind {
 
     static {
         IO.covers("java.io.IOException", "reactor.netty.channel.AbortedException");
+        // Jetty's client now and then fails a response's body with this.
+        IO.covers("java.nio.channels.ReadPendingException");
         TIMEOUT.covers(
                 "java.util.concurrent.TimeoutException",
                 "java.net.SocketTimeoutException",
