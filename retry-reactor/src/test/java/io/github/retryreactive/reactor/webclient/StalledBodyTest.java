@@ -57,6 +57,8 @@ class StalledBodyTest extends LeakTest {
 
         CompletableFuture<String> call = text(client.get()).toFuture();
         advanceOnceScheduled(2, Duration.ofMillis(2_999));
+        // The filter gives up on the body's start on the connection's thread, and then times the rest.
+        await(() -> time.getScheduledTaskCount() >= 3);
         assertThat(call).isNotDone();
         time.advanceTimeBy(Duration.ofMillis(1));
 
