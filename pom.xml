@@ -5,7 +5,7 @@
 
   <groupId>io.github.retryreactive</groupId>
   <artifactId>retry-reactive-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
 
   <name>retry-reactive</name>

@@ -6,7 +6,7 @@
   <!-- No parent: importing this must not set anyone's Reactor or Spring version. -->
   <groupId>io.github.retryreactive</groupId>
   <artifactId>retry-bom</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
 
   <name>retry-bom</name>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.github.retryreactive</groupId>
     <artifactId>retry-lab</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>retry-simulator</artifactId>

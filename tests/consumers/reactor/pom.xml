@@ -18,7 +18,7 @@
       <dependency>
         <groupId>io.github.retryreactive</groupId>
         <artifactId>retry-bom</artifactId>
-        <version>0.2.0</version>
+        <version>0.3.0</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
