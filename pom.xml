@@ -55,8 +55,10 @@
 
     <!-- The modules that must run on Android turn this check on. -->
     <animal.sniffer.skip>true</animal.sniffer.skip>
-    <!-- Tests tagged "long" run with -Plong. -->
-    <excludedGroups>long</excludedGroups>
+    <!-- Tests with one of these tags run under the profile of the same name. -->
+    <excludedGroups>long,realtime,matrix</excludedGroups>
+    <!-- Which of its WebClient transports a test runs on: first, rest or all. -->
+    <test.transports>first</test.transports>
     <!-- Most tests are over before the optimising compiler would pay for itself. -->
     <test.jit>-XX:TieredStopAtLevel=1</test.jit>
     <test.jvm.args/>
@@ -136,6 +138,11 @@
         <version>1.9.3</version>
       </dependency>
       <dependency>
+        <groupId>org.jetbrains.lincheck</groupId>
+        <artifactId>lincheck</artifactId>
+        <version>3.7</version>
+      </dependency>
+      <dependency>
         <groupId>org.slf4j</groupId>
         <artifactId>slf4j-nop</artifactId>
         <version>2.0.20</version>
@@ -190,6 +197,9 @@
           <version>3.6.1</version>
           <configuration>
             <argLine>${test.jit} ${test.jvm.args}</argLine>
+            <systemPropertyVariables>
+              <test.transports>${test.transports}</test.transports>
+            </systemPropertyVariables>
             <useModulePath>false</useModulePath>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <forkedProcessTimeoutInSeconds>1800</forkedProcessTimeoutInSeconds>
@@ -403,12 +413,47 @@
       </build>
     </profile>
     <profile>
+      <!-- The transports and library versions that "mvn verify" leaves out. The adapters' POMs add the versions. -->
+      <id>matrix</id>
+      <properties>
+        <groups>matrix,transports</groups>
+        <excludedGroups>long,realtime</excludedGroups>
+        <test.transports>rest</test.transports>
+      </properties>
+    </profile>
+    <profile>
+      <!-- Slow tests whose verdict does not depend on the machine's speed. -->
       <id>long</id>
       <properties>
         <groups>long</groups>
         <excludedGroups/>
+        <test.transports>all</test.transports>
         <test.jit/>
       </properties>
+    </profile>
+    <profile>
+      <!-- Tests that a slow or busy machine can fail, so .ci/run leaves them out. -->
+      <id>realtime</id>
+      <properties>
+        <groups>realtime</groups>
+        <excludedGroups/>
+        <test.transports>all</test.transports>
+        <test.jit/>
+      </properties>
+    </profile>
+    <profile>
+      <!-- See tests/conformance. PIT runs the tests itself, and stops if one fails unmutated. -->
+      <id>mutation</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <skip>true</skip>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

@@ -29,57 +29,7 @@
     <dependency>
       <groupId>org.jetbrains.lincheck</groupId>
       <artifactId>lincheck</artifactId>
-      <version>3.7</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
-
-  <profiles>
-    <profile>
-      <!-- mvn -pl retry-reactive-core -Pmutation -Dquick test; narrow it with -DtargetClasses=... -->
-      <id>mutation</id>
-      <build>
-        <plugins>
-          <plugin>
-            <!-- PIT runs the tests itself, and stops if one fails unmutated. -->
-            <artifactId>maven-surefire-plugin</artifactId>
-            <configuration>
-              <skip>true</skip>
-            </configuration>
-          </plugin>
-          <plugin>
-            <groupId>org.pitest</groupId>
-            <artifactId>pitest-maven</artifactId>
-            <version>1.30.2</version>
-            <configuration>
-              <mutationThreshold>90</mutationThreshold>
-              <targetTests>io.github.retryreactive.*</targetTests>
-              <excludedGroups>long,lincheck</excludedGroups>
-              <parseSurefireConfig>false</parseSurefireConfig>
-              <parseSurefireArgLine>false</parseSurefireArgLine>
-              <jvmArgs>${test.jit},-XX:+UseSerialGC,-Xmx512m</jvmArgs>
-              <!-- A timeout counts as a kill, so a busy machine must not cause one. -->
-              <timeoutConstant>8000</timeoutConstant>
-              <outputFormats>HTML,CSV</outputFormats>
-            </configuration>
-            <dependencies>
-              <dependency>
-                <groupId>org.pitest</groupId>
-                <artifactId>pitest-junit5-plugin</artifactId>
-                <version>1.2.3</version>
-              </dependency>
-            </dependencies>
-            <executions>
-              <execution>
-                <phase>test</phase>
-                <goals>
-                  <goal>mutationCoverage</goal>
-                </goals>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-  </profiles>
 </project>

@@ -35,6 +35,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-test</artifactId>
+      <version>${spring.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.squareup.retrofit2</groupId>
       <artifactId>retrofit</artifactId>
       <scope>test</scope>
@@ -102,4 +108,95 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <!--
+        Mutates the core, and runs the core's tests and this module's against each mutant:
+        mvn test -Dquick -Pmutation -pl tests/conformance -am; narrow it with -DtargetClasses=...
+      -->
+      <id>mutation</id>
+      <properties>
+        <targetClasses>io.github.retryreactive.*</targetClasses>
+      </properties>
+      <dependencies>
+        <dependency>
+          <!-- PIT mutates only direct dependencies. -->
+          <groupId>io.github.retryreactive</groupId>
+          <artifactId>retry-reactive-core</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <!-- The core's tests need these two. -->
+        <dependency>
+          <groupId>net.jqwik</groupId>
+          <artifactId>jqwik</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.jetbrains.lincheck</groupId>
+          <artifactId>lincheck</artifactId>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.pitest</groupId>
+            <artifactId>pitest-maven</artifactId>
+            <version>1.30.2</version>
+            <configuration>
+              <mutationThreshold>79</mutationThreshold>
+              <crossModule>true</crossModule>
+              <excludedClasses>io.github.retryreactive.reactor.*,io.github.retryreactive.rxjava.*</excludedClasses>
+              <additionalClasspathElements>
+                <element>${project.basedir}/../../retry-reactive-core/target/test-classes</element>
+              </additionalClasspathElements>
+              <targetTests>io.github.retryreactive.*</targetTests>
+              <excludedGroups>long,realtime,lincheck</excludedGroups>
+              <excludedTestClasses>
+                <!-- On real threads or sockets, a test would kill a mutant only now and then. -->
+                <class>*RaceTest</class>
+                <class>*TckTest</class>
+                <class>*.conformance.RealSchedulerTest</class>
+                <class>*.conformance.OtherLibrarysClientTest</class>
+                <class>*.conformance.services.*</class>
+                <class>*.conformance.writes.*</class>
+                <!-- These look at class files, another JVM or the heap. -->
+                <class>*.conformance.StructureTest</class>
+                <class>*.conformance.BlockHoundTest</class>
+                <class>*.conformance.FootprintTest</class>
+                <!-- Too slow to run for each mutant that survives. -->
+                <class>*.conformance.BackoffRangeTest</class>
+                <class>*.conformance.BudgetTest</class>
+                <class>*.conformance.ScenarioTableTest</class>
+                <class>*.conformance.outages.LongOutageTest</class>
+              </excludedTestClasses>
+              <threads>2</threads>
+              <parseSurefireConfig>false</parseSurefireConfig>
+              <parseSurefireArgLine>false</parseSurefireArgLine>
+              <jvmArgs>${test.jit},-XX:+UseSerialGC,-Xmx512m</jvmArgs>
+              <!-- A timeout counts as a kill, so a busy machine must not cause one. -->
+              <timeoutConstant>8000</timeoutConstant>
+              <outputFormats>HTML,CSV</outputFormats>
+            </configuration>
+            <dependencies>
+              <dependency>
+                <groupId>org.pitest</groupId>
+                <artifactId>pitest-junit5-plugin</artifactId>
+                <version>1.2.3</version>
+              </dependency>
+            </dependencies>
+            <executions>
+              <execution>
+                <phase>test</phase>
+                <goals>
+                  <goal>mutationCoverage</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -16,7 +16,7 @@
   <properties>
     <grpc.version>1.85.1</grpc.version>
     <!-- Tests tagged "servers" need PostgreSQL and Redis. Run them with .ci/services. -->
-    <excludedGroups>long,servers</excludedGroups>
+    <excludedGroups>long,realtime,servers</excludedGroups>
   </properties>
 
   <dependencyManagement>
@@ -108,7 +108,7 @@
     <profile>
       <id>servers</id>
       <properties>
-        <excludedGroups>long</excludedGroups>
+        <excludedGroups>long,realtime</excludedGroups>
       </properties>
     </profile>
   </profiles>

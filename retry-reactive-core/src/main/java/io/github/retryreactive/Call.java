@@ -1,51 +1,72 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.Diagnosis.Blame;
+import io.github.retryreactive.Diagnosis.Effect;
+import io.github.retryreactive.Diagnosis.Trait;
+import io.github.retryreactive.internal.Fatal;
 import io.github.retryreactive.internal.Nanos;
-import io.github.retryreactive.internal.failure.Failure;
-import io.github.retryreactive.internal.limit.Line.Turn;
-import io.github.retryreactive.internal.limit.PacedLine;
+import io.github.retryreactive.internal.limit.HedgeTiming;
 import io.github.retryreactive.internal.log.Log;
+import io.github.retryreactive.internal.loop.Admission;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.Caller;
-import io.github.retryreactive.internal.loop.Deed;
-import io.github.retryreactive.internal.loop.Hedger;
-import io.github.retryreactive.internal.loop.Layer;
-import io.github.retryreactive.internal.loop.Marks;
+import io.github.retryreactive.internal.loop.CallerScope;
+import io.github.retryreactive.internal.loop.Decider;
+import io.github.retryreactive.internal.loop.Effects;
+import io.github.retryreactive.internal.loop.InnerRetries;
+import io.github.retryreactive.internal.loop.InnerStop;
+import io.github.retryreactive.internal.loop.InnerStops;
 import io.github.retryreactive.internal.loop.Next;
-import io.github.retryreactive.internal.loop.Permissions;
-import io.github.retryreactive.internal.loop.Request;
+import io.github.retryreactive.internal.loop.RequestProgress;
+import io.github.retryreactive.internal.loop.Scope;
+import io.github.retryreactive.internal.loop.Surface;
+import io.github.retryreactive.internal.loop.Timeouts;
+import io.github.retryreactive.internal.pacer.Nesting;
+import io.github.retryreactive.internal.pacer.Turn;
 import io.github.retryreactive.spi.Decision;
-import io.github.retryreactive.spi.FailureReader;
 import java.time.Duration;
-import java.util.EnumSet;
-import java.util.Set;
+import java.util.Collections;
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The rules, applied to one subscription. {@link #admit} is every rule before an attempt, and {@link #decide} every rule
- * after a failure, top to bottom.
+ * The rules, applied to one subscription. {@link Admission#ask} is every rule before an attempt or a hedge, and {@link
+ * #reasonToStop} is every rule after a failure, top to bottom.
  *
- * <p>Most calls succeed at once, so what only a failure or a wait needs is in a {@link History} that is made on demand.
+ * <p>Most calls succeed at once, so what only a failure or a wait needs is in a {@link RetryState} that is made on demand.
  */
-final class Call extends Layer {
+final class Call implements Decider {
     /** How soon a call that never gives up asks a shut gate again, at the least. */
     private static final long SHORTEST_WAIT_FOR_GATE = 100_000_000;
 
     private final Settings settings;
-    private RetryListener[] listeners;
+    private final Host host;
+    private final Surface surface;
+    private final @Nullable Scope outer;
     private final @Nullable Timeouts timeouts;
-    private @Nullable History history;
 
+    /** Whether this call began while the attempt around it was being subscribed to. */
+    private final boolean opensOuter;
+
+    private RetryListener[] listeners;
+    private @Nullable RetryState state;
     private int attempts;
     private long startedAt;
     private boolean successEarned;
 
-    Call(Settings settings, Host host, FailureReader reader, @Nullable AttemptRecord enclosing) {
-        super(host, reader, enclosing);
+    Call(Settings settings, Host host, Surface surface, @Nullable Scope outer) {
         this.settings = settings;
+        this.host = host;
+        this.surface = surface;
+        this.outer = outer;
+        this.opensOuter = AttemptRecord.isOpening(outer);
         this.listeners = settings.listeners.all;
-        this.timeouts = Timeouts.of(settings, enclosing == null ? null : enclosing.caller());
+        CallerScope caller = outer == null ? null : outer.caller();
+        boolean limited = settings.timeouts.anyIsSet() || (caller != null && caller.untilDeadline() != Nanos.UNLIMITED);
+        this.timeouts = limited ? new Timeouts(settings.timeouts, host, caller) : null;
     }
 
     // Before an attempt.
@@ -54,102 +75,138 @@ final class Call extends Layer {
     public Next next(boolean failureDiscarded) {
         long now = host.nanoTime();
         if (isStarting()) {
-            startedAt = now;
+            countFrom(now);
             listeners = settings.listeners.forCall(host);
+            if (outer != null) {
+                InnerStops.onCallBegun(outer, this);
+            }
         }
-        Permissions held = history == null ? null : history.leaveLine(now);
-        if (held == null && settings.needsPermissions) {
-            held = new Permissions(this);
+        Admission held = state == null ? null : state.placeInLine;
+        if (held == null && settings.needsAdmission) {
+            held = new Admission(this, settings.gate, settings.line);
         }
         try {
-            return admit(held, now, failureDiscarded);
+            StopReason refusal = admit(held, now, false);
+            if (held != null && refusal == null && held.mustWait()) {
+                return waitInLine(held, now);
+            }
+            leaveLine(held != null && held.lastAnswer() == Turn.GO);
+            AttemptRecord attempt = refusal == null ? begin(held, now, false) : null;
+            return attempt != null
+                    ? attempt
+                    : refuse(held, refusal == null ? StopReason.NOT_IDEMPOTENT : refusal, now, failureDiscarded);
         } catch (Throwable error) {
             release(held);
             return new Next.Stop(abort(error));
         }
     }
 
-    private Next admit(@Nullable Permissions held, long now, boolean failureDiscarded) {
+    private @Nullable StopReason admit(@Nullable Admission held, long now, boolean isHedge) {
         // A timer can run late, and beforeRetry can take any time.
         long timeLeft = timeLeft(now);
-        if (timeLeft == 0) {
-            boolean queued = held != null && held.hasTurn();
-            return refuse(held, queued ? StopReason.TURN_TOO_LATE : StopReason.TIME_EXHAUSTED, failureDiscarded);
+        if (held == null) {
+            return timeLeft == 0 ? StopReason.TIME_EXHAUSTED : null;
         }
-        if (held != null) {
-            Next instead =
-                    settings.line == null ? null : awaitTurn(settings.line, held, now, timeLeft, failureDiscarded);
-            if (instead == null && settings.gate != null && !held.acquirePermit(settings.gate, lender())) {
-                instead = onShutGate(held, now, timeLeft, failureDiscarded);
-            }
-            if (instead != null) {
-                return instead;
-            }
-            // A pacer that chose the retry's time already bounds the load.
-            if (history != null && history.owesBudget && !held.wasPaced() && !payBudget()) {
-                return refuse(held, StopReason.BUDGET_EXHAUSTED, failureDiscarded);
-            }
+        Admission.Joiner joiner = (line, lender) -> isHedge
+                ? line.tryTake(this)
+                : line.join(
+                        this,
+                        attempts + 1,
+                        attemptsLeft(),
+                        timeLeft,
+                        host::wake,
+                        lender == null ? null : lender.turn(),
+                        nestingIn(lender));
+        RetryBudget budget = isHedge || (state != null && state.owesBudget) ? settings.budget : null;
+        return held.ask(timeLeft, isHedge ? null : outer, attempts == 0, joiner, budget);
+    }
+
+    private Nesting nestingIn(@Nullable AttemptRecord lender) {
+        if (lender != null && lender.hasDelivered()) {
+            return Nesting.RECURSIVE;
         }
+        if (AttemptRecord.isOpening(lender)) {
+            return Nesting.AT_ONCE;
+        }
+        boolean isSamePolicy = lender != null && lender.call instanceof Call around && around.settings == settings;
+        return isSamePolicy && !surface.isRequest() ? Nesting.RECURSIVE : Nesting.LATER;
+    }
+
+    private Next waitInLine(Admission held, long now) {
+        RetryState waiting = state();
+        if (waiting.placeInLine == null) {
+            waiting.placeInLine = held;
+            waiting.queuedAt = now;
+            publish(event(RetryEvent.Type.QUEUED, now).in(settings.line));
+        }
+        Turn turn = Objects.requireNonNull(held.turn());
+        if (turn.findsStandstill()) {
+            settings.listeners.onStandstill(now);
+        }
+        return new Next.Wait(Math.min(held.lastAnswer(), timeLeft(now)), turn.recheckIn());
+    }
+
+    /** Ends the call's wait in the pacer's line, if it has one. */
+    private void leaveLine(boolean turnCame) {
+        if (state == null || state.placeInLine == null) {
+            return;
+        }
+        Admission held = state.placeInLine;
+        long now = host.nanoTime();
+        long waited = Nanos.between(state.queuedAt, now);
+        state.placeInLine = null;
+        state.waited += waited;
+        if (turnCame) {
+            publish(event(RetryEvent.Type.DEQUEUED, now).in(settings.line).delayNanos(waited));
+        } else {
+            held.release();
+        }
+    }
+
+    /** Returns null for a write that an outer layer's retry is going to make instead. */
+    private @Nullable AttemptRecord begin(@Nullable Admission held, long now, boolean isHedge) {
+        int number = attempts < Integer.MAX_VALUE ? attempts + 1 : attempts;
         // After the gate, so that calls which never reach the service buy no retries.
         if (attempts == 0) {
             earnForCall();
         }
-        return begin(held, now, false);
-    }
-
-    /** Joins the pacer's line, or asks it again. Returns null once the attempt's turn has come. */
-    private @Nullable Next awaitTurn(
-            PacedLine line, Permissions held, long now, long timeLeft, boolean failureDiscarded) {
-        boolean queued = held.hasTurn();
-        if (!queued && !held.borrowTurn(line, lender())) {
-            held.setTurn(line, line.join(this, attempts + 1, attemptsLeft(), timeLeft, host::wake));
-        }
-        long wait = held.pollTurn();
-        if (wait == Turn.TOO_LATE || wait == Turn.LINE_FULL) {
-            return refuse(
-                    held, wait == Turn.TOO_LATE ? StopReason.TURN_TOO_LATE : StopReason.LINE_FULL, failureDiscarded);
-        }
-        if (wait == Turn.GO) {
-            if (queued) {
-                publish(event(RetryEvent.Type.DEQUEUED, now)
-                        .in(line)
-                        .delayNanos(history().inLine().forThisTurn));
-            }
+        AttemptRecord attempt = new AttemptRecord(outer, this, number, isHedge, now, held);
+        if (!attempt.begin(opensOuter)) {
+            attempt.end(unstarted -> Effects.NONE);
             return null;
         }
-        history().inLine().waitWith(held, now);
-        if (!queued) {
-            history().inLine().join();
-            publish(event(RetryEvent.Type.QUEUED, now).in(line));
+        attempts = number;
+        if (state != null && state.retrying != null) {
+            reportRetrying(settings.giveUp);
         }
-        return new Next.Wait(Math.min(wait, timeLeft));
-    }
-
-    private Next onShutGate(Permissions held, long now, long timeLeft, boolean failureDiscarded) {
-        if (!waitsForGate(timeLeft)) {
-            return refuse(held, StopReason.REJECTED, failureDiscarded);
-        }
-        held.release();
-        settings.listeners.onRefusal(StopReason.REJECTED, now);
-        return new Next.Wait(Math.max(SHORTEST_WAIT_FOR_GATE, history().nextBackoff()));
-    }
-
-    AttemptRecord begin(@Nullable Permissions held, long now, boolean isHedge) {
-        attempts += attempts < Integer.MAX_VALUE ? 1 : 0;
-        AttemptRecord attempt = new AttemptRecord(enclosing, this, attempts, isHedge, now, held);
-        if (timeouts != null && attempt.caller() != null && timeouts.isCallersLimit(attempt.timeLeft())) {
-            attempt.markCutByCaller();
-        }
-        reportAttempt(attempt);
+        attempt.cutByCaller =
+                timeouts != null && attempt.caller() != null && timeouts.isCallersLimit(attempt.timeLeft());
+        attempt.tooShortToHedge =
+                settings.hedging != null && outer != null && outer.timeLeft() <= settings.hedging.latestDelay();
         if (held != null) {
             settings.listeners.noteStates();
         }
         return attempt;
     }
 
-    /** The outer attempt's permissions cover one attempt, and that is the first. */
-    private @Nullable AttemptRecord lender() {
-        return attempts == 0 ? enclosing : null;
+    private Next refuse(@Nullable Admission held, StopReason reason, long now, boolean failureDiscarded) {
+        release(held);
+        if (reason == StopReason.REJECTED && waitsForGate(timeLeft(now))) {
+            settings.listeners.onRefusal(reason, now);
+            return new Next.Wait(Math.max(SHORTEST_WAIT_FOR_GATE, state().nextBackoff()), Nanos.UNLIMITED);
+        }
+        Diagnosis last = lastFailure();
+        if (last == null && reason == StopReason.TIME_EXHAUSTED) {
+            last = Diagnosis.outsideAttempt(timeouts().failureOfCall());
+        } else if (last == null && reason == StopReason.NOT_IDEMPOTENT) {
+            last = Diagnosis.outsideAttempt(new CancellationException("A write under retry policy '" + settings.name
+                    + "' was not started, because an outer layer is repeating the attempt that it belongs to"));
+        } else if (last == null || (failureDiscarded && CallRejectedException.canCarry(reason))) {
+            last = Diagnosis.outsideAttempt(new CallRejectedException(settings.name, reason));
+        }
+        boolean late = reason == StopReason.TIME_EXHAUSTED || reason == StopReason.TURN_TOO_LATE;
+        boolean byCaller = late && timeouts != null && timeouts.isCallersLimit(timeLeft(host.nanoTime()));
+        return new Next.Stop(stop(reason, new FailedAttempt(settings, last, byCaller)));
     }
 
     /** A call with no limit of attempts or time is meant never to give up. */
@@ -157,155 +214,140 @@ final class Call extends Layer {
         return maxAttempts() == Long.MAX_VALUE && timeLeft == Nanos.UNLIMITED && host.canWait();
     }
 
-    private Next refuse(@Nullable Permissions held, StopReason reason, boolean failureDiscarded) {
-        release(held);
-        Failure last = lastFailure();
-        if (last == null && reason == StopReason.TIME_EXHAUSTED) {
-            last = Failure.ofCallTimeout(Timeouts.callersDeadlinePassed(settings));
-        } else if (last == null || (failureDiscarded && CallRejectedException.canCarry(reason))) {
-            last = Failure.plain(new CallRejectedException(settings.name, reason));
-        }
-        boolean late = reason == StopReason.TIME_EXHAUSTED || reason == StopReason.TURN_TOO_LATE;
-        boolean byCaller = late && timeouts != null && timeouts.isCallersLimit(timeLeft(host.nanoTime()));
-        return new Next.Stop(stop(reason, last, true, byCaller ? EnumSet.of(Deed.OUT_OF_TIME) : Deed.none()));
-    }
-
     // After a failure.
 
     @Override
     public Decision onFailure(AttemptRecord attempt, Throwable error) {
+        Decision decision = decide(attempt, error);
+        if (decision instanceof Decision.Stop) {
+            attempt.setSuperseded(false);
+        }
+        return decision;
+    }
+
+    private Decision decide(AttemptRecord attempt, Throwable error) {
         long now = host.nanoTime();
         if (error instanceof Timeouts.CallTimeout timeout) {
-            return onCallTimeout(attempt, timeout.error);
+            Diagnosis tooLate = Diagnosis.ofCallTimeout(withLastFailure(timeout.error));
+            return stop(StopReason.TIME_EXHAUSTED, settle(attempt, tooLate, false));
         }
-        History past = history();
-        past.lastFailure = Failure.plain(error);
+        Diagnosis diagnosis = null;
         try {
-            Failure failure = read(attempt, error);
-            past.lastFailure = failure;
+            diagnosis = settings.diagnoser.diagnose(error, attempt, surface);
+            state().lastFailure = diagnosis;
             // An attempt that timed out without an item does not count as healthy, however long it ran.
             boolean lasted = Nanos.between(attempt.startedAt, now) >= settings.resetAfter
-                    && (attempt.delivered || !failure.isTimeout());
-            RetryRule rule = settings.failures.ruleFor(failure);
-            Set<Deed> inside = count(attempt, failure, rule, lasted || attempt.delivered);
-            if (lasted || (attempt.delivered && settings.afterItem == AfterItem.RESET)) {
+                    && (attempt.hasDelivered() || !diagnosis.is(Trait.TIMEOUT));
+            FailedAttempt failed = settle(attempt, diagnosis, lasted || attempt.hasDelivered());
+            if (lasted || (attempt.hasDelivered() && settings.afterItem == AfterItem.RESET)) {
                 countAfresh(now, lasted);
             }
-            return decide(attempt, failure, rule, inside, now);
+            StopReason reason = reasonToStop(failed, attempt.hasDelivered(), now);
+            if (reason != null) {
+                return stop(reason, failed);
+            }
+            if (diagnosis.isUnwantedValue()) {
+                reportRetriesOver(true);
+            } else {
+                boolean firstTimedOut = attempts == 1 && state().retrying == null && diagnosis.is(Trait.OWN_TIMEOUT);
+                reportRetrying(firstTimedOut ? InnerStop.NONE : settings.giveUp);
+            }
+            long delay = state().delay;
+            return new Decision.Retry(
+                    delay,
+                    publish(event(RetryEvent.Type.RETRY, now).because(diagnosis).delayNanos(delay)));
         } catch (Throwable thrown) {
+            state().lastFailure = diagnosis != null ? diagnosis : Diagnosis.outsideAttempt(error);
             onAbandoned(attempt);
             return abort(thrown);
         }
     }
 
-    private Decision decide(
-            AttemptRecord attempt, Failure failure, @Nullable RetryRule rule, Set<Deed> inside, long now) {
-        boolean noEffect = hadNoEffect(failure, rule);
-        boolean retriedInside = inside.contains(Deed.RETRIED) || inside.contains(Deed.GAVE_UP);
-        if (rule == null || failure.wasRetriedBelow() || (retriedInside && !failure.isUnwantedValue())) {
-            return stop(StopReason.NOT_RETRYABLE, failure, noEffect, inside);
+    /** Returns why the call stops; or null if it retries, having drawn the delay and paid the budget. */
+    private @Nullable StopReason reasonToStop(FailedAttempt failed, boolean delivered, long now) {
+        Diagnosis failure = failed.diagnosis;
+        RetryRule rule = failure.rule;
+        if (rule == null || failed.wasGivenUpOn()) {
+            return StopReason.NOT_RETRYABLE;
         }
-        if (inside.contains(Deed.OUT_OF_TIME)) {
-            return stop(StopReason.TIME_EXHAUSTED, failure, noEffect, inside);
+        if (failed.outOfTime) {
+            return StopReason.TIME_EXHAUSTED;
         }
-        History past = history();
+        RetryState retry = state();
         CallContext reading = new ClockReading(settings, now);
-        RetryBudget budget = settings.failures.budgetFor(failure, rule);
-        // With a pacer, the budget is asked when the turn comes, and only if the retry did not have to wait for it.
-        past.owesBudget = budget != null && settings.line != null;
-        boolean paysNow = budget != null && !past.owesBudget;
-        boolean budgetWilling = budget == null || !paysNow || budget.onFailure(reading);
-        if (!settings.failures.isSafeToRepeat(failure, rule, inside)) {
-            if (failure.hasUnknownEffect() && settings.idempotency == Idempotency.BY_METHOD) {
-                settings.listeners.onUnknownEffect(now);
-            }
-            return stop(StopReason.NOT_IDEMPOTENT, failure, noEffect, inside);
+        RetryBudget budget = budgetFor(failure);
+        // With a pacer, the budget is asked when the turn comes, because the retry may be free by then.
+        retry.owesBudget = budget != null && settings.line != null;
+        boolean budgetWilling = budget == null || retry.owesBudget || budget.onFailure(reading);
+        if (!failed.isSafeToRepeat()) {
+            return StopReason.NOT_IDEMPOTENT;
         }
-        if (!failure.isReplayable() || inside.contains(Deed.BODY_SPENT)) {
-            return stop(StopReason.BODY_NOT_REPLAYABLE, failure, noEffect, inside);
+        if (!failed.isReplayable()) {
+            return StopReason.BODY_NOT_REPLAYABLE;
         }
-        RetryHint hint = past.withRivalsHint(settings.failures.hintIn(failure));
+        RetryHint hint = retry.withRivalsHint(failed.hint());
         if (hint != null && hint.kind == RetryHint.Kind.DO_NOT_RETRY) {
-            return stop(StopReason.SERVER_REFUSED, failure, noEffect, inside);
+            return StopReason.SERVER_REFUSED;
         }
-        if (attempt.delivered && settings.afterItem == AfterItem.STOP) {
-            return stop(StopReason.ITEM_DELIVERED, failure, noEffect, inside);
+        if (delivered && settings.afterItem == AfterItem.STOP) {
+            return StopReason.ITEM_DELIVERED;
         }
-        if (attempts >= maxAttempts() || !past.tryUse(rule)) {
-            reportRetrying(attempts > 1 && !failure.isUnwantedValue()); // Hedges may have used the attempts up.
-            return stop(StopReason.ATTEMPTS_EXHAUSTED, failure, noEffect, inside);
+        if (attempts >= maxAttempts() || !retry.tryUse(rule)) {
+            return StopReason.ATTEMPTS_EXHAUSTED;
         }
-        if (isCallerRetrying() && !failure.isUnwantedValue() && !attempt.delivered) {
-            return stop(StopReason.CALLER_IS_RETRYING, failure, noEffect, inside);
+        if (isCallerRetrying() && !failure.isUnwantedValue() && !delivered) {
+            return StopReason.CALLER_IS_RETRYING;
         }
         if (hint != null && Nanos.of(hint.wait) > settings.maxRetryAfter) {
-            return stop(StopReason.RETRY_AFTER_TOO_LONG, failure, noEffect, inside);
+            return StopReason.RETRY_AFTER_TOO_LONG;
         }
         long timeLeft = timeLeft(now);
-        long delay = Math.min(past.nextDelay(rule, hint, timeLeft), Nanos.LONGEST_WAIT);
+        long delay = retry.planDelay(rule, hint, timeLeft);
         if (delay >= timeLeft) {
-            return stop(StopReason.TIME_EXHAUSTED, failure, noEffect, inside);
+            return StopReason.TIME_EXHAUSTED;
         }
         if (settings.gate != null
                 && !waitsForGate(timeLeft)
                 && settings.gate.staysShutFor(reading, Duration.ofNanos(delay))) {
-            return stop(StopReason.REJECTED, failure, noEffect, inside);
+            return StopReason.REJECTED;
         }
         // Last, so that a call which stops for another reason pays nothing.
-        if (budget != null && paysNow && !(budgetWilling && budget.tryRetry(reading))) {
-            return stop(StopReason.BUDGET_EXHAUSTED, failure, noEffect, inside);
+        boolean paid = budget == null || retry.owesBudget || (budgetWilling && budget.tryRetry(reading));
+        return paid ? null : StopReason.BUDGET_EXHAUSTED;
+    }
+
+    /** Ends a failed attempt, and tells the gate, the pacer and the outer layers about it. */
+    private FailedAttempt settle(AttemptRecord attempt, Diagnosis failure, boolean wasHealthy) {
+        FailedAttempt failed = new FailedAttempt(settings, failure, attempt, host, surface, timeouts, wasHealthy);
+        if (attempt.admission != null) {
+            failed.tellOutcome(attempt.admission);
         }
-        reportRetrying(!failure.isUnwantedValue());
-        return new Decision.Retry(
-                delay,
-                publish(event(RetryEvent.Type.RETRY, now).because(failure).delayNanos(delay)));
-    }
-
-    Failure read(AttemptRecord attempt, Throwable error) {
-        return settings.failures.read(error, attempt, reader);
-    }
-
-    private static boolean hadNoEffect(Failure failure, @Nullable RetryRule rule) {
-        return (rule != null && rule.noEffect) || failure.hadNoEffect();
-    }
-
-    /** Tells the gate, the pacer and the outer layers how an attempt failed, and returns what was done inside it. */
-    Set<Deed> count(AttemptRecord attempt, Failure failure, @Nullable RetryRule rule, boolean wasHealthy) {
-        // One caller's impatience must not change what the other callers share.
-        boolean outOfTime = timeouts != null && timeouts.isCallersDoing(attempt, failure);
-        if (attempt.permissions != null && outOfTime) {
-            attempt.permissions.onIgnored();
-        } else if (attempt.permissions != null) {
-            settings.failures.tellOutcome(attempt.permissions, failure, rule);
-        }
-        if (attempt.timedOut && !outOfTime) {
+        // A deadline shows only that the attempt was slower than a delay that is already known.
+        if (attempt.isTimedOut()
+                && settings.hedging != null
+                && !(failed.outOfTime && settings.hedging.latestDelay() == HedgeTiming.NEVER)) {
             noteLatency(attempt);
         }
-        end(attempt);
-        return reportFailure(attempt, failure, hadNoEffect(failure, rule), wasHealthy, outOfTime);
-    }
-
-    private Decision.Stop onCallTimeout(AttemptRecord attempt, TimeoutException timeout) {
-        Failure failure = Failure.ofCallTimeout(withLastFailure(timeout));
-        return stop(StopReason.TIME_EXHAUSTED, failure, false, count(attempt, failure, null, false));
+        attempt.end(ended -> failed.effects(ownEffects()));
+        return failed;
     }
 
     @Override
     public Decision.Stop onHookTimeout() {
-        TimeoutException timeout = timeoutsOrNone().callTimedOut(startedAt, host.nanoTime());
-        return stop(StopReason.TIME_EXHAUSTED, Failure.ofCallTimeout(withLastFailure(timeout)), true, Deed.none());
+        Throwable timeout = withLastFailure(timeouts().failureOfCall());
+        return stop(StopReason.TIME_EXHAUSTED, new FailedAttempt(settings, Diagnosis.outsideAttempt(timeout), false));
     }
 
     private Throwable withLastFailure(TimeoutException timeout) {
-        Failure last = lastFailure();
+        Diagnosis last = lastFailure();
         return last == null || last.isUnwantedValue() ? timeout : timeout.initCause(last.error);
     }
 
     /** The healthy attempt becomes the first of a new call. */
     private void countAfresh(long now, boolean lasted) {
         attempts = 1;
-        startedAt = now;
-        history = history().afresh(lasted);
+        countFrom(now);
+        state().restart(lasted);
         if (settings.budget != null) {
             earnForSuccess();
             successEarned = false;
@@ -316,24 +358,80 @@ final class Call extends Layer {
     // Hedging.
 
     @Override
-    public @Nullable Hedger hedger() {
-        return settings.hedging != null && mayHedge() ? new CallHedger(this, settings, settings.hedging) : null;
+    public long hedgeDelay() {
+        return settings.hedging != null && mayHedge() ? settings.hedging.delay(nanoTime()) : HedgeTiming.NEVER;
     }
 
-    boolean mayHedge() {
-        return attempts < maxAttempts() && (history == null || !history.hinted) && !isCallerRetrying() && isRead();
+    private boolean mayHedge() {
+        return attempts < maxAttempts()
+                && (state == null || !state.hinted)
+                && !isCallerRetrying()
+                && surface.mayHedge();
     }
 
-    void noteLatency(AttemptRecord attempt) {
-        if (settings.hedging != null && !attempt.isHedge && !attempt.delivered && isRead()) {
-            long now = host.nanoTime();
-            settings.hedging.onLatency(now, Nanos.between(attempt.startedAt, now));
+    @Override
+    public @Nullable AttemptRecord hedge(AttemptRecord slow) {
+        HedgeTiming timing = Objects.requireNonNull(settings.hedging);
+        if (!mayHedge() || slow.forbidsHedge() || !timing.tryHedge()) {
+            return null;
+        }
+        long now = host.nanoTime();
+        Admission held = new Admission(this, settings.gate, settings.line);
+        try {
+            // The balance is read first because a token bucket charges even for what it refuses.
+            boolean affordable =
+                    settings.budget == null || settings.budget.balance().orElse(1) >= 1;
+            AttemptRecord hedge = affordable && admit(held, now, true) == null ? begin(held, now, true) : null;
+            if (hedge != null) {
+                publish(event(RetryEvent.Type.HEDGE, now).delayNanos(Nanos.between(slow.startedAt, now)));
+                return hedge;
+            }
+        } catch (Throwable error) {
+            held.release();
+            Fatal.rethrow(error);
+            Log.ignored("A gate or budget that was asked for a hedge", error);
+        }
+        held.release();
+        timing.refund();
+        return null;
+    }
+
+    @Override
+    public boolean yieldToRival(AttemptRecord attempt, Throwable error) {
+        if (error instanceof Timeouts.CallTimeout) {
+            return false;
+        }
+        try {
+            Diagnosis failure = settings.diagnoser.diagnose(error, attempt, surface);
+            // A server's error may be one attempt's bad luck, and having two may cause a conflict or fill an executor.
+            if (failure.rule == null
+                    && failure.blame == Blame.REQUEST
+                    && failure.status != 409
+                    && !(error instanceof RejectedExecutionException)) {
+                return false;
+            }
+            state().noteRivalsFailure(failure);
+            RetryBudget budget = settle(attempt, failure, false).outOfTime ? null : budgetFor(failure);
+            if (budget != null) {
+                budget.onFailure(this);
+            }
+            return true;
+        } catch (Throwable thrown) {
+            return attempt.hasEnded(); // If not, the call meets the same error and reports it.
         }
     }
 
-    /** A transformer has been checked when it was made. */
-    private boolean isRead() {
-        return !(reader instanceof Request request) || request.mayHedge();
+    @Override
+    public void noteLatency(AttemptRecord attempt) {
+        if (settings.hedging != null && !attempt.isHedge && !attempt.hasDelivered() && surface.mayHedge()) {
+            long now = host.nanoTime();
+            long latency = Nanos.between(attempt.startedAt, now);
+            if (attempt.tooShortToHedge) {
+                settings.hedging.onShortCall(now, latency, attempt.isTimedOut());
+            } else {
+                settings.hedging.onLatency(now, latency);
+            }
+        }
     }
 
     // The ways in which a call ends.
@@ -341,104 +439,212 @@ final class Call extends Layer {
     @Override
     public void onFirstItem(AttemptRecord attempt) {
         noteLatency(attempt);
-        attempt.delivered = true;
-        if (attempt.permissions != null) {
-            attempt.permissions.onSuccess();
+        attempt.onDelivered();
+        if (attempt.admission != null) {
+            attempt.admission.onSuccess();
+            if (timeouts != null) {
+                settings.lastAnswerAt = host.nanoTime();
+            }
         }
-        reportRetrying(false);
+        reportRetriesOver(true);
         earnForSuccess();
     }
 
     @Override
     public void onSuccess(AttemptRecord attempt) {
-        onFirstItem(attempt);
-        end(attempt);
-        reportAttempt(attempt);
+        try {
+            onFirstItem(attempt);
+        } finally {
+            attempt.end(AttemptRecord::effects);
+        }
         if (listeners.length > 0) {
             // The event is built here, where the JIT can see that its builder goes nowhere.
             RetryEvent success = event(RetryEvent.Type.SUCCESS, host.nanoTime())
                     .wonByHedge(attempt.isHedge)
                     .build();
-            settings.listeners.publish(success, listeners);
+            publish(success);
         }
     }
 
     @Override
     public void onAbandoned(AttemptRecord attempt) {
-        if (attempt.ended) {
+        if (attempt.hasEnded()) {
             return;
         }
-        end(attempt);
+        // Under retryWhen a success looks like a cancellation, so only an outer layer's timeout tells them apart.
+        boolean isCut = settings.seesCancellation
+                || (outer != null && outer.nearest(AttemptRecord.class, AttemptRecord::isTimedOut) != null);
+        boolean cutsWrite = isCut && !attempt.hasDelivered() && isWrite();
+        attempt.end(cutsWrite ? cut -> cut.effects().cutShort() : AttemptRecord::effects);
+        if (cutsWrite) {
+            onWriteCut();
+        }
         if (settings.seesCancellation) {
-            reportAbandoned(attempt);
-        } else if (enclosing == null || !enclosing.isTimingOut()) {
-            // This is how a success looks under retryWhen.
-            reportRetrying(false);
+            if (outer != null) {
+                RequestProgress.passOn(attempt.request().holdUp(), outer);
+            }
+            AttemptRecord unaware = unawareCanceller();
+            if (unaware != null) {
+                unaware.addEffects(attempt.effects().late());
+            }
+        } else if (!isCut) {
+            reportRetriesOver(true);
         }
     }
 
     @Override
     public void onCancel() {
-        leaveLine();
+        if (outer != null && attempts == 0) {
+            RequestProgress.passOn(RequestProgress.HoldUp.CERTAIN, outer);
+        }
+        leaveLine(false);
+        if (state != null && state.retrying == settings.giveUp) {
+            reportCancellation(retries -> retries.onUnrecovered(settings.giveUp));
+        }
+        reportRetriesOver(false);
         if (settings.seesCancellation && listeners.length > 0) {
-            publish(event(RetryEvent.Type.CANCEL, host.nanoTime()));
+            // The subscriber itself cancels, so its thread-locals need no restoring.
+            settings.listeners.publish(
+                    event(RetryEvent.Type.CANCEL, host.nanoTime()).build(), listeners);
         }
     }
 
     @Override
     public Decision.Stop abort(Throwable error) {
-        leaveLine();
-        Failure last = lastFailure();
-        Failure failure = last == null || last.isUnwantedValue() ? Failure.plain(error) : last;
+        leaveLine(false);
+        reportRetriesOver(false);
+        Fatal.rethrow(error);
+        Diagnosis last = lastFailure();
+        Diagnosis failure = last == null || last.isUnwantedValue() ? Diagnosis.outsideAttempt(error) : last;
         Throwable stopped = wrapped(StopReason.CALLBACK_FAILED, failure);
         if (failure.error != error) {
             stopped.addSuppressed(error);
         }
-        publishStop(StopReason.CALLBACK_FAILED, failure);
+        publishStop(StopReason.CALLBACK_FAILED, failure, null);
         return new Decision.Stop(StopReason.CALLBACK_FAILED, stopped);
     }
 
-    private Decision.Stop stop(StopReason reason, Failure failure, boolean noEffect, Set<Deed> inside) {
-        boolean gaveUp = reason != StopReason.NOT_RETRYABLE && !failure.isUnwantedValue();
-        if (gaveUp) {
-            reader.onGiveUp(failure.error);
+    private Decision.Stop stop(StopReason reason, FailedAttempt failed) {
+        Diagnosis failure = failed.diagnosis;
+        boolean wasRetryable = reason != StopReason.NOT_RETRYABLE && !failure.isUnwantedValue();
+        if (wasRetryable) {
+            surface.onGiveUp(failure.error);
+        }
+        String explanation = attempts < maxAttempts() ? Explanation.of(reason, failed, settings) : null;
+        if (reason == StopReason.NOT_IDEMPOTENT && failure.effect == Effect.UNKNOWN && explanation == null) {
+            settings.listeners.onUnknownEffect(host.nanoTime());
         }
         if (!failure.isUnwantedValue()) {
-            // An operator that is there only for its timeout or its gate leaves the retrying to the layer above.
-            boolean retries = reader instanceof Request || settings.maxAttempts > 1;
-            history().ending =
-                    reportStop(failure, noEffect, inside, gaveUp && retries && reason != StopReason.ITEM_DELIVERED);
+            reportStop(reason, failed);
         }
-        publishStop(reason, failure);
-        Throwable error = gaveUp && settings.wrapFinalError ? wrapped(reason, failure) : failure.error;
-        return new Decision.Stop(reason, error);
+        reportRetriesOver(failure.isUnwantedValue());
+        publishStop(reason, failure, explanation);
+        return new Decision.Stop(
+                reason, wasRetryable && settings.wrapFinalError ? wrapped(reason, failure) : failure.error);
+    }
+
+    private Throwable wrapped(StopReason reason, Diagnosis failure) {
+        return new RetriesStoppedException(settings.name, reason, attempts, failure.error);
+    }
+
+    private static void release(@Nullable Admission held) {
+        if (held != null) {
+            held.release();
+        }
+    }
+
+    // What the outer layers are told.
+
+    @Override
+    public Effects ownEffects() {
+        return Effects.of(surface.seenFromAbove(), settings.idempotency);
+    }
+
+    @Override
+    public void onWriteCut() {
+        reportCancellation(InnerRetries::onWriteCut);
+    }
+
+    @Override
+    public void onBodyOpen(boolean isOpen) {
+        if (outer != null) {
+            outer.report(retries -> retries.onWritesBodyOpen(this, isOpen));
+        }
+    }
+
+    @Override
+    public void onBodyFailed(Throwable error) {
+        // By the error too, for a retryWhen above.
+        InnerStops.report(
+                error,
+                InnerStop.FAILED_WRITE.and(InnerStop.of(null, Collections.emptySet(), ownEffects())),
+                true,
+                host,
+                null);
+        if (outer != null) {
+            outer.report(retries -> retries.onWritesBodyFailed(error));
+        }
+    }
+
+    private void reportCancellation(Consumer<InnerRetries> news) {
+        for (Scope scope : new Scope[] {outer, unawareCanceller()}) {
+            if (scope != null) {
+                scope.report(news);
+            }
+        }
+    }
+
+    private void reportRetrying(InnerStop standsFor) {
+        InnerStop before = state().retrying;
+        state().retrying = standsFor;
+        if (outer != null && before != standsFor) {
+            outer.report(retries -> retries.onRetrying(standsFor));
+            if (before != null) {
+                outer.report(retries -> retries.onRetriesOver(before, true));
+            }
+        }
+    }
+
+    private void reportRetriesOver(boolean recovered) {
+        InnerStop standsFor = state == null ? null : state.retrying;
+        if (standsFor != null) {
+            state().retrying = null;
+            if (outer != null) {
+                outer.report(retries -> retries.onRetriesOver(standsFor, recovered));
+            }
+        }
+    }
+
+    private void reportStop(StopReason reason, FailedAttempt failed) {
+        if (reason == StopReason.ATTEMPTS_EXHAUSTED && attempts > 1) {
+            reportRetrying(settings.giveUp); // Hedges may have used the attempts up.
+        }
+        // A layer that is there only for its timeout or its gate leaves the retrying to the one around it.
+        boolean gaveUp = state().retrying != null
+                || (settings.maxAttempts > 1
+                        && reason != StopReason.NOT_RETRYABLE
+                        && reason != StopReason.ITEM_DELIVERED);
+        Diagnosis failure = failed.diagnosis;
+        InnerStop stop = failed.toStop(gaveUp, surface.isMisleading(failure.error), ownEffects());
+        state().lastFailure = failure;
+        state().stop = stop;
+        surface.onStop(stop);
+        InnerStops.report(failure.error, stop, surface.isRequest() || failure.is(Trait.OWN_TIMEOUT), host, outer);
+    }
+
+    /** Returns the attempt that is cancelling this call, if its scope never reached the call, as after a thread hop. */
+    private @Nullable AttemptRecord unawareCanceller() {
+        Scope canceller = host.canceller();
+        AttemptRecord attempt = canceller == null ? null : canceller.attempt();
+        return attempt == null || (outer != null && outer.isWithin(attempt)) ? null : attempt;
     }
 
     @Override
     public void deliverError(Runnable delivery) {
-        if (history == null || history.ending == null || history.ending.isEmpty()) {
+        if (state == null || state.lastFailure == null || state.stop.isEmpty()) {
             delivery.run();
         } else {
-            Marks.during(delivery, history.ending);
-        }
-    }
-
-    private Throwable wrapped(StopReason reason, Failure failure) {
-        return new RetriesStoppedException(settings.name, reason, attempts, failure.error);
-    }
-
-    private static void end(AttemptRecord attempt) {
-        attempt.ended = true;
-        release(attempt.permissions);
-    }
-
-    private void leaveLine() {
-        release(history == null ? null : history.leaveLine(host.nanoTime()));
-    }
-
-    private static void release(@Nullable Permissions held) {
-        if (held != null) {
-            held.release();
+            InnerStops.deliver(delivery, state.lastFailure.error, state.stop, host, surface.isRequest(), outer);
         }
     }
 
@@ -446,12 +652,12 @@ final class Call extends Layer {
 
     private void earnForCall() {
         if (settings.budget != null) {
-            successEarned = enclosing != null && enclosing.shareCredit(settings.budget);
+            successEarned = outer != null && AttemptRecord.claimCredit(outer, settings.budget);
             if (!successEarned) {
                 settings.budget.onCall(this);
             }
         }
-        if (settings.hedging != null && isRead()) {
+        if (settings.hedging != null && surface.mayHedge()) {
             settings.hedging.onCall();
         }
     }
@@ -462,13 +668,16 @@ final class Call extends Layer {
             try {
                 settings.budget.onSuccess(this);
             } catch (Throwable error) {
+                Fatal.rethrow(error);
                 Log.ignored("A retry budget", error);
             }
         }
     }
 
-    boolean payBudget() {
-        return settings.budget == null || (settings.budget.onFailure(this) && settings.budget.tryRetry(this));
+    /** Returns the budget that a retry of this failure is paid from, if it costs anything. */
+    private @Nullable RetryBudget budgetFor(Diagnosis failure) {
+        boolean free = failure.blame == Blame.EXCUSED || (settings.freeRateLimits && failure.is(Trait.RATE_LIMIT));
+        return failure.rule == null || free ? null : settings.budget;
     }
 
     @Override
@@ -478,8 +687,13 @@ final class Call extends Layer {
 
     // Limits and time.
 
+    @Override
+    public long maxRetryAfter() {
+        return settings.maxRetryAfter;
+    }
+
     private long maxAttempts() {
-        return reader instanceof Request request && !request.mayRetry() ? 1 : settings.maxAttempts;
+        return surface.mayRetry() ? settings.maxAttempts : 1;
     }
 
     private int attemptsLeft() {
@@ -487,14 +701,14 @@ final class Call extends Layer {
     }
 
     private boolean isCallerRetrying() {
-        Caller caller = enclosing == null ? null : enclosing.caller();
+        CallerScope caller = outer == null ? null : outer.caller();
         return caller != null && caller.isRetrying();
     }
 
     /** Until the nearest limit on starting an attempt. */
-    long timeLeft(long now) {
+    private long timeLeft(long now) {
         long left = Nanos.left(settings.maxElapsed, Nanos.between(startedAt, now));
-        return timeouts == null ? left : Math.min(left, timeouts.totalLeft(startedAt, now));
+        return timeouts == null ? left : Math.min(left, timeouts.totalLeft(now));
     }
 
     @Override
@@ -503,38 +717,25 @@ final class Call extends Layer {
     }
 
     @Override
-    public long startTimeout(boolean forAttempt) {
-        return timeouts == null ? Nanos.UNLIMITED : timeouts.start(startedAt, host.nanoTime(), forAttempt);
-    }
-
-    @Override
-    public long idleTimeout() {
-        return settings.idleTimeout;
-    }
-
-    @Override
-    public Throwable timeoutOf(AttemptRecord attempt, boolean betweenItems) {
-        return timeoutsOrNone().timedOut(attempt, startedAt, host.nanoTime(), betweenItems);
-    }
-
-    @Override
-    public long timeLeftFor(AttemptRecord attempt) {
-        return timeouts == null ? Nanos.UNLIMITED : timeouts.leftFor(attempt, startedAt, host.nanoTime());
-    }
-
-    @Override
     public long nanoTime() {
         // Reading the clock is much of what a successful call costs, so the budget and gate share the first reading.
         return isStarting() ? startedAt : host.nanoTime();
     }
 
-    /** A driver of the public SPI may report a timeout that the policy did not ask for. */
-    private Timeouts timeoutsOrNone() {
-        return timeouts != null ? timeouts : new Timeouts(settings, null);
+    @Override
+    public Timeouts timeouts() {
+        return timeouts != null ? timeouts : new Timeouts(settings.timeouts, host, null);
+    }
+
+    private void countFrom(long now) {
+        startedAt = now;
+        if (timeouts != null) {
+            timeouts.countFrom(now);
+        }
     }
 
     private boolean isStarting() {
-        return attempts == 0 && history == null;
+        return attempts == 0 && state == null;
     }
 
     @Override
@@ -542,40 +743,46 @@ final class Call extends Layer {
         return settings.draw();
     }
 
-    @Override
-    protected Idempotency idempotency() {
-        return settings.idempotency;
-    }
-
     // Memory and events.
 
-    History history() {
-        if (history == null) {
-            history = new History(settings);
+    private RetryState state() {
+        if (state == null) {
+            state = new RetryState(settings);
         }
-        return history;
+        return state;
     }
 
-    private @Nullable Failure lastFailure() {
-        return history == null ? null : history.lastFailure;
+    private @Nullable Diagnosis lastFailure() {
+        return state == null ? null : state.lastFailure;
     }
 
-    RetryEvent.Builder event(RetryEvent.Type type, long now) {
+    private RetryEvent.Builder event(RetryEvent.Type type, long now) {
         return new RetryEvent.Builder(
-                type, settings.name, attempts, Nanos.between(startedAt, now), history == null ? 0 : history.waited());
+                type, settings.name, attempts, Nanos.between(startedAt, now), state == null ? 0 : state.waited);
     }
 
-    private void publishStop(StopReason reason, Failure failure) {
+    private void publishStop(StopReason reason, Diagnosis failure, @Nullable String explanation) {
         long now = host.nanoTime();
         settings.listeners.onRefusal(reason, now);
+        if (explanation != null) {
+            settings.listeners.onInnerLayersDoing(reason, explanation, now);
+        }
         if (listeners.length > 0) {
-            publish(event(RetryEvent.Type.STOP, now).because(failure).stopReason(reason));
+            publish(event(RetryEvent.Type.STOP, now)
+                    .because(failure)
+                    .stopReason(reason)
+                    .explained(explanation));
         }
     }
 
-    RetryEvent publish(RetryEvent.Builder draft) {
-        RetryEvent event = draft.build();
-        settings.listeners.publish(event, listeners);
+    private RetryEvent publish(RetryEvent.Builder draft) {
+        return publish(draft.build());
+    }
+
+    private RetryEvent publish(RetryEvent event) {
+        if (listeners.length > 0) {
+            host.tellAsSubscriber(() -> settings.listeners.publish(event, listeners));
+        }
         return event;
     }
 }

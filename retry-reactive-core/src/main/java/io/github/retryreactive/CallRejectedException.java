@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A {@link Gate} or a {@link Pacer} refused an attempt, so the service was not called. {@link StopReason#of} tells why.
- * No policy retries this.
+ * Only an outer policy that {@linkplain RetryPolicy.Builder#outlastInnerRetries outlasts inner retries} retries this.
  */
 public final class CallRejectedException extends RuntimeException {
     private static final long serialVersionUID = 1L;

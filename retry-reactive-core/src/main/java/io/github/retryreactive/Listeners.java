@@ -1,5 +1,6 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.internal.log.EventLog;
 import io.github.retryreactive.internal.log.Log;
 import io.github.retryreactive.internal.log.SilentListener;
 import io.github.retryreactive.internal.log.Warnings;
@@ -16,7 +17,8 @@ final class Listeners {
     final RetryListener[] all;
     private final boolean perCall;
     private final boolean warnsOfRefusals;
-    private final List<Watched> watched = new ArrayList<>();
+    private final boolean logsStops;
+    private final List<Runnable> watched = new ArrayList<>();
     private final Warnings warnings;
 
     Listeners(String policyName, List<RetryListener> listeners, boolean canRefuse) {
@@ -24,13 +26,21 @@ final class Listeners {
         this.all = listeners.toArray(new RetryListener[0]);
         this.perCall = listeners.stream().anyMatch(PerCallListener.class::isInstance);
         this.warnsOfRefusals = listeners.stream().allMatch(SilentListener.class::isInstance);
+        this.logsStops = listeners.stream().anyMatch(EventLog.class::isInstance);
         this.warnings = new Warnings(policyName, canRefuse && warnsOfRefusals);
     }
 
     /** Tells the listeners whenever a call finds that this state has changed. Only while the policy is being made. */
     void watch(String subject, Supplier<? extends Enum<?>> state) {
         if (all.length > 0) {
-            watched.add(new Watched(subject, state));
+            AtomicReference<Enum<?>> known = new AtomicReference<>(state.get());
+            watched.add(() -> {
+                Enum<?> before = known.get();
+                Enum<?> now = state.get();
+                if (now != before && known.compareAndSet(before, now)) {
+                    tellAll(subject + " went from " + before + " to " + now);
+                }
+            });
         }
     }
 
@@ -64,7 +74,7 @@ final class Listeners {
 
     void noteStates() {
         for (int i = 0; i < watched.size(); i++) {
-            watched.get(i).look();
+            watched.get(i).run();
         }
     }
 
@@ -74,33 +84,26 @@ final class Listeners {
         }
     }
 
+    void onInnerLayersDoing(StopReason reason, String explanation, long now) {
+        if (!logsStops) {
+            warnings.onInnerLayersDoing(reason, explanation, now);
+        }
+    }
+
+    void onStandstill(long now) {
+        warnings.onStandstill(now);
+    }
+
     void onUnknownEffect(long now) {
         warnings.onUnknownEffect(now);
     }
 
-    private final class Watched {
-        private final String subject;
-        private final Supplier<? extends Enum<?>> state;
-        private final AtomicReference<Enum<?>> known;
-
-        Watched(String subject, Supplier<? extends Enum<?>> state) {
-            this.subject = subject;
-            this.state = state;
-            this.known = new AtomicReference<>(state.get());
-        }
-
-        void look() {
-            Enum<?> before = known.get();
-            Enum<?> now = state.get();
-            if (now == before || !known.compareAndSet(before, now)) {
-                return;
-            }
-            for (RetryListener listener : all) {
-                try {
-                    listener.onStateChange(policyName, subject + " went from " + before + " to " + now);
-                } catch (Throwable error) {
-                    Log.ignored("A retry listener", error);
-                }
+    private void tellAll(String change) {
+        for (RetryListener listener : all) {
+            try {
+                listener.onStateChange(policyName, change);
+            } catch (Throwable error) {
+                Log.ignored("A retry listener", error);
             }
         }
     }

@@ -2,7 +2,7 @@ package io.github.retryreactive;
 
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.Require;
-import io.github.retryreactive.internal.limit.PacedLine;
+import io.github.retryreactive.internal.pacer.Line;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Optional;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * RxJava. It is thread-safe, and it neither blocks nor starts a thread.
  */
 public final class Pacer {
-    final PacedLine line;
+    final Line line;
 
     private final int maxRate;
     private final @Nullable Duration ratePeriod;
@@ -31,7 +31,7 @@ public final class Pacer {
         this.ratePeriod = builder.ratePeriod;
         this.maxConcurrency = builder.maxConcurrency;
         this.maxWaiting = builder.maxWaiting;
-        this.line = new PacedLine(maxRate, ratePeriod == null ? 0 : Nanos.of(ratePeriod), maxConcurrency, maxWaiting);
+        this.line = new Line(maxRate, ratePeriod == null ? 0 : Nanos.of(ratePeriod), maxConcurrency, maxWaiting);
     }
 
     /** Returns a new pacer that learns everything from the service's answers. Up to a million calls may wait in it. */
@@ -69,7 +69,7 @@ public final class Pacer {
         return statusOf(line);
     }
 
-    static Status statusOf(PacedLine line) {
+    static Status statusOf(Line line) {
         return line.status(Status::new);
     }
 

@@ -2,9 +2,8 @@ package io.github.retryreactive;
 
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.Require;
-import io.github.retryreactive.internal.failure.Failure;
-import io.github.retryreactive.internal.limit.PacedLine;
 import io.github.retryreactive.internal.log.EventText;
+import io.github.retryreactive.internal.pacer.Line;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -42,6 +41,7 @@ public final class RetryEvent {
     private final boolean wonByHedge;
     private final @Nullable StopReason stopReason;
     private final Pacer.@Nullable Status pacerStatus;
+    private final @Nullable String explanation;
 
     private RetryEvent(Builder builder) {
         type = builder.type;
@@ -55,6 +55,7 @@ public final class RetryEvent {
         stopReason = builder.stopReason;
         wonByHedge = builder.wonByHedge;
         pacerStatus = builder.pacerStatus;
+        explanation = builder.explanation;
     }
 
     /** Starts an event for testing a listener or a {@code beforeRetry} hook: attempt 1 of the policy "default". */
@@ -120,6 +121,14 @@ public final class RetryEvent {
         return Optional.ofNullable(stopReason);
     }
 
+    /**
+     * For a stop that an inner layer caused, says how, and names the setting that changes it. It is empty for other events.
+     * Its wording may change.
+     */
+    public Optional<String> explanation() {
+        return Optional.ofNullable(explanation);
+    }
+
     /** Returns the line that {@link RetryListener#logging()} writes. Its wording may change. */
     @Override
     public String toString() {
@@ -139,6 +148,7 @@ public final class RetryEvent {
         private @Nullable StopReason stopReason;
         private boolean wonByHedge;
         private Pacer.@Nullable Status pacerStatus;
+        private @Nullable String explanation;
 
         Builder(Type type, String policyName, int attempt, long elapsedNanos, long waitedNanos) {
             this.type = type;
@@ -210,13 +220,23 @@ public final class RetryEvent {
             return this;
         }
 
-        Builder in(PacedLine line) {
-            return pacerStatus(Pacer.statusOf(line));
+        /** Sets the explanation of a stop. */
+        public Builder explanation(String text) {
+            return explained(Require.nonNull(text, "explanation"));
         }
 
-        Builder because(Failure cause) {
+        Builder explained(@Nullable String text) {
+            explanation = text;
+            return this;
+        }
+
+        Builder in(@Nullable Line line) {
+            return line == null ? this : pacerStatus(Pacer.statusOf(line));
+        }
+
+        Builder because(Diagnosis cause) {
             failure = cause.isUnwantedValue() ? null : cause.error;
-            status = cause.status();
+            status = cause.status;
             return this;
         }
 

@@ -45,10 +45,6 @@ public final class RetryHint {
         return kind == Kind.DO_NOT_RETRY ? Optional.empty() : Optional.of(wait);
     }
 
-    boolean isStricterThan(RetryHint other) {
-        return other.kind != Kind.DO_NOT_RETRY && (kind == Kind.DO_NOT_RETRY || wait.compareTo(other.wait) > 0);
-    }
-
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof RetryHint hint && kind == hint.kind && wait.equals(hint.wait);

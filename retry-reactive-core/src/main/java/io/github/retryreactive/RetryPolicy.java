@@ -74,7 +74,8 @@ public final class RetryPolicy {
                 .backoff(Backoff.equalJitter(Duration.ofMillis(100), Duration.ofSeconds(30))
                         .withMultiplier(3))
                 .maxRetryAfter(Duration.ofHours(1))
-                .pacer(Pacer.adaptive());
+                .pacer(Pacer.adaptive())
+                .outlastInnerRetries(true);
     }
 
     /**
@@ -83,17 +84,19 @@ public final class RetryPolicy {
      * 2 s, {@link Idempotency#NEVER}, and a fresh {@code window(0.1, 0.1, 60 s)} budget, which conflicts do not spend.
      */
     public static Builder transaction() {
-        return builder()
+        Builder builder = builder()
                 .maxAttempts(20)
                 .backoff(Backoff.fullJitter(Duration.ofMillis(50), Duration.ofSeconds(2)))
                 .idempotency(Idempotency.NEVER)
                 .budget(presetBudget());
+        builder.forTransactions = true;
+        return builder;
     }
 
     /**
      * Starts a policy for streams that must stay connected: unlimited attempts, full jitter from 1 s to 30 s, {@link
      * AfterItem#CONTINUE}, counting afresh after a healthy minute, and any server hint of up to a year. It retries every error but an
-     * HTTP 4xx that will not pass.
+     * HTTP 4xx that will not pass, even if a call inside it gave up or writes were made for its messages.
      */
     public static Builder reconnecting() {
         return builder()
@@ -102,7 +105,8 @@ public final class RetryPolicy {
                 .afterItem(AfterItem.CONTINUE)
                 .resetAfter(Duration.ofMinutes(1))
                 .maxRetryAfter(Duration.ofNanos(Nanos.LONGEST_WAIT))
-                .retryOnly(RetryRule.allButLastingClientErrors());
+                .retryOnly(RetryRule.allButLastingClientErrors())
+                .outlastInnerRetries(true);
     }
 
     private static Backoff patientBackoff() {
@@ -204,6 +208,11 @@ public final class RetryPolicy {
         return recipe.wrapFinalError;
     }
 
+    /** Returns true if the policy retries a failure that a layer inside it gave up on. See {@link Builder#outlastInnerRetries}. */
+    public boolean outlastsInnerRetries() {
+        return settings.outlastsInner;
+    }
+
     /** Returns the way in for adapters. Applications do not need it. */
     public CallFactory calls() {
         return settings;
@@ -247,6 +256,12 @@ public final class RetryPolicy {
         /** Whether a retry after a 429 costs no budget. */
         boolean freeRateLimits;
 
+        /** Whether each attempt is one transaction, which may be repeated although it made safe requests. */
+        boolean forTransactions;
+
+        @Nullable
+        Boolean outlastInnerRetries;
+
         final List<FailureClassifier> classifiers = new ArrayList<>();
 
         final List<RetryRule> addedRules = new ArrayList<>();
@@ -284,6 +299,8 @@ public final class RetryPolicy {
             hedge = other.hedge;
             idleTimeout = other.idleTimeout;
             freeRateLimits = other.freeRateLimits;
+            forTransactions = other.forTransactions;
+            outlastInnerRetries = other.outlastInnerRetries;
             classifiers.addAll(other.classifiers);
             addedRules.addAll(other.addedRules);
             baseRules.addAll(other.baseRules);
@@ -481,6 +498,17 @@ public final class RetryPolicy {
          */
         public Builder resetAfter(Duration resetAfter) {
             this.resetAfter = Require.nonNull(resetAfter, "resetAfter");
+            return this;
+        }
+
+        /**
+         * Sets whether to retry a failure that a layer inside this one has given up on, or a call that its gate or pacer
+         * refused. That multiplies the two layers' attempts. An inner layer that shares this policy's pacer is never
+         * outlasted, and a server's "do not retry" and a {@link RetriesStoppedException} still stop the call. Default: true
+         * for {@link RetryPolicy#reconnecting()}, {@link RetryPolicy#bulk()} and unlimited attempts; otherwise false.
+         */
+        public Builder outlastInnerRetries(boolean outlast) {
+            this.outlastInnerRetries = outlast;
             return this;
         }
 

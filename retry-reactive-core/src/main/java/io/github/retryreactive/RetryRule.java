@@ -2,7 +2,6 @@ package io.github.retryreactive;
 
 import io.github.retryreactive.internal.Require;
 import io.github.retryreactive.internal.failure.Causes;
-import io.github.retryreactive.internal.failure.Failure;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -16,17 +15,17 @@ import org.jspecify.annotations.Nullable;
  * RetryPolicy.Builder#neverRetry}. Rules are immutable.
  *
  * <p>Rules change what is retryable; the guard on HTTP methods and the server's hints still apply. No rule can retry a
- * JVM-fatal error, an interruption, a plain cancellation, or an error that a lower layer has given up on.
+ * JVM-fatal error, an interruption or a plain cancellation. An error that an inner layer has given up on also needs
+ * {@link RetryPolicy.Builder#outlastInnerRetries}.
  */
 public final class RetryRule {
     private static final int NO_LIMIT = Integer.MAX_VALUE;
 
-    @SuppressWarnings("UnnecessaryLambda") // Told apart by identity.
-    private static final Predicate<Failure> IS_TRANSIENT = Failure::isTransient;
+    private static final Matcher IS_TRANSIENT = (error, status, isTransient) -> isTransient;
 
     private static final RetryRule TRANSIENT = new RetryRule(IS_TRANSIENT);
 
-    private final Predicate<Failure> matcher;
+    private final Matcher matcher;
     private final int maxRetries;
     final @Nullable Backoff backoff;
     final boolean noEffect;
@@ -38,12 +37,12 @@ public final class RetryRule {
     /** For a composite error, the rule of each member in turn. Empty for a rule that a user made. */
     final List<RetryRule> parts;
 
-    private RetryRule(Predicate<Failure> matcher) {
+    private RetryRule(Matcher matcher) {
         this(matcher, NO_LIMIT, null, false, true, Collections.emptyList(), Collections.emptyList());
     }
 
     private RetryRule(
-            Predicate<Failure> matcher,
+            Matcher matcher,
             int maxRetries,
             @Nullable Backoff backoff,
             boolean noEffect,
@@ -83,7 +82,7 @@ public final class RetryRule {
             }
         }
         Predicate<Throwable> hasAnyType = hasType;
-        Predicate<Failure> matcher = failure -> Causes.find(failure.error, hasAnyType) != null;
+        Matcher matcher = (error, status, isTransient) -> Causes.find(error, hasAnyType) != null;
         return new RetryRule(matcher, NO_LIMIT, null, false, true, cancellations, Collections.emptyList());
     }
 
@@ -94,29 +93,25 @@ public final class RetryRule {
         for (int status : sorted) {
             Require.that(status >= 100 && status <= 999, "a status", "from 100 to 999", status);
         }
-        return new RetryRule(failure -> Arrays.binarySearch(sorted, failure.status()) >= 0);
+        return new RetryRule((error, status, isTransient) -> Arrays.binarySearch(sorted, status) >= 0);
     }
 
     /** Matches an error that passes a test. The test sees the error as it was raised, not its causes. */
     public static RetryRule when(Predicate<? super Throwable> test) {
         Require.nonNull(test, "test");
-        return new RetryRule(failure -> test.test(failure.error));
+        return new RetryRule((error, status, isTransient) -> test.test(error));
     }
 
-    /** Combines the rules of a composite error's members. It claims only what each of them does. */
-    static RetryRule allOf(List<RetryRule> parts) {
-        return new RetryRule(
-                parts.stream().allMatch(RetryRule::followsClassifiers) ? IS_TRANSIENT : failure -> true,
-                NO_LIMIT,
-                null,
-                parts.stream().allMatch(part -> part.noEffect),
-                parts.stream().anyMatch(part -> part.serviceFault),
-                Collections.emptyList(),
-                parts);
+    /** Combines the rules of a composite error's members. It is never matched against an error itself. */
+    static RetryRule allOf(List<RetryRule> members) {
+        List<RetryRule> parts = new ArrayList<>();
+        members.forEach(rule -> parts.addAll(rule.parts.isEmpty() ? Collections.singletonList(rule) : rule.parts));
+        boolean noEffect = parts.stream().allMatch(part -> part.noEffect);
+        return new RetryRule(IS_TRANSIENT, NO_LIMIT, null, noEffect, true, Collections.emptyList(), parts);
     }
 
     static RetryRule allButLastingClientErrors() {
-        return new RetryRule(failure -> failure.status() / 100 != 4 || failure.isTransient());
+        return new RetryRule((error, status, isTransient) -> status / 100 != 4 || isTransient);
     }
 
     /** Returns this rule with a limit on the retries that it grants one call. They count as attempts too. */
@@ -141,8 +136,8 @@ public final class RetryRule {
         return new RetryRule(matcher, maxRetries, backoff, noEffect, false, cancellations, parts);
     }
 
-    boolean matches(Failure failure) {
-        return matcher.test(failure);
+    boolean matches(Throwable error, int status, boolean isTransient) {
+        return matcher.test(error, status, isTransient);
     }
 
     /** Whether the classifiers decide for this rule, rather than the user. */
@@ -164,5 +159,9 @@ public final class RetryRule {
 
     boolean onlyMatches() {
         return !isLimited() && backoff == null && !noEffect && serviceFault;
+    }
+
+    private interface Matcher {
+        boolean test(Throwable error, int status, boolean isTransient);
     }
 }

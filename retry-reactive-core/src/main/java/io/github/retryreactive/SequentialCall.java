@@ -1,9 +1,12 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.Decider;
 import io.github.retryreactive.internal.loop.Next;
+import io.github.retryreactive.internal.loop.Scope;
+import io.github.retryreactive.internal.loop.Surface;
 import io.github.retryreactive.spi.AttemptScope;
 import io.github.retryreactive.spi.Decision;
 import io.github.retryreactive.spi.FailureReader;
@@ -13,7 +16,7 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The public {@link RetryCall}: a {@link Call} whose attempts run one at a time, driven by somebody else's loop. */
-final class SequentialCall implements RetryCall, Decider.Host {
+final class SequentialCall implements RetryCall, Decider.Host, Surface {
     private final Settings settings;
     private final LongSupplier clock;
     private final FailureReader reader;
@@ -24,12 +27,33 @@ final class SequentialCall implements RetryCall, Decider.Host {
         this.settings = settings;
         this.clock = clock;
         this.reader = reader;
-        this.call = new Call(settings, this, reader, null);
+        this.call = new Call(settings, this, this, null);
     }
 
     @Override
     public long nanoTime() {
         return clock.getAsLong();
+    }
+
+    @Override
+    public @Nullable HttpFailure read(Throwable error) {
+        return reader.read(error);
+    }
+
+    @Override
+    public @Nullable HttpFailure seenFromAbove() {
+        return reader.seenFromAbove();
+    }
+
+    @Override
+    public void onGiveUp(Throwable error) {
+        reader.onGiveUp(error);
+    }
+
+    /** The driver does not say when it has finished subscribing. */
+    @Override
+    public boolean mayStream() {
+        return false;
     }
 
     @Override
@@ -40,14 +64,14 @@ final class SequentialCall implements RetryCall, Decider.Host {
     @Override
     public Decision.@Nullable Stop start(@Nullable AttemptScope enclosing) {
         if (enclosing != null) {
-            call = new Call(settings, this, reader, AttemptRecord.of(enclosing));
+            call = new Call(settings, this, this, Scope.of(enclosing));
         }
         return follow(call.next(false));
     }
 
     @Override
     public Decision.@Nullable Stop resume(boolean failureDiscarded) {
-        if (attempt == null || !attempt.ended) {
+        if (attempt == null || !attempt.hasEnded()) {
             throw new IllegalStateException("No retry was decided");
         }
         return follow(call.next(failureDiscarded));
@@ -69,11 +93,11 @@ final class SequentialCall implements RetryCall, Decider.Host {
     @Override
     public Decision onTimeout() {
         AttemptRecord running = currentAttempt();
-        if (running.ended) {
+        if (running.hasEnded()) {
             return call.onHookTimeout();
         }
-        running.timedOut = true;
-        return call.onFailure(running, call.timeoutOf(running, false));
+        running.onTimedOut();
+        return call.onFailure(running, call.timeouts().failureOf(running, false));
     }
 
     @Override
@@ -112,7 +136,7 @@ final class SequentialCall implements RetryCall, Decider.Host {
 
     @Override
     public long startTimeout() {
-        long nanos = call.startTimeout(attempt == null || !attempt.ended);
+        long nanos = call.timeouts().start(attempt == null || !attempt.hasEnded());
         return nanos == Nanos.UNLIMITED ? NO_TIMEOUT : Math.min(nanos, Nanos.LONGEST_WAIT);
     }
 

@@ -3,10 +3,13 @@ package io.github.retryreactive;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.Require;
 import io.github.retryreactive.internal.limit.HedgeTiming;
-import io.github.retryreactive.internal.limit.PacedLine;
-import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.Decider;
+import io.github.retryreactive.internal.loop.DeciderFactory;
+import io.github.retryreactive.internal.loop.InnerStop;
+import io.github.retryreactive.internal.loop.Scope;
+import io.github.retryreactive.internal.loop.Surface;
+import io.github.retryreactive.internal.loop.Timeouts;
+import io.github.retryreactive.internal.pacer.Line;
 import io.github.retryreactive.spi.FailureReader;
 import io.github.retryreactive.spi.RetryCall;
 import java.time.Duration;
@@ -15,24 +18,28 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A policy's checked settings, in the form that calls read them, for one kind of surface. Times are nanoseconds. */
-final class Settings implements Calls {
+final class Settings implements DeciderFactory {
     final String name;
     final long maxAttempts;
     final Backoff backoff;
     final long maxElapsed;
-    final long attemptTimeout;
-    final long totalTimeout;
-    final long idleTimeout;
-
-    /** How long an attempt may take over its value or first item. */
-    final long firstItemTimeout;
-
+    final Timeouts.Limits timeouts;
     final @Nullable RetryBudget budget;
     final @Nullable Gate gate;
-    final @Nullable PacedLine line;
+    final @Nullable Line line;
     final @Nullable HedgeTiming hedging;
-    final boolean needsPermissions;
-    final FailureRules failures;
+    final boolean needsAdmission;
+    final Diagnoser diagnoser;
+    final boolean freeRateLimits;
+    final boolean outlastsInner;
+    final boolean forTransactions;
+
+    /** Whether the user chose to reconnect a stream after items, and so expects writes for its messages. */
+    final boolean reconnects;
+
+    /** Stands for this policy when it tells the outer layers that a call is retrying or has given up. */
+    final InnerStop giveUp;
+
     final Idempotency idempotency;
     final long maxRetryAfter;
     final RetryAfterMode retryAfterMode;
@@ -48,14 +55,16 @@ final class Settings implements Calls {
     /** A private copy, which nothing changes. */
     private final RetryPolicy.Builder recipe;
 
+    /** When a call with timeouts and a gate or a pacer was last answered. It is the one thing here that changes. */
+    volatile long lastAnswerAt = Long.MIN_VALUE;
+
     private @Nullable Settings forRetryWhen;
 
     Settings(RetryPolicy.Builder recipe) {
-        this(recipe, recipe.afterItem == null ? AfterItem.STOP : recipe.afterItem, true, null);
+        this(recipe, Use.PLAIN, null);
     }
 
-    private Settings(
-            RetryPolicy.Builder recipe, AfterItem afterItem, boolean seesCancellation, @Nullable Listeners shared) {
+    private Settings(RetryPolicy.Builder recipe, Use use, @Nullable Listeners shared) {
         Require.that(!recipe.name.trim().isEmpty(), "name", "more than white space", "'" + recipe.name + "'");
         Require.that(recipe.maxAttempts >= 1, "maxAttempts", "at least 1", recipe.maxAttempts);
         Require.that(!recipe.baseRules.isEmpty(), "retryOnly", "given at least one rule", "given none");
@@ -65,34 +74,50 @@ final class Settings implements Calls {
                 "given a rule that only matches",
                 "given one with atMost, withBackoff, hadNoEffect or notServiceFault");
         this.recipe = recipe;
-        this.afterItem = afterItem;
-        this.seesCancellation = seesCancellation;
+        afterItem = afterItemOf(recipe.afterItem, use);
+        seesCancellation = use != Use.RETRY_WHEN;
         name = recipe.name;
         maxAttempts = recipe.maxAttempts;
         backoff = recipe.backoff;
         maxElapsed = limit(recipe.maxElapsed, "maxElapsed");
-        attemptTimeout = limit(recipe.attemptTimeout, "attemptTimeout");
-        totalTimeout = limit(recipe.totalTimeout, "totalTimeout");
-        idleTimeout = limit(recipe.idleTimeout, "idleTimeout");
-        firstItemTimeout = attemptTimeout != Nanos.UNLIMITED ? attemptTimeout : idleTimeout;
+        timeouts = new Timeouts.Limits(
+                name,
+                limit(recipe.attemptTimeout, "attemptTimeout"),
+                limit(recipe.totalTimeout, "totalTimeout"),
+                limit(recipe.idleTimeout, "idleTimeout"),
+                use == Use.EVENT_STREAM);
         resetAfter = limit(recipe.resetAfter, "resetAfter");
         budget = recipe.budget;
         gate = recipe.gate;
         line = recipe.pacer == null ? null : recipe.pacer.line;
         hedging = recipe.hedge == null ? null : recipe.hedge.timing;
-        needsPermissions = gate != null || line != null;
+        needsAdmission = gate != null || line != null;
         idempotency = recipe.idempotency;
         maxRetryAfter =
                 Math.min(Nanos.of(Require.notNegative(recipe.maxRetryAfter, "maxRetryAfter")), Nanos.LONGEST_WAIT);
         retryAfterMode = recipe.retryAfterMode;
-        failures = new FailureRules(recipe, maxRetryAfter);
+        outlastsInner = recipe.outlastInnerRetries != null ? recipe.outlastInnerRetries : maxAttempts == Long.MAX_VALUE;
+        forTransactions = recipe.forTransactions;
+        reconnects = afterItem != AfterItem.STOP && (use != Use.RETRY_WHEN || recipe.afterItem != null);
+        giveUp = InnerStop.giveUp(name, line);
+        diagnoser = new Diagnoser(recipe, maxRetryAfter, outlastsInner);
+        freeRateLimits = recipe.freeRateLimits;
         wrapFinalError = recipe.wrapFinalError;
         random = recipe.random;
         listeners = shared != null ? shared : newListeners();
     }
 
+    private static AfterItem afterItemOf(@Nullable AfterItem chosen, Use use) {
+        return switch (use) {
+            case PLAIN -> chosen == null ? AfterItem.STOP : chosen;
+            case RETRY_WHEN -> AfterItem.CONTINUE;
+            case RESUMING, EVENT_STREAM ->
+                chosen == null || chosen == AfterItem.RESET ? AfterItem.RESET : AfterItem.CONTINUE;
+        };
+    }
+
     private Listeners newListeners() {
-        Listeners made = new Listeners(name, recipe.listeners, budget != null || needsPermissions);
+        Listeners made = new Listeners(name, recipe.listeners, budget != null || needsAdmission);
         if (gate instanceof CircuitBreakerGate breaker) {
             made.watch("the circuit breaker", breaker::state);
         }
@@ -110,13 +135,9 @@ final class Settings implements Calls {
         return Nanos.checkedDraw(random.getAsDouble());
     }
 
-    boolean hasTimeouts() {
-        return firstItemTimeout != Nanos.UNLIMITED || totalTimeout != Nanos.UNLIMITED;
-    }
-
     @Override
-    public Decider newDecider(Decider.Host host, FailureReader reader, @Nullable AttemptRecord enclosing) {
-        return new Call(this, host, reader, enclosing);
+    public Decider newDecider(Decider.Host host, Surface surface, @Nullable Scope outer) {
+        return new Call(this, host, surface, outer);
     }
 
     @Override
@@ -129,18 +150,16 @@ final class Settings implements Calls {
         return new SequentialCall(this, clock, reader);
     }
 
+    /** Returns the first setting that needs more than one attempt at a time, or a wait before the first. */
     private @Nullable String settingBeyondOneAttemptAtATime() {
-        if (line != null) {
-            return "the pacer";
+        if (line != null || hedging != null) {
+            return line != null ? "the pacer" : "the hedge";
         }
-        if (hedging != null) {
-            return "the hedge";
-        }
-        return idleTimeout != Nanos.UNLIMITED ? "idleTimeout" : null;
+        return recipe.idleTimeout != null ? "idleTimeout" : null;
     }
 
     @Override
-    public Calls forTransformer(String alternative) {
+    public DeciderFactory forTransformer(String alternative) {
         if (hedging != null && idempotency != Idempotency.ALWAYS) {
             throw new IllegalArgumentException("A transformer cannot tell a read from a write, so it cannot hedge under"
                     + " retry policy '" + name + "': set idempotency(Idempotency.ALWAYS) if every call only reads,"
@@ -150,7 +169,7 @@ final class Settings implements Calls {
     }
 
     @Override
-    public Calls forRetryWhen(String transformer) {
+    public DeciderFactory forRetryWhen(String transformer) {
         // Users make a spec per call, so this is kept. A race makes it twice, harmlessly: its fields are final.
         Settings checked = forRetryWhen;
         if (checked == null) {
@@ -159,18 +178,15 @@ final class Settings implements Calls {
                 throw new IllegalArgumentException("retryWhen cannot honour " + setting + " of retry policy '" + name
                         + "': use " + transformer + " instead");
             }
-            checked = new Settings(recipe, AfterItem.CONTINUE, false, listeners);
+            checked = new Settings(recipe, Use.RETRY_WHEN, listeners);
             forRetryWhen = checked;
         }
         return checked;
     }
 
     private @Nullable String settingBeyondRetryWhen() {
-        if (recipe.attemptTimeout != null) {
-            return "attemptTimeout";
-        }
-        if (recipe.totalTimeout != null) {
-            return "totalTimeout";
+        if (recipe.attemptTimeout != null || recipe.totalTimeout != null) {
+            return recipe.attemptTimeout != null ? "attemptTimeout" : "totalTimeout";
         }
         if (recipe.afterItem != null && recipe.afterItem != AfterItem.CONTINUE) {
             return "afterItem(" + recipe.afterItem + ")";
@@ -185,15 +201,19 @@ final class Settings implements Calls {
     }
 
     @Override
-    public Calls withoutIdleTimeout() {
-        RetryPolicy.Builder changed = new RetryPolicy.Builder(recipe);
-        changed.idleTimeout = null;
-        return new Settings(changed, afterItem, seesCancellation, listeners);
+    public DeciderFactory forEventStream() {
+        return new Settings(recipe, Use.EVENT_STREAM, listeners);
     }
 
     @Override
-    public Calls forResuming() {
-        boolean resets = recipe.afterItem == null || recipe.afterItem == AfterItem.RESET;
-        return new Settings(recipe, resets ? AfterItem.RESET : AfterItem.CONTINUE, seesCancellation, listeners);
+    public DeciderFactory forResuming() {
+        return new Settings(recipe, Use.RESUMING, listeners);
+    }
+
+    private enum Use {
+        PLAIN,
+        RETRY_WHEN,
+        RESUMING,
+        EVENT_STREAM
     }
 }

@@ -5,8 +5,8 @@ import static io.github.retryreactive.DrivenCall.start;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.http.HttpFailure;
-import io.github.retryreactive.internal.loop.Deed;
-import io.github.retryreactive.internal.loop.Marks;
+import io.github.retryreactive.internal.loop.InnerStop;
+import io.github.retryreactive.internal.loop.InnerStops;
 import java.io.EOFException;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -26,7 +26,6 @@ import java.nio.file.NoSuchFileException;
 import java.security.cert.CertificateException;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
@@ -202,7 +201,7 @@ class ErrorClassificationTest {
     void anErrorThatAClientGaveUpOnIsNotRetriedAtAnyDepthByACallThatWasRunningThen() {
         IOException error = new IOException();
         DrivenCall running = start(everySecond());
-        Marks.leave(error, EnumSet.of(Deed.GAVE_UP));
+        InnerStops.report(error, InnerStop.giveUp("client", null), true, () -> 0, null);
 
         assertThat(running.verdictOn(new RuntimeException(error))).isEqualTo("NOT_RETRYABLE");
         assertThat(start(everySecond()).verdictOn(error)).isEqualTo("RETRY");

@@ -46,6 +46,26 @@ class ExplanationsTest {
     }
 
     @Test
+    void aStopThatAnInnerLayerCausedIsExplainedOnceWithOrWithoutTheLoggingListener() {
+        for (RetryPolicy.Builder outer : List.of(everySecond(), everySecond().listener(RetryListener.logging()))) {
+            try (CapturedLog log = new CapturedLog()) {
+                DrivenCall call = DrivenCall.start(outer);
+                IOException error = new IOException();
+                DrivenCall.unstarted(everySecond().name("inner\nline"))
+                        .startIn(call.call.currentAttempt())
+                        .failAlways(error);
+
+                call.stop(error);
+
+                assertThat(log.lines)
+                        .singleElement()
+                        .asString()
+                        .contains("WARNING", "NOT_RETRYABLE", "'inner\\nline' gave up", "outlastInnerRetries(true)");
+            }
+        }
+    }
+
+    @Test
     void aShutGateIsExplainedUnlessThereIsAListener() {
         RetryPolicy.Builder shut = everySecond().gate(call -> Optional.empty());
         try (CapturedLog log = new CapturedLog()) {

@@ -3,7 +3,8 @@ package io.github.retryreactive;
 import static java.time.Duration.ofSeconds;
 
 import io.github.retryreactive.internal.Nanos;
-import io.github.retryreactive.internal.limit.Line.Turn;
+import io.github.retryreactive.internal.pacer.Nesting;
+import io.github.retryreactive.internal.pacer.Turn;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
 import org.jetbrains.lincheck.datastructures.Operation;
@@ -66,7 +67,7 @@ class PacerLincheckTest {
         boolean released;
 
         Caller(Pacer pacer) {
-            turn = pacer.line.join(Moment.ZERO, 1, 1, Nanos.UNLIMITED, () -> woken.set(true));
+            turn = pacer.line.join(Moment.ZERO, 1, 1, Nanos.UNLIMITED, () -> woken.set(true), null, Nesting.LATER);
         }
 
         long poll() {

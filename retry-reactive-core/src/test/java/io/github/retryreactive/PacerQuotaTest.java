@@ -3,7 +3,8 @@ package io.github.retryreactive;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.internal.Nanos;
-import io.github.retryreactive.internal.limit.Line.Turn;
+import io.github.retryreactive.internal.pacer.Nesting;
+import io.github.retryreactive.internal.pacer.Turn;
 import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.Deque;
@@ -67,7 +68,8 @@ class PacerQuotaTest {
 
     private final class Caller {
         private final Server server;
-        private final Turn turn = pacer.line.join(new Moment(now), 1, 1, Nanos.UNLIMITED, () -> after(0, this::poll));
+        private final Turn turn = pacer.line.join(
+                new Moment(now), 1, 1, Nanos.UNLIMITED, () -> after(0, this::poll), null, Nesting.LATER);
         private boolean sent;
 
         Caller(Server server) {

@@ -7,8 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.github.retryreactive.internal.Nanos;
-import io.github.retryreactive.internal.limit.Line;
-import io.github.retryreactive.internal.limit.Line.Turn;
+import io.github.retryreactive.internal.pacer.Line;
+import io.github.retryreactive.internal.pacer.Nesting;
+import io.github.retryreactive.internal.pacer.Turn;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,7 +23,7 @@ class PacerTest {
     private final List<String> woken = new ArrayList<>();
 
     private Turn join(Pacer pacer, String name, long millis) {
-        return pacer.line.join(atMillis(millis), 1, 10, Nanos.UNLIMITED, () -> woken.add(name));
+        return pacer.line.join(atMillis(millis), 1, 10, Nanos.UNLIMITED, () -> woken.add(name), null, Nesting.LATER);
     }
 
     private Turn start(Pacer pacer, long millis) {
@@ -70,7 +71,7 @@ class PacerTest {
             turn.release(atMillis(i));
         }
 
-        Turn turn = pacer.line.join(untouchable, 1, 10, Nanos.UNLIMITED, () -> {});
+        Turn turn = pacer.line.join(untouchable, 1, 10, Nanos.UNLIMITED, () -> {}, null, Nesting.LATER);
         assertThat(turn.poll(untouchable)).isEqualTo(Turn.GO);
         turn.onSuccess(untouchable);
         turn.release(untouchable);
@@ -168,7 +169,13 @@ class PacerTest {
         List<Turn> firsts = new ArrayList<>();
         for (int i = 0; i < 3; i++) {
             retries.add(pacer.line.join(
-                    Moment.ZERO, 2, Line.UNLIMITED_ATTEMPTS, Nanos.UNLIMITED, () -> woken.add("retry")));
+                    Moment.ZERO,
+                    2,
+                    Line.UNLIMITED_ATTEMPTS,
+                    Nanos.UNLIMITED,
+                    () -> woken.add("retry"),
+                    null,
+                    Nesting.LATER));
         }
         for (int i = 0; i < 3; i++) {
             firsts.add(join(pacer, "first", 0));

@@ -1,10 +1,10 @@
 package io.github.retryreactive.http;
 
 import io.github.retryreactive.RetryHint;
+import io.github.retryreactive.internal.Hints;
 import io.github.retryreactive.internal.http.HttpDate;
 import io.github.retryreactive.internal.http.RateLimit;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -12,9 +12,6 @@ import java.util.stream.Stream;
 
 /** Reads the headers by which a server steers retries. */
 final class ResponseHeaders {
-    /** A refusal counts as the longest wait of all. */
-    private static final Comparator<RetryHint> BY_WAIT =
-            Comparator.comparing(hint -> hint.delay().orElse(null), Comparator.nullsLast(Duration::compareTo));
 
     private final Function<String, List<String>> values;
 
@@ -42,7 +39,7 @@ final class ResponseHeaders {
         Stream<RetryHint> pushbacks = all("grpc-retry-pushback-ms").map(GrpcPushback::parse);
         Optional<RetryHint> explicit = Stream.concat(
                         pushbacks, present(retryAfter().map(RetryHint::after)))
-                .max(BY_WAIT);
+                .reduce(Hints::stricter);
         return explicit.isPresent() ? explicit : untilReset();
     }
 

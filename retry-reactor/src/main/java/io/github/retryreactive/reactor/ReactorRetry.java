@@ -5,12 +5,12 @@ import io.github.retryreactive.RetryHint;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.Require;
-import io.github.retryreactive.internal.loop.Calls;
+import io.github.retryreactive.internal.loop.DeciderFactory;
 import io.github.retryreactive.internal.loop.ValueJudge;
-import io.github.retryreactive.reactor.internal.Attempts;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.RetryCompanion;
-import io.github.retryreactive.reactor.internal.RetryOperators;
+import io.github.retryreactive.reactor.internal.Scopes;
+import io.github.retryreactive.reactor.internal.SourceLoop;
 import io.github.retryreactive.reactor.internal.ThreadBridge;
 import io.github.retryreactive.spi.AttemptScope;
 import java.time.Duration;
@@ -44,19 +44,19 @@ import reactor.util.retry.Retry;
  * StepVerifier.withVirtualTime} works. An instance of this class is the immutable long form, from {@link #of}.
  */
 public final class ReactorRetry {
-    private final Calls calls;
+    private final DeciderFactory deciders;
     private final Options options;
     private final boolean retryOnEmpty;
 
-    private ReactorRetry(Calls calls, Options options, boolean retryOnEmpty) {
-        this.calls = calls;
+    private ReactorRetry(DeciderFactory deciders, Options options, boolean retryOnEmpty) {
+        this.deciders = deciders;
         this.options = options;
         this.retryOnEmpty = retryOnEmpty;
     }
 
     /** Starts the long form, which takes more options. */
     public static ReactorRetry of(RetryPolicy policy) {
-        return new ReactorRetry(Calls.of(policy), Options.DEFAULT, false);
+        return new ReactorRetry(DeciderFactory.of(policy), Options.DEFAULT, false);
     }
 
     /**
@@ -92,20 +92,20 @@ public final class ReactorRetry {
      */
     public static Function<Context, Context> deadline(Duration timeLeft) {
         long nanos = Nanos.of(Require.notNegative(timeLeft, "timeLeft"));
-        return context -> Attempts.open(context, Schedulers.parallel(), nanos, false);
+        return context -> Scopes.open(context, Schedulers.parallel(), nanos, false);
     }
 
     /** Returns {@link #deadline(Duration)}, on the clock of the given scheduler. */
     public static Function<Context, Context> deadline(Duration timeLeft, Scheduler scheduler) {
         long nanos = Nanos.of(Require.notNegative(timeLeft, "timeLeft"));
         Objects.requireNonNull(scheduler, "scheduler");
-        return context -> Attempts.open(context, scheduler, nanos, false);
+        return context -> Scopes.open(context, scheduler, nanos, false);
     }
 
     /**
      * Returns RxJava code as a Flux that shares this library's part of the Context with it. Retrofit calls and RxJava
-     * transformers in it then obey the caller's deadline and retry mark, and layers above learn what they did. That does
-     * not reach calls behind a thread hop of your own, such as {@code subscribeOn}.
+     * transformers in it then obey the caller's deadline and retry mark, and layers above learn what they did. To reach
+     * calls behind a thread hop of your own, such as {@code subscribeOn}, call {@code RxRetry.trackSchedulers()} at start-up.
      *
      * @param flowable a {@code Flowable}; call {@code toFlowable()} on the other types
      */
@@ -125,7 +125,7 @@ public final class ReactorRetry {
 
     /** Sets the scheduler that waits and tells the time. It must support delays. */
     public ReactorRetry scheduler(Scheduler scheduler) {
-        return new ReactorRetry(calls, options.withScheduler(scheduler), retryOnEmpty);
+        return new ReactorRetry(deciders, options.withScheduler(scheduler), retryOnEmpty);
     }
 
     /**
@@ -134,12 +134,12 @@ public final class ReactorRetry {
      * io.github.retryreactive.StopReason#CALLBACK_FAILED}. Several hooks run in turn.
      */
     public ReactorRetry beforeRetry(Function<? super RetryEvent, ? extends Publisher<?>> hook) {
-        return new ReactorRetry(calls, options.withBeforeRetry(hook), retryOnEmpty);
+        return new ReactorRetry(deciders, options.withBeforeRetry(hook), retryOnEmpty);
     }
 
     /** Also retries a source that completes without an item. If the call stops on that, it completes empty. */
     public ReactorRetry retryOnEmpty() {
-        return new ReactorRetry(calls, options, true);
+        return new ReactorRetry(deciders, options, true);
     }
 
     /**
@@ -151,15 +151,15 @@ public final class ReactorRetry {
         if (retryOnEmpty) {
             throw new IllegalArgumentException("retryWhen cannot honour retryOnEmpty: use transformer() instead");
         }
-        return RetryCompanion.spec(calls.forRetryWhen("ReactorRetry.transformer"), options);
+        return RetryCompanion.spec(deciders.forRetryWhen("ReactorRetry.transformer"), options);
     }
 
     /** Returns a function for {@code Mono.transform} and {@code Flux.transform}. */
     public <T> Function<Publisher<T>, Publisher<T>> transformer() {
-        Calls checked = forTransformer();
+        DeciderFactory checked = forTransformer();
         return source -> source instanceof Mono<T> mono
-                ? RetryOperators.mono(mono, checked, options, emptinessJudge())
-                : RetryOperators.flux(Flux.from(source), checked, options, emptinessJudge());
+                ? SourceLoop.mono(mono, checked, options, ValueJudge.retryingEmpty(retryOnEmpty))
+                : SourceLoop.flux(Flux.from(source), checked, options, ValueJudge.retryingEmpty(retryOnEmpty));
     }
 
     /**
@@ -180,8 +180,8 @@ public final class ReactorRetry {
             Predicate<? super T> unwanted, Function<? super T, Optional<RetryHint>> hintIn) {
         ValueJudge<T> judge = ValueJudge.retrying(
                 Objects.requireNonNull(unwanted, "unwanted"), Objects.requireNonNull(hintIn, "hintIn"), retryOnEmpty);
-        Calls checked = forTransformer();
-        return source -> RetryOperators.mono(source, checked, options, judge);
+        DeciderFactory checked = forTransformer();
+        return source -> SourceLoop.mono(source, checked, options, judge);
     }
 
     /**
@@ -194,23 +194,19 @@ public final class ReactorRetry {
     public <T> Function<Flux<T>, Flux<T>> transformerResuming(
             Function<? super T, ? extends Publisher<? extends T>> itemsAfter) {
         Objects.requireNonNull(itemsAfter, "itemsAfter");
-        Calls resuming = forTransformer().forResuming();
+        DeciderFactory resuming = forTransformer().forResuming();
         return source -> Flux.defer(() -> {
             AtomicReference<@Nullable T> last = new AtomicReference<>();
             Flux<T> rest = Flux.defer(() -> {
                 T item = last.get();
                 return item == null ? source : Flux.<T>from(itemsAfter.apply(item));
             });
-            return RetryOperators.flux(rest, resuming, options, emptinessJudge())
+            return SourceLoop.flux(rest, resuming, options, ValueJudge.retryingEmpty(retryOnEmpty))
                     .doOnNext(last::set);
         });
     }
 
-    private Calls forTransformer() {
-        return calls.forTransformer("WebClientRetry.filter");
-    }
-
-    private <T> ValueJudge<T> emptinessJudge() {
-        return retryOnEmpty ? ValueJudge.retrying(value -> false, true) : ValueJudge.none();
+    private DeciderFactory forTransformer() {
+        return deciders.forTransformer("WebClientRetry.filter");
     }
 }

@@ -1,6 +1,6 @@
 package io.github.retryreactive.rxjava;
 
-import io.github.retryreactive.internal.loop.Calls;
+import io.github.retryreactive.internal.loop.DeciderFactory;
 import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.rxjava.internal.FlowableRetry;
 import io.github.retryreactive.rxjava.internal.Options;
@@ -29,20 +29,19 @@ public final class RetryTransformer<T>
                 SingleTransformer<T, T>,
                 MaybeTransformer<T, T>,
                 CompletableTransformer {
-    private final Calls calls;
+    private final DeciderFactory deciders;
     private final Options options;
     private final boolean retryOnEmpty;
 
-    RetryTransformer(Calls calls, Options options, boolean retryOnEmpty) {
-        this.calls = calls;
+    RetryTransformer(DeciderFactory deciders, Options options, boolean retryOnEmpty) {
+        this.deciders = deciders;
         this.options = options;
         this.retryOnEmpty = retryOnEmpty;
     }
 
     @Override
     public Flowable<T> apply(Flowable<T> upstream) {
-        return FlowableRetry.of(
-                upstream, calls, options, retryOnEmpty ? ValueJudge.retrying(item -> false, true) : ValueJudge.none());
+        return FlowableRetry.of(upstream, deciders, options, ValueJudge.retryingEmpty(retryOnEmpty));
     }
 
     /** No strategy is needed, because {@code toObservable} asks for everything. */
@@ -53,18 +52,18 @@ public final class RetryTransformer<T>
 
     @Override
     public Single<T> apply(Single<T> upstream) {
-        return SingleRetry.of(upstream, calls, options, ValueJudge.none());
+        return SingleRetry.of(upstream, deciders, options, ValueJudge.none());
     }
 
     @Override
     public Maybe<T> apply(Maybe<T> upstream) {
-        return new ValueRetryTransformer<T>(calls, options, value -> false, item -> Optional.empty(), retryOnEmpty)
+        return new ValueRetryTransformer<T>(deciders, options, value -> false, item -> Optional.empty(), retryOnEmpty)
                 .apply(upstream);
     }
 
     @Override
     public Completable apply(Completable upstream) {
-        return SingleRetry.of(upstream.toSingleDefault(true), calls, options, ValueJudge.none())
+        return SingleRetry.of(upstream.toSingleDefault(true), deciders, options, ValueJudge.none())
                 .ignoreElement();
     }
 }

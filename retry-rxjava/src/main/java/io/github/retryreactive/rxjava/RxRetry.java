@@ -3,9 +3,10 @@ package io.github.retryreactive.rxjava;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryHint;
 import io.github.retryreactive.RetryPolicy;
-import io.github.retryreactive.internal.loop.Calls;
+import io.github.retryreactive.internal.loop.DeciderFactory;
 import io.github.retryreactive.rxjava.internal.Options;
 import io.github.retryreactive.rxjava.internal.RetryCompanion;
+import io.github.retryreactive.rxjava.internal.ScopeTracking;
 import io.reactivex.rxjava3.core.CompletableSource;
 import io.reactivex.rxjava3.core.Flowable;
 import io.reactivex.rxjava3.core.Scheduler;
@@ -31,19 +32,19 @@ import org.reactivestreams.Publisher;
  * RxJavaPlugins} can replace it in tests. An instance of this class is the immutable long form, from {@link #of}.
  */
 public final class RxRetry {
-    private final Calls calls;
+    private final DeciderFactory deciders;
     private final Options options;
     private final boolean retryOnEmpty;
 
-    private RxRetry(Calls calls, Options options, boolean retryOnEmpty) {
-        this.calls = calls;
+    private RxRetry(DeciderFactory deciders, Options options, boolean retryOnEmpty) {
+        this.deciders = deciders;
         this.options = options;
         this.retryOnEmpty = retryOnEmpty;
     }
 
     /** Starts the long form, which takes more options. */
     public static RxRetry of(RetryPolicy policy) {
-        return new RxRetry(Calls.of(policy), Options.DEFAULT, false);
+        return new RxRetry(DeciderFactory.of(policy), Options.DEFAULT, false);
     }
 
     /** Returns a transformer for {@code compose} on Flowable, Observable, Single, Maybe and Completable. */
@@ -72,9 +73,20 @@ public final class RxRetry {
         return of(policy).scheduler(scheduler).handler();
     }
 
+    /**
+     * Lets layers of this library find each other across your {@code subscribeOn} and {@code observeOn}, and keeps calls that
+     * share a cache or a subject apart. Without it, a transformer can repeat a write that began after a thread hop.
+     *
+     * <p>Call it once at start-up, after you have set any plugins of your own, and before {@code RxJavaPlugins.lockdown()}.
+     * It wraps the schedule handler and the subscribe hooks that are there, and they go on working. A second call does nothing.
+     */
+    public static void trackSchedulers() {
+        ScopeTracking.install();
+    }
+
     /** Sets the scheduler that waits. A {@code TestScheduler} also tells the time; otherwise {@link System#nanoTime} does. */
     public RxRetry scheduler(Scheduler scheduler) {
-        return new RxRetry(calls, options.withScheduler(scheduler), retryOnEmpty);
+        return new RxRetry(deciders, options.withScheduler(scheduler), retryOnEmpty);
     }
 
     /**
@@ -83,7 +95,7 @@ public final class RxRetry {
      * run in turn.
      */
     public RxRetry beforeRetry(Function<? super RetryEvent, ? extends CompletableSource> hook) {
-        return new RxRetry(calls, options.withBeforeRetry(hook), retryOnEmpty);
+        return new RxRetry(deciders, options.withBeforeRetry(hook), retryOnEmpty);
     }
 
     /**
@@ -91,7 +103,7 @@ public final class RxRetry {
      * Completable never has an item, so this does not apply to it.
      */
     public RxRetry retryOnEmpty() {
-        return new RxRetry(calls, options, true);
+        return new RxRetry(deciders, options, true);
     }
 
     /** Returns a transformer for {@code compose} on Flowable, Observable, Single, Maybe and Completable. */
@@ -146,11 +158,11 @@ public final class RxRetry {
         if (retryOnEmpty) {
             throw new IllegalArgumentException("retryWhen cannot honour retryOnEmpty: use transformer() instead");
         }
-        Calls checked = calls.forRetryWhen("RxRetry.transformer");
+        DeciderFactory checked = deciders.forRetryWhen("RxRetry.transformer");
         return failures -> RetryCompanion.triggers(failures, checked, options);
     }
 
-    private Calls forTransformer() {
-        return calls.forTransformer("RetrofitRetry.callAdapterFactory");
+    private DeciderFactory forTransformer() {
+        return deciders.forTransformer("RetrofitRetry.callAdapterFactory");
     }
 }

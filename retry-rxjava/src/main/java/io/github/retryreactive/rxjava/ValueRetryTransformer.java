@@ -1,7 +1,7 @@
 package io.github.retryreactive.rxjava;
 
 import io.github.retryreactive.RetryHint;
-import io.github.retryreactive.internal.loop.Calls;
+import io.github.retryreactive.internal.loop.DeciderFactory;
 import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.rxjava.internal.Options;
 import io.github.retryreactive.rxjava.internal.SingleRetry;
@@ -20,19 +20,19 @@ import java.util.Optional;
  * @param <T> the type of value
  */
 public final class ValueRetryTransformer<T> implements SingleTransformer<T, T>, MaybeTransformer<T, T> {
-    private final Calls calls;
+    private final DeciderFactory deciders;
     private final Options options;
     private final Predicate<? super T> unwanted;
     private final Function<? super T, Optional<RetryHint>> hintIn;
     private final boolean retryOnEmpty;
 
     ValueRetryTransformer(
-            Calls calls,
+            DeciderFactory deciders,
             Options options,
             Predicate<? super T> unwanted,
             Function<? super T, Optional<RetryHint>> hintIn,
             boolean retryOnEmpty) {
-        this.calls = calls;
+        this.deciders = deciders;
         this.options = options;
         this.unwanted = unwanted;
         this.hintIn = hintIn;
@@ -41,7 +41,7 @@ public final class ValueRetryTransformer<T> implements SingleTransformer<T, T>, 
 
     @Override
     public Single<T> apply(Single<T> upstream) {
-        return SingleRetry.of(upstream, calls, options, ValueJudge.retrying(this::isUnwanted, this::hintIn, false));
+        return SingleRetry.of(upstream, deciders, options, ValueJudge.retrying(this::isUnwanted, this::hintIn, false));
     }
 
     @Override
@@ -49,7 +49,7 @@ public final class ValueRetryTransformer<T> implements SingleTransformer<T, T>, 
         Single<Optional<T>> replies = upstream.map(Optional::of).defaultIfEmpty(Optional.empty());
         ValueJudge<Optional<T>> judge = ValueJudge.retrying(
                 reply -> reply.map(this::isUnwanted).orElse(retryOnEmpty), reply -> reply.flatMap(this::hintIn), false);
-        return SingleRetry.of(replies, calls, options, judge).mapOptional(reply -> reply);
+        return SingleRetry.of(replies, deciders, options, judge).mapOptional(reply -> reply);
     }
 
     private Optional<RetryHint> hintIn(T value) {

@@ -52,7 +52,11 @@ final class TraceEvents implements PerCallListener, SilentListener {
             case QUEUED -> "queued";
             case DEQUEUED -> "dequeued";
             case SUCCESS -> event.wonByHedge() ? "hedge.won" : null;
-            case STOP -> event.stopReason().equals(Optional.of(StopReason.NOT_RETRYABLE)) ? null : "stop";
+            case STOP ->
+                event.stopReason().equals(Optional.of(StopReason.NOT_RETRYABLE))
+                                && event.explanation().isEmpty()
+                        ? null
+                        : "stop";
             case CANCEL -> null;
         };
     }

@@ -31,6 +31,7 @@ import io.reactivex.rxjava3.schedulers.Schedulers;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -125,6 +126,27 @@ class RetryTracingTest {
                 .singleElement()
                 .asString()
                 .contains("ATTEMPTS_EXHAUSTED", "503");
+    }
+
+    @Test
+    void theTraceSaysThatAnInnerLayerGaveUp() throws InterruptedException {
+        RetryPolicy inner = RetryPolicy.builder()
+                .name("inner")
+                .backoff(Backoff.fixed(Duration.ZERO))
+                .build();
+        Observation caller = Observation.start("caller", observations);
+
+        run(
+                Mono.error(new IOException())
+                        .transform(ReactorRetry.transformer(inner))
+                        .transform(ReactorRetry.transformer(traced().build())),
+                caller);
+        caller.stop();
+
+        assertThat(eventsIn(spans.poll(30, SECONDS)))
+                .singleElement()
+                .asString()
+                .contains("NOT_RETRYABLE", "'inner' gave up", "outlastInnerRetries");
     }
 
     @ParameterizedTest

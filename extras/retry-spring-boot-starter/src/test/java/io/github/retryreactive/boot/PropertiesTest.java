@@ -117,6 +117,10 @@ class PropertiesTest {
                                 .retryAfterMode(RetryAfterMode.AT_LEAST)
                                 .afterItem(AfterItem.RESET)
                                 .wrapFinalError()),
+                arguments("outlast-inner-retries=true", policy().outlastInnerRetries(true)),
+                arguments(
+                        "preset=reconnecting; outlast-inner-retries=false",
+                        RetryPolicy.reconnecting().outlastInnerRetries(false)),
                 arguments("log-events=true", policy().listener(RetryListener.logging())),
                 arguments(
                         "budget.ratio=0.2; budget.min-per-second=3; budget.window=1m",

@@ -126,7 +126,7 @@ class GauntletTest {
         assertThat(with.out()).isNotEqualTo(without.out());
     }
 
-    @Tag("long")
+    @Tag("realtime")
     @Test
     void aBatchOnRealSocketsLosesNothing() {
         Cell live = Cell.of(Output.ofSuccessful("gauntlet --live --policy bulk"), "bulk", "On sockets");

@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import java.util.HashMap;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The figures come from other implementations of the models: contention's are from Marc Brooker's simulator. */
+@Tag("long")
 class ReferenceFiguresTest {
     private static final Map<String, Output> WITH_NO_OPTIONS = new HashMap<>();
 

@@ -74,6 +74,7 @@ class StormTest {
     }
 
     /** Only bounds that hold however slow the machine is: the documented figures need a quiet one. */
+    @Tag("long")
     @Test
     void onRealSocketsTheServerCountsMoreRequestsWithoutABudget() {
         Output live = Output.ofSuccessful("storm --live --rate 40 --capacity 1000 --before 0 --outage 1.5s --after 1s"
@@ -87,7 +88,7 @@ class StormTest {
     }
 
     @Test
-    @Tag("long")
+    @Tag("realtime")
     void onRealSocketsThePeersStormAndTheBudgetDoesNot() {
         Output live = Output.ofSuccessful("storm --live");
         assertThat(live.figure("Retry.backoff", "Load at end")).isBetween(3.5, 4.5);

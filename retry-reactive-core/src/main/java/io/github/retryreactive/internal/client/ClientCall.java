@@ -4,11 +4,10 @@ import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.internal.http.RateLimit;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.Deed;
-import io.github.retryreactive.internal.loop.Permissions;
-import io.github.retryreactive.internal.loop.Request;
+import io.github.retryreactive.internal.loop.InnerStop;
+import io.github.retryreactive.internal.loop.Surface;
+import io.github.retryreactive.internal.pacer.Turn;
 import java.util.List;
-import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -20,13 +19,13 @@ import org.jspecify.annotations.Nullable;
  * <p>The request looks different from above. An operator there would make the call anew, and so get a new key: to that
  * operator, a key that this library made is no key.
  */
-public abstract class ClientCall implements Request {
+public abstract class ClientCall implements Surface {
     private final ClientOptions options;
     private final String method;
     private final @Nullable String ownKey;
     private final boolean declaredIdempotent;
     private final boolean mayRetry;
-    private volatile boolean givenUp;
+    private volatile InnerStop stop = InnerStop.NONE;
 
     /** Takes the request's method, and its {@code Idempotency-Key} as the user wrote it. */
     protected ClientCall(
@@ -84,21 +83,36 @@ public abstract class ClientCall implements Request {
 
     /** Tells the attempt's pacer, if it has one, what a response's rate-limit headers say. */
     protected static void reportQuota(AttemptRecord attempt, Function<String, List<String>> headers) {
-        Permissions held = attempt.permissions;
-        RateLimit limit = held != null && held.hasTurn() ? RateLimit.tightest(headers) : null;
-        if (held != null && limit != null) {
-            held.onQuota(limit.remaining(), limit.nanosUntilReset());
+        Turn turn = attempt.turn();
+        RateLimit limit = turn == null ? null : RateLimit.tightest(headers);
+        if (turn != null && limit != null) {
+            turn.onQuota(attempt.call, limit.remaining(), Math.min(limit.nanosUntilReset(), attempt.longestPause()));
         }
     }
 
     @Override
     public final HttpFailure seenFromAbove() {
-        return givenUp || !mayRetry ? asWritten().with(Fact.GIVEN_UP_ON) : asWritten();
+        return stop.is(InnerStop.Fact.GAVE_UP) || !mayRetry ? asWritten().with(Fact.GIVEN_UP_ON) : asWritten();
     }
 
     @Override
-    public final void onStop(Set<Deed> deeds) {
-        givenUp = deeds.contains(Deed.GAVE_UP) || deeds.contains(Deed.RETRIED);
+    public final boolean isRequest() {
+        return true;
+    }
+
+    @Override
+    public final boolean mayStream() {
+        return false;
+    }
+
+    @Override
+    public final void onStop(InnerStop stop) {
+        this.stop = stop;
+    }
+
+    /** Returns true if the call has stopped on a write that may have been done. */
+    public final boolean stoppedOnWrite() {
+        return stop.is(InnerStop.Fact.WRITE_FAILED);
     }
 
     @Override

@@ -1,15 +1,18 @@
 package io.github.retryreactive.internal.client;
 
 import io.github.retryreactive.RetryPolicy;
+import java.lang.ref.WeakReference;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps one policy, and so one budget and gate, for each destination of an HTTP client. Beyond {@value #CAPACITY}
- * destinations, the one that has gone longest without a call is forgotten. Thread-safe.
+ * destinations, the one that has gone longest without a call is forgotten, unless it has a pacer and a call still holds its policy. Thread-safe.
  */
 public final class DestinationPolicies {
     /** How many destinations are remembered. */
@@ -17,6 +20,11 @@ public final class DestinationPolicies {
 
     private final Function<? super String, RetryPolicy> factory;
     private final Map<String, RetryPolicy> leastRecentFirst = new LinkedHashMap<>(16, 0.75f, true);
+
+    /** Evicted policies that have a pacer. A second pacer for the same destination would double its limits. */
+    private final Map<String, WeakReference<RetryPolicy>> evicted = new HashMap<>();
+
+    private int sweepAt = CAPACITY;
 
     /**
      * Makes an empty set of policies.
@@ -36,7 +44,7 @@ public final class DestinationPolicies {
     public RetryPolicy policyFor(String scheme, String host, int port) {
         String destination = destination(scheme, host, port);
         synchronized (leastRecentFirst) {
-            RetryPolicy known = leastRecentFirst.get(destination);
+            RetryPolicy known = find(destination);
             if (known != null) {
                 return known;
             }
@@ -45,12 +53,32 @@ public final class DestinationPolicies {
         RetryPolicy made = Objects.requireNonNull(
                 factory.apply(destination), () -> "The policy for " + destination + " must not be null");
         synchronized (leastRecentFirst) {
-            RetryPolicy earlier = leastRecentFirst.putIfAbsent(destination, made);
-            if (leastRecentFirst.size() > CAPACITY) {
-                leastRecentFirst.remove(leastRecentFirst.keySet().iterator().next());
-            }
-            return earlier != null ? earlier : made;
+            RetryPolicy earlier = find(destination);
+            return earlier != null ? earlier : keep(destination, made);
         }
+    }
+
+    private @Nullable RetryPolicy find(String destination) {
+        RetryPolicy known = leastRecentFirst.get(destination);
+        WeakReference<RetryPolicy> held = known == null ? evicted.remove(destination) : null;
+        RetryPolicy inUse = held == null ? null : held.get();
+        return inUse == null ? known : keep(destination, inUse);
+    }
+
+    private RetryPolicy keep(String destination, RetryPolicy policy) {
+        leastRecentFirst.put(destination, policy);
+        if (leastRecentFirst.size() > CAPACITY) {
+            String eldest = leastRecentFirst.keySet().iterator().next();
+            RetryPolicy dropped = Objects.requireNonNull(leastRecentFirst.remove(eldest));
+            if (dropped.pacer().isPresent()) {
+                evicted.put(eldest, new WeakReference<>(dropped));
+            }
+        }
+        if (evicted.size() > sweepAt) {
+            evicted.values().removeIf(held -> held.get() == null);
+            sweepAt = CAPACITY + 2 * evicted.size();
+        }
+        return policy;
     }
 
     private static String destination(String scheme, String host, int port) {

@@ -2,13 +2,12 @@ package io.github.retryreactive.internal.client;
 
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.http.HeaderText;
-import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.Deed;
+import io.github.retryreactive.internal.loop.CallerScope;
+import io.github.retryreactive.internal.loop.InnerRetries;
+import io.github.retryreactive.internal.loop.Scope;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -37,7 +36,7 @@ public final class Propagation {
     private Propagation() {}
 
     /** Gives the headers for one attempt. */
-    public static void write(AttemptRecord attempt, BiConsumer<String, String> headers) {
+    public static void write(Scope attempt, BiConsumer<String, String> headers) {
         long timeLeft = attempt.timeLeft();
         if (timeLeft != Nanos.UNLIMITED) {
             headers.accept(TIME_LEFT, Long.toString(timeLeft / MILLISECOND));
@@ -79,18 +78,18 @@ public final class Propagation {
     }
 
     /** Reports that the response to a request begins, and gives the headers that tell what the request's calls did. */
-    public static void answer(AttemptRecord request, int status, BiConsumer<String, String> headers) {
+    public static void answer(CallerScope request, int status, BiConsumer<String, String> headers) {
         if (status < 400) {
-            Objects.requireNonNull(request.caller()).onAnswered();
+            request.onAnswered();
         }
-        if (status < 500) {
+        InnerRetries retries = request.innerRetries();
+        if (status < 500 || retries == null) {
             return;
         }
-        Set<Deed> deeds = request.deedsInside();
-        if (deeds.contains(Deed.RETRIED) || deeds.contains(Deed.TOLD_NOT_TO_RETRY)) {
+        if (retries.shouldNotBeRetried()) {
             headers.accept("x-should-retry", "false");
         }
-        if (deeds.contains(Deed.OUT_OF_TIME)) {
+        if (retries.ranOutOfTime()) {
             headers.accept(TIME_LEFT, "0");
         }
     }

@@ -1,7 +1,8 @@
 package io.github.retryreactive.internal.failure;
 
-import java.util.Iterator;
-import java.util.NoSuchElementException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -9,14 +10,30 @@ import org.jspecify.annotations.Nullable;
 public final class Causes {
     private Causes() {}
 
-    /** Returns the error and then its causes. Links of a loop may come more than once, but the walk ends. */
-    public static Iterable<Throwable> of(Throwable error) {
-        return () -> new Walk(error);
+    /** Returns the error and then its causes. Links of a loop may come more than once, but the list ends. */
+    public static List<Throwable> of(Throwable error) {
+        if (error.getCause() == null) {
+            return Collections.singletonList(error);
+        }
+        List<Throwable> chain = new ArrayList<>();
+        // Brent's cycle detection: remember one link, and move it on each time the distance walked doubles.
+        Throwable remembered = null;
+        for (Throwable link = error; link != null && link != remembered; link = link.getCause()) {
+            chain.add(link);
+            if (Integer.bitCount(chain.size()) == 1) {
+                remembered = link;
+            }
+        }
+        return Collections.unmodifiableList(chain);
     }
 
     /** Returns the outermost link that passes a test, or null. */
     public static @Nullable Throwable find(Throwable error, Predicate<? super Throwable> test) {
-        for (Throwable link : of(error)) {
+        return find(of(error), test);
+    }
+
+    static @Nullable Throwable find(List<Throwable> chain, Predicate<? super Throwable> test) {
+        for (Throwable link : chain) {
             if (test.test(link)) {
                 return link;
             }
@@ -28,34 +45,5 @@ public final class Causes {
     static String messageOf(Throwable link) {
         String message = link.getMessage();
         return message == null ? "" : message;
-    }
-
-    /** Brent's cycle detection: remembers one link, and moves it on each time the distance walked doubles. */
-    private static final class Walk implements Iterator<Throwable> {
-        private @Nullable Throwable next;
-        private @Nullable Throwable remembered;
-        private int steps;
-
-        Walk(Throwable error) {
-            next = error;
-        }
-
-        @Override
-        public boolean hasNext() {
-            return next != null && next != remembered;
-        }
-
-        @Override
-        public Throwable next() {
-            Throwable link = next;
-            if (link == null) {
-                throw new NoSuchElementException();
-            }
-            if (Integer.bitCount(++steps) == 1) {
-                remembered = link;
-            }
-            next = link.getCause();
-            return link;
-        }
     }
 }

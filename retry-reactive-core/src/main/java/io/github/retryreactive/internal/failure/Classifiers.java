@@ -5,47 +5,30 @@ import io.github.retryreactive.FailureClassifier.Verdict;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** What one policy knows about errors: the user's classifiers, and those that every policy has. */
+/** Asks the user's classifiers about an error, and then those that every policy has. */
 public final class Classifiers {
     private static final List<FailureClassifier> BUILT_IN =
             Arrays.asList(new SqlClassifier(), new LettuceClassifier(), new GrpcClassifier());
 
-    private final List<FailureClassifier> users;
-    private final Predicate<Throwable> namedCancellation;
+    private Classifiers() {}
 
     /**
-     * Makes the classifiers of a policy.
-     *
-     * @param namedCancellation matches the subclasses of {@code CancellationException} that the policy's rules name
-     */
-    public Classifiers(List<FailureClassifier> users, Predicate<Throwable> namedCancellation) {
-        this.users = users;
-        this.namedCancellation = namedCancellation;
-    }
-
-    ErrorKind kindOf(Throwable error) {
-        return ErrorKind.of(error, namedCancellation);
-    }
-
-    /**
-     * Returns the first verdict on the error or its causes, outermost first.
+     * Returns the first verdict on the links of a cause chain, outermost first.
      *
      * @param isHttp whether an HTTP exchange failed. A database's error inside it, say from the request's body, does not
      *     show what became of the request, so the built-in classifiers are not asked
      */
-    @Nullable
-    Verdict verdictOn(Throwable error, boolean isHttp) {
-        Verdict verdict = first(users, error);
-        return verdict != null || isHttp ? verdict : first(BUILT_IN, error);
+    public static @Nullable Verdict verdictOn(List<Throwable> chain, List<FailureClassifier> users, boolean isHttp) {
+        Verdict verdict = users.isEmpty() ? null : first(users, chain);
+        return verdict != null || isHttp ? verdict : first(BUILT_IN, chain);
     }
 
-    private static @Nullable Verdict first(List<FailureClassifier> classifiers, Throwable error) {
-        for (Throwable link : Causes.of(error)) {
-            for (FailureClassifier classifier : classifiers) {
-                Optional<Verdict> verdict = classifier.classify(link);
+    private static @Nullable Verdict first(List<FailureClassifier> classifiers, List<Throwable> chain) {
+        for (Throwable link : chain) {
+            for (int i = 0; i < classifiers.size(); i++) {
+                Optional<Verdict> verdict = classifiers.get(i).classify(link);
                 if (verdict.isPresent()) {
                     return verdict.get();
                 }

@@ -1,11 +1,16 @@
 package io.github.retryreactive.internal.failure;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Queue;
+import java.util.Set;
 
 /** Takes apart the errors in which Reactor and RxJava combine several, as {@code zipDelayError} does. */
-final class Composites {
+public final class Composites {
     private static final String REACTOR = "reactor.core.Exceptions$CompositeException";
     private static final String RXJAVA = "io.reactivex.rxjava3.exceptions.CompositeException";
 
@@ -21,12 +26,11 @@ final class Composites {
      *
      * @param opened the composites that were taken apart already, since one may contain itself
      */
-    static List<Throwable> membersOf(Throwable error, List<Throwable> opened) {
-        Throwable composite = Causes.find(error, link -> Reflected.is(link, REACTOR, RXJAVA));
+    public static List<Throwable> membersOf(List<Throwable> chain, List<Throwable> opened) {
+        Throwable composite = Causes.find(chain, link -> Reflected.is(link, REACTOR, RXJAVA));
         if (composite == null || opened.stream().anyMatch(earlier -> earlier == composite)) {
-            return new ArrayList<>();
+            return Collections.emptyList();
         }
-        opened.add(composite);
         List<?> listed = Reflected.of(composite, RXJAVA).call("getExceptions").value instanceof List<?> list
                 ? list
                 : Arrays.asList(composite.getSuppressed());
@@ -38,6 +42,19 @@ final class Composites {
                 members.add(member);
             }
         }
-        return members;
+        return Collections.unmodifiableList(members);
+    }
+
+    /** Returns the error, those that it suppresses or combines, and the causes of them all. */
+    public static Set<Throwable> partsOf(Throwable error) {
+        Set<Throwable> parts = Collections.newSetFromMap(new IdentityHashMap<>());
+        Queue<Throwable> unread = new ArrayDeque<>(Arrays.asList(error.getSuppressed()));
+        for (Throwable next = error; next != null; next = unread.poll()) {
+            List<Throwable> chain = Causes.of(next);
+            if (parts.addAll(chain)) {
+                unread.addAll(membersOf(chain, Collections.emptyList()));
+            }
+        }
+        return parts;
     }
 }

@@ -1,7 +1,5 @@
 package io.github.retryreactive.internal.failure;
 
-import io.github.retryreactive.CallRejectedException;
-import io.github.retryreactive.RetriesStoppedException;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -20,10 +18,8 @@ public enum ErrorKind {
     TIMEOUT,
     /** Would fail the same way again, although it may be or wrap an I/O error. */
     LASTING,
-    /** JVM-fatal, interrupted, cancelled or refused by a gate. */
+    /** JVM-fatal, interrupted or cancelled. */
     ABORTED;
-
-    private static final String REACTOR_RETRIES_EXHAUSTED = "reactor.core.Exceptions$RetryExhaustedException";
 
     /** By name, because the core depends on none of these libraries. A subclass's entry hides its superclass's. */
     private static final Map<String, ErrorKind> BY_CLASS = new HashMap<>();
@@ -95,8 +91,7 @@ public enum ErrorKind {
                 "java.lang.ThreadDeath",
                 "java.lang.InterruptedException",
                 "java.nio.channels.ClosedByInterruptException",
-                "java.util.concurrent.CancellationException",
-                CallRejectedException.class.getName());
+                "java.util.concurrent.CancellationException");
     }
 
     private void covers(String... classNames) {
@@ -106,13 +101,13 @@ public enum ErrorKind {
     }
 
     public static ErrorKind of(Throwable error) {
-        return of(error, link -> false);
+        return of(Causes.of(error), link -> false);
     }
 
     /** As {@link #of(Throwable)}, but the cancellations that pass the test count as ordinary errors. */
-    static ErrorKind of(Throwable error, Predicate<Throwable> namedCancellation) {
+    public static ErrorKind of(List<Throwable> chain, Predicate<Throwable> namedCancellation) {
         ErrorKind kind = OTHER;
-        for (Throwable link : Causes.of(error)) {
+        for (Throwable link : chain) {
             ErrorKind own = namedCancellation.test(link) ? OTHER : ofLink(link);
             // Timeouts are often carried out by interrupting or cancelling, and keep that as their cause.
             boolean meansOfTimeout = kind == TIMEOUT && own == ABORTED && !(link instanceof Error);
@@ -128,13 +123,10 @@ public enum ErrorKind {
         return Causes.find(error, link -> Reflected.is(link, BEFORE_SENDING)) != null;
     }
 
-    /** Whether a lower layer has retried this error as far as it would. */
-    public static boolean wasGivenUpOn(Throwable error) {
-        return Causes.find(
-                        error,
-                        link -> link instanceof RetriesStoppedException
-                                || link.getClass().getName().equals(REACTOR_RETRIES_EXHAUSTED))
-                != null;
+    /** OkHttp fails to connect in the same words after it has followed a redirect, or silently sent a request again. */
+    public static boolean provesNothingWasSent(List<Throwable> chain) {
+        return Causes.find(chain, link -> Reflected.is(link, BEFORE_SENDING)) != null
+                && Causes.find(chain, link -> Causes.messageOf(link).startsWith("Failed to connect to ")) == null;
     }
 
     private static ErrorKind ofLink(Throwable link) {

@@ -22,14 +22,21 @@ final class Reflected {
 
     /** Returns the error as the class or superclass that has one of these names, or nothing. */
     static Reflected of(Throwable error, String... classNames) {
-        for (Class<?> type = error.getClass(); type != null; type = type.getSuperclass()) {
+        for (Class<?> type = error.getClass(); !isRoot(type); type = type.getSuperclass()) {
+            String own = type.getName();
             for (String name : classNames) {
-                if (type.getName().equals(name)) {
+                // Nearly every comparison fails, and a string keeps its hash.
+                if (own.hashCode() == name.hashCode() && own.equals(name)) {
                     return new Reflected(type, error);
                 }
             }
         }
         return NOTHING;
+    }
+
+    /** These belong to no library, and every error has one of them. Stopping there saves most of the comparisons. */
+    private static boolean isRoot(Class<?> type) {
+        return type == RuntimeException.class || type == Exception.class || type == Throwable.class;
     }
 
     /** Returns true if the error is of a class that has one of these names. */

@@ -10,7 +10,6 @@ import java.net.UnknownHostException;
 import java.nio.channels.ClosedChannelException;
 import java.util.Arrays;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -89,7 +88,7 @@ public final class RequestErrors {
     }
 
     private static String messageOf(Throwable link) {
-        return Objects.toString(link.getMessage(), "").toLowerCase(Locale.ROOT);
+        return Causes.messageOf(link).toLowerCase(Locale.ROOT);
     }
 
     /** The address that a failure to connect names. */

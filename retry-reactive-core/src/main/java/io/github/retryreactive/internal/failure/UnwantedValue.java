@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 public final class UnwantedValue extends Exception {
     private static final long serialVersionUID = 1L;
 
-    final transient @Nullable RetryHint hint;
+    public final transient @Nullable RetryHint hint;
 
     /** Makes a marker with what the value says about retrying, if anything. */
     public UnwantedValue(@Nullable RetryHint hint) {

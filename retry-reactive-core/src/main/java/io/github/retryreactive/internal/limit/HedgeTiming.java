@@ -21,12 +21,17 @@ public final class HedgeTiming {
     /** Slow answers come in clusters. Aiming at the whole share would leave no savings for them. */
     private static final double AIM = 0.95;
 
+    /** How long calls that are too short to hedge are ignored after the last one that was not. */
+    private static final long MINUTE = 60_000_000_000L;
+
     private final double share;
     private final long creditPerCall;
     private final long fixedDelay;
     private final @Nullable RecentLatencies latencies;
     private final AtomicLong credits = new AtomicLong(FULL);
     private final AtomicLong loan = new AtomicLong(FULL);
+
+    private volatile long lastFullCallAt;
 
     private HedgeTiming(double share, long fixedDelay, @Nullable RecentLatencies latencies) {
         this.share = share;
@@ -88,7 +93,18 @@ public final class HedgeTiming {
     /** Notes how long an attempt that was not itself a hedge ran, until it succeeded, lost to its hedge or timed out. */
     public void onLatency(long now, long latency) {
         if (latencies != null) {
+            lastFullCallAt = now;
             latencies.add(now, latency);
+        }
+    }
+
+    /**
+     * Notes an attempt whose deadline came before the delay would have. Only the fast ones among those finish, so they would
+     * pull the delay down. They count only once there are no others, or a delay that has passed every deadline would stay there.
+     */
+    public void onShortCall(long now, long latency, boolean wasCutOff) {
+        if (latencies != null && Math.abs(now - lastFullCallAt) > MINUTE) {
+            latencies.add(now, wasCutOff ? Math.max(latency, latestDelay() - 1) : latency);
         }
     }
 }

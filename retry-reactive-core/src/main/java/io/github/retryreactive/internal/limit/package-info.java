@@ -1,4 +1,4 @@
-/** The state behind budgets, gates, the pacer and hedging, which all calls of a policy share. Not API. */
+/** The state behind budgets, gates and hedging, which all calls of a policy share. Not API. */
 @NullMarked
 package io.github.retryreactive.internal.limit;
 

@@ -44,7 +44,8 @@ public final class EventText {
         String waited = event.waited().isZero() ? "" : ", " + event.waited().toMillis() + " of them in line";
         return about(
                 event.policyName(),
-                what + " (" + event.elapsed().toMillis() + " ms elapsed" + waited + ")" + pacer + status + failure);
+                what + " (" + event.elapsed().toMillis() + " ms elapsed" + waited + ")" + pacer + status + failure
+                        + event.explanation().map(text -> ". " + escape(text)).orElse(""));
     }
 
     static String about(String policyName, String text) {
@@ -71,7 +72,7 @@ public final class EventText {
         return HEADER.matcher(QUERY.matcher(text).replaceFirst("?...")).replaceFirst("$1...");
     }
 
-    private static String escape(String text) {
+    static String escape(String text) {
         StringBuilder escaped = new StringBuilder();
         text.codePoints().forEach(character -> {
             switch (Character.getType(character)) {

@@ -1,5 +1,6 @@
 package io.github.retryreactive.internal.log;
 
+import io.github.retryreactive.internal.Fatal;
 import java.util.logging.Formatter;
 import java.util.logging.Handler;
 import java.util.logging.Level;
@@ -30,6 +31,16 @@ public final class Log {
             LOGGER.warning(() -> callback + " threw, and was ignored: " + EventText.of(error) + origin(error));
         } catch (Throwable unloggable) {
             // The log itself may be what failed, and there is nowhere else to say so.
+        }
+    }
+
+    /** Runs the user's cleanup, whose failure must not keep a slot or hold back a result. */
+    public static void guarded(String cleanup, Runnable task) {
+        try {
+            task.run();
+        } catch (Throwable error) {
+            Fatal.rethrow(error);
+            ignored(cleanup, error);
         }
     }
 

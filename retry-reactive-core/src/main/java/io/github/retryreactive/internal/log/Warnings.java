@@ -13,6 +13,9 @@ public final class Warnings {
     private final String policyName;
     private final AtomicLong lastRefusal = new AtomicLong(NEVER);
     private final AtomicLong lastUnknownEffect = new AtomicLong(NEVER);
+    private final AtomicLong lastStandstill = new AtomicLong(NEVER);
+    private final AtomicLong lastInnerGiveUp = new AtomicLong(NEVER);
+    private final AtomicLong lastInnerEffect = new AtomicLong(NEVER);
 
     /** If a warning is likely, gets the log ready now rather than on an event loop. */
     public Warnings(String policyName, boolean likely) {
@@ -50,6 +53,21 @@ public final class Warnings {
                 now,
                 "A call was not retried, because its work may have been done before it failed. If this policy is"
                         + " only for reads, set idempotency(Idempotency.ALWAYS).");
+    }
+
+    public void onInnerLayersDoing(StopReason reason, String explanation, long now) {
+        // Apart, so that routine give-ups cannot hide the stop of a consumer.
+        warn(
+                reason == StopReason.NOT_RETRYABLE ? lastInnerGiveUp : lastInnerEffect,
+                now,
+                "A call stopped as " + reason + ". " + EventText.escape(explanation));
+    }
+
+    public void onStandstill(long now) {
+        warn(
+                lastStandstill,
+                now,
+                "The pacer's line has stood still for 30 s, because every maxConcurrency slot is held by work that has not ended. Look for a stream whose items are not being taken, as in flatMapSequential, and for a response body that was neither read nor released. Otherwise raise maxConcurrency.");
     }
 
     private void warn(AtomicLong last, long now, String advice) {

@@ -1,5 +1,7 @@
 package io.github.retryreactive.internal.loop;
 
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.log.Log;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +40,7 @@ public abstract class Attempt<T, H> extends Step<T> {
     public final void subscribed(H subscription) {
         upstream = subscription;
         if (isAbandoned()) {
-            cancel(subscription);
+            cancelWork();
         } else {
             forwardDemand(subscription);
         }
@@ -87,10 +89,10 @@ public abstract class Attempt<T, H> extends Step<T> {
 
     @Override
     final void onTimeout() {
-        record.timedOut = true;
+        record.onTimedOut();
         cancelWork();
         release();
-        end(null, loop.call.timeoutOf(record, delivered() > 0));
+        end(null, loop.call.timeouts().failureOf(record, delivered() > 0));
     }
 
     @Override
@@ -116,6 +118,12 @@ public abstract class Attempt<T, H> extends Step<T> {
             loop.call.onAbandoned(record);
             loop.call.onCancel();
         }
+    }
+
+    @Override
+    final long extraTime(boolean hadExtra) {
+        boolean limitMoved = (record.isAnswered() && !hadExtra) || record.sinceInnerTurn() != Nanos.UNLIMITED;
+        return limitMoved ? loop.call.timeouts().leftFor(record) : 0;
     }
 
     /** Returns the number of items that this attempt has delivered before its end. */
@@ -144,6 +152,7 @@ public abstract class Attempt<T, H> extends Step<T> {
         }
         try {
             if (isOpen()) {
+                record.subscribing = Thread.currentThread();
                 subscribe();
             }
         } catch (Throwable error) {
@@ -154,6 +163,8 @@ public abstract class Attempt<T, H> extends Step<T> {
             cancelWork();
             release();
             end(null, error);
+        } finally {
+            record.subscribing = null;
         }
     }
 
@@ -172,7 +183,7 @@ public abstract class Attempt<T, H> extends Step<T> {
     final void cancelWork() {
         H subscription = upstream;
         if (subscription != null) {
-            cancel(subscription);
+            Log.guarded("A source that was being cancelled", () -> cancel(subscription));
         }
     }
 }

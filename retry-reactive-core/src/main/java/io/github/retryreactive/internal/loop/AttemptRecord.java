@@ -2,95 +2,70 @@ package io.github.retryreactive.internal.loop;
 
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.internal.Nanos;
-import io.github.retryreactive.spi.AttemptScope;
+import io.github.retryreactive.internal.pacer.Turn;
 import io.github.retryreactive.spi.FailureReader;
-import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLongArray;
-import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
-import java.util.function.LongSupplier;
-import java.util.function.Predicate;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One attempt: the permissions that it holds, and what happened inside it.
- *
- * <p>Every layer of this library that runs inside an attempt, at any depth, reports its {@link Deed}s here. The outer
- * layer reads the record rather than the error, which the user's code may have mapped or replaced. Reactor passes the
- * record in the Context, and RxJava on the thread. What inner layers use is thread-safe; the rest belongs to the owner of
- * the attempt's call.
+ * One attempt, as its call knows it. Only the call's owner changes it. Inner layers see it as a {@link Scope}, and what
+ * they read through that is final or volatile.
  */
-@SuppressWarnings("EnumOrdinal") // An index into the counts, which never leaves this class.
-public final class AttemptRecord extends Next implements AttemptScope {
-    private static final AtomicReferenceFieldUpdater<AttemptRecord, Notes> NOTES =
-            AtomicReferenceFieldUpdater.newUpdater(AttemptRecord.class, Notes.class, "notes");
-    private static final Deed[] DEEDS = Deed.values();
+public final class AttemptRecord extends Scope implements Next {
 
-    /** Stands in a Context for whichever attempt is running, where the host cannot give each attempt its own Context. */
-    public interface Latest extends AttemptScope {
-        @Nullable
-        AttemptRecord record();
-    }
+    private static final int DELIVERED = 1;
+    private static final int ENDED = 2;
 
+    private static final AtomicIntegerFieldUpdater<AttemptRecord> PROGRESS =
+            AtomicIntegerFieldUpdater.newUpdater(AttemptRecord.class, "progress");
+
+    public final Decider call;
     public final long startedAt;
     public final boolean isHedge;
 
     /** Null if the policy has neither a gate nor a pacer. */
-    public final @Nullable Permissions permissions;
+    public final @Nullable Admission admission;
 
-    /** Whether the attempt has produced a value or an item, after which no deadline cancels it. */
-    public boolean delivered;
+    /** Whether the caller's deadline was nearer than every timeout when the attempt began. */
+    public boolean cutByCaller;
 
-    /** Set before a timeout cancels the attempt. */
-    public boolean timedOut;
+    /** Whether a limit around the attempt ends before the hedge's delay does. */
+    public boolean tooShortToHedge;
 
-    /** Whether the call has heard how the attempt ended. */
-    public boolean ended;
+    final int stopsBefore = InnerStops.countSoFar();
 
-    final int marksBefore = Marks.sequence();
-    private final @Nullable AttemptRecord parent;
-    private final @Nullable Decider call;
     private final int number;
-    private volatile @Nullable Notes notes;
+
+    /** Where the attempt around this one keeps what this one does. */
+    private @Nullable EffectLog outerLog;
+
+    /** The thread that is subscribing to the source. Only that thread compares it, so it need not be volatile. */
+    @Nullable
+    Thread subscribing;
+
+    /** Whether the call began while the attempt around it was being subscribed to. */
+    private boolean opensOuter;
+
+    private boolean creditShared;
+    private volatile boolean superseded;
+    private volatile int progress;
+    private volatile boolean timedOut;
+    private volatile @Nullable RequestProgress request;
 
     public AttemptRecord(
-            @Nullable AttemptRecord parent,
+            @Nullable Scope parent,
             Decider call,
             int number,
             boolean isHedge,
             long startedAt,
-            @Nullable Permissions permissions) {
-        this.parent = parent;
+            @Nullable Admission admission) {
+        super(parent);
         this.call = call;
         this.number = number;
         this.isHedge = isHedge;
         this.startedAt = startedAt;
-        this.permissions = permissions;
-    }
-
-    /**
-     * Makes the record for work that no call of ours runs, such as a request that a server handles.
-     *
-     * @param timeLimit nanoseconds from now, or {@code Nanos.UNLIMITED}
-     * @param isRetry whether whoever asked for the work is already retrying it
-     */
-    public AttemptRecord(@Nullable AttemptRecord parent, LongSupplier clock, long timeLimit, boolean isRetry) {
-        this.parent = parent;
-        this.call = null;
-        this.number = parent == null ? 1 : parent.number;
-        this.isHedge = false;
-        this.startedAt = 0;
-        this.permissions = null;
-        notes().caller = new Caller(parent == null ? null : parent.caller(), clock, timeLimit, isRetry);
-    }
-
-    /** Returns the record behind what a Context or the SPI holds. */
-    public static @Nullable AttemptRecord of(@Nullable AttemptScope scope) {
-        if (scope instanceof AttemptRecord record) {
-            return record;
-        }
-        return scope instanceof Latest latest ? latest.record() : null;
+        this.admission = admission;
     }
 
     @Override
@@ -98,140 +73,183 @@ public final class AttemptRecord extends Next implements AttemptScope {
         return number;
     }
 
-    /** Returns what the nearest caller requires of this attempt, if there is one. */
-    public @Nullable Caller caller() {
-        for (AttemptRecord at = this; at != null; at = at.parent) {
-            if (at.call == null) {
-                return at.notes().caller;
+    @Override
+    long ownTimeLeft() {
+        return hasDelivered() ? Nanos.UNLIMITED : call.timeouts().leftFor(this);
+    }
+
+    /** A stream that has recovered is no longer a retry. */
+    @Override
+    boolean isOwnRetry() {
+        return number > 1 && !hasDelivered();
+    }
+
+    /** Returns true if a call that starts now, on this thread, is part of the subscription to an attempt's source. */
+    public static boolean isOpening(@Nullable Scope outer) {
+        AttemptRecord attempt = outer == null ? null : outer.attempt();
+        return attempt != null && attempt.subscribing == Thread.currentThread();
+    }
+
+    /**
+     * Shows this attempt to the one around it, before the source is subscribed to. Returns false if it is a write that must
+     * not start, because an attempt around it has failed and its repeat will make the write. The outer layer sets its flag
+     * and then reads the effects, and this does the reverse, so one of the two sees the other.
+     */
+    public boolean begin(boolean opensOuter) {
+        if (parent == null) {
+            return true;
+        }
+        this.opensOuter = opensOuter;
+        AttemptRecord outer = parent.nearest(AttemptRecord.class, at -> !at.hasEnded());
+        if (outer != null) {
+            outerLog = outer.effectLog();
+            outerLog.begin(this);
+        }
+        Effects own = call.ownEffects();
+        if (!own.has(Effects.Kind.WRITE)) {
+            return true;
+        }
+        passOverEndedAttempts(own, outer);
+        return parent.nearest(AttemptRecord.class, at -> at.superseded) == null;
+    }
+
+    /** Returns the call to tell if the response's body fails or is cut, or null if this is no write. */
+    public @Nullable Decider write() {
+        return call.isWrite() ? call : null;
+    }
+
+    /** An attempt that has ended passes nothing on, although a layer inside it may have outlived it. */
+    private static void passOverEndedAttempts(Effects write, @Nullable Scope from) {
+        for (Scope at = from; at != null && at.parent != null; at = at.parent) {
+            AttemptRecord above = at.hasEnded() ? at.parent.attempt() : null;
+            if (above != null) {
+                above.addEffects(write.late());
             }
         }
-        return null;
     }
 
-    /** Notes that the caller's deadline was nearer than every timeout when the attempt began. */
-    public void markCutByCaller() {
-        notes().cutByCaller = true;
+    /** Set while the attempt has failed and may be repeated, on condition that it has made no write. */
+    public void setSuperseded(boolean value) {
+        superseded = value;
     }
 
-    public boolean isCutByCaller() {
-        Notes known = notes;
-        return known != null && known.cutByCaller;
+    /** Returns what this attempt and the calls inside it have done, unless it turns out to have failed. Thread-safe. */
+    public Effects effects() {
+        return call.ownEffects().around(effectsInside());
     }
 
-    /** Sets what describes this attempt's failure, for a client whose attempts may run at the same time. */
-    public void readFailureWith(FailureReader value) {
-        notes().reader = value;
+    Effects seenFromOutside(Effects effects) {
+        return opensOuter ? effects : effects.late();
+    }
+
+    /** Ends the attempt, and leaves what it did with the attempt around it. */
+    public void end(Function<AttemptRecord, Effects> finalEffects) {
+        PROGRESS.lazySet(this, progress | ENDED);
+        if (outerLog != null) {
+            outerLog.end(this, seenFromOutside(finalEffects.apply(this)));
+        }
+        if (admission != null) {
+            admission.release();
+        }
+    }
+
+    /** Returns true if an inner layer has met a failure, perhaps with a hint, or may send its request only once. */
+    public boolean forbidsHedge() {
+        InnerRetries retries = innerRetries();
+        Effects inside = effectsInside();
+        return (retries != null
+                        && (retries.shouldNotBeRetried()
+                                || !retries.latestGiveUp().isEmpty()))
+                || inside.has(Effects.Kind.BODY_SPENT)
+                || inside.has(Effects.Kind.NO_RETRIES);
+    }
+
+    /** Adds the effects of an inner call that this attempt's scope did not reach. Thread-safe. */
+    public void addEffects(Effects unseen) {
+        effectLog().add(unseen);
+    }
+
+    @Override
+    public boolean hasEnded() {
+        return (progress & ENDED) != 0;
+    }
+
+    /** Notes a value or a first item, after which no deadline cancels the attempt. */
+    public void onDelivered() {
+        PROGRESS.lazySet(this, progress | DELIVERED);
+    }
+
+    public boolean hasDelivered() {
+        return (progress & DELIVERED) != 0;
+    }
+
+    /** Called before a timeout cancels the attempt. */
+    public void onTimedOut() {
+        timedOut = true;
+        InnerRetries retries = innerRetries();
+        if (retries != null) {
+            retries.onOwnTimeout();
+        }
+    }
+
+    public boolean isTimedOut() {
+        return timedOut;
+    }
+
+    /** Returns where an HTTP client reports on this attempt's request. Thread-safe. */
+    public synchronized RequestProgress request() {
+        if (request == null) {
+            request = new RequestProgress(this);
+        }
+        return request;
+    }
+
+    @Override
+    long age() {
+        return Nanos.between(startedAt, call.nanoTime());
+    }
+
+    /** Returns this attempt's turn from the pacer, if it has one. */
+    public @Nullable Turn turn() {
+        return admission == null ? null : admission.turn();
+    }
+
+    /** Keeps the pacer's slot for a response's body, and returns what releases it; or null if there is no pacer. */
+    public @Nullable Runnable holdTurn() {
+        return admission == null || admission.turn() == null ? null : admission.holdTurn();
+    }
+
+    /** Returns the nanoseconds since the turn of an inner call that had to wait for it, or {@code Nanos.UNLIMITED}. */
+    long sinceInnerTurn() {
+        Turn turn = turn();
+        return turn == null ? Nanos.UNLIMITED : turn.sinceInnerTurn(call);
+    }
+
+    boolean isAnswered() {
+        RequestProgress known = request;
+        return known != null && known.answered;
     }
 
     public FailureReader readerOr(FailureReader fallback) {
-        Notes known = notes;
+        RequestProgress known = request;
         FailureReader own = known == null ? null : known.reader;
         return own != null ? own : fallback;
     }
 
-    /** Returns the nanoseconds until a timeout of this attempt or of any around it, or {@code Nanos.UNLIMITED}. */
-    public long timeLeft() {
-        Caller caller = caller();
-        long left = caller == null ? Nanos.UNLIMITED : caller.timeLeft();
-        for (AttemptRecord at = this; at != null; at = at.parent) {
-            if (at.call != null && !at.delivered) {
-                left = Math.min(left, at.call.timeLeftFor(at));
-            }
-        }
-        return left;
-    }
-
-    /** Returns true if this attempt is a retry or a hedge, or runs for one. A stream that has recovered is neither. */
-    public boolean isRetry() {
-        Caller caller = caller();
-        return (caller != null && caller.isRetrying())
-                || nearest(at -> at.call != null && at.number > 1 && !at.delivered) != null;
-    }
-
-    /** Returns true if a timeout is cancelling this attempt or one around it. */
-    public boolean isTimingOut() {
-        return nearest(at -> at.timedOut) != null;
+    /** Returns the longest pause that a response to this attempt may cause. */
+    public long longestPause() {
+        return call.maxRetryAfter();
     }
 
     /** Returns true, to the first inner call that asks, if a call around it has already earned for the budget. */
-    public boolean shareCredit(RetryBudget budget) {
-        AttemptRecord earner = nearest(at -> at.call != null && at.call.budget() == budget);
-        return earner != null && earner.notes().creditShared.compareAndSet(false, true);
+    public static boolean claimCredit(Scope outer, RetryBudget budget) {
+        AttemptRecord earner = outer.nearest(AttemptRecord.class, at -> at.call.budget() == budget);
+        return earner != null && earner.claimCredit();
     }
 
-    @Nullable
-    AttemptRecord nearest(Predicate<AttemptRecord> test) {
-        AttemptRecord at = this;
-        while (at != null && !test.test(at)) {
-            at = at.parent;
-        }
-        return at;
-    }
-
-    /** Tells the attempts around this one what it amounts to, in place of what it told them before. */
-    public void report(Set<Deed> deeds) {
-        Set<Deed> before = notes().reported;
-        notes().reported = deeds;
-        if (parent == null) {
-            return;
-        }
-        // Added first, so that a reader never sees a moment in which a write counts as nothing.
-        for (Deed deed : deeds) {
-            parent.count(deed, 1);
-        }
-        if (before != null) {
-            for (Deed deed : before) {
-                parent.count(deed, -1);
-            }
-        }
-    }
-
-    /** Notes a deed done inside this attempt, and so inside all around it; or with -1, takes it back. */
-    public void count(Deed deed, int change) {
-        for (AttemptRecord at = this; at != null; at = at.parent) {
-            at.notes().inside.addAndGet(deed.ordinal(), change);
-        }
-    }
-
-    /** Returns what has been done inside this attempt so far. */
-    public Set<Deed> deedsInside() {
-        Set<Deed> deeds = Deed.none();
-        Notes known = notes;
-        if (known != null) {
-            AtomicLongArray counts = known.inside;
-            for (Deed deed : DEEDS) {
-                if (counts.get(deed.ordinal()) > 0) {
-                    deeds.add(deed);
-                }
-            }
-            // A rule can vouch for the write that ended the attempt, but not for a second one.
-            if (counts.get(Deed.FAILED_WRITE.ordinal()) > 1) {
-                deeds.add(Deed.WRITE);
-            }
-        }
-        return deeds;
-    }
-
-    private Notes notes() {
-        if (notes == null) {
-            NOTES.compareAndSet(this, null, new Notes());
-        }
-        return Objects.requireNonNull(notes);
-    }
-
-    /** What only an attempt with other layers inside or around it needs. Most of a call's cost is its allocation. */
-    private static final class Notes {
-        /** How often each deed was done inside. Counts, because a layer takes back a write that turns out not to have left. */
-        final AtomicLongArray inside = new AtomicLongArray(DEEDS.length);
-
-        final AtomicBoolean creditShared = new AtomicBoolean();
-        volatile @Nullable FailureReader reader;
-        boolean cutByCaller;
-
-        @Nullable
-        Set<Deed> reported;
-
-        @Nullable
-        Caller caller;
+    private synchronized boolean claimCredit() {
+        boolean first = !creditShared;
+        creditShared = true;
+        return first;
     }
 }

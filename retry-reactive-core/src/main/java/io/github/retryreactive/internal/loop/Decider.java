@@ -2,6 +2,7 @@ package io.github.retryreactive.internal.loop;
 
 import io.github.retryreactive.CallContext;
 import io.github.retryreactive.RetryBudget;
+import io.github.retryreactive.internal.limit.HedgeTiming;
 import io.github.retryreactive.spi.Decision;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,16 @@ import org.jspecify.annotations.Nullable;
  * the call's current owner may use it, except where a method says that it is thread-safe.
  */
 public interface Decider extends CallContext {
+
+    /** How an attempt's scope gets to the calls inside it. */
+    enum Reach {
+        /** In Reactor's Context, which follows the whole chain. */
+        CONTEXT,
+        /** On the thread, so that it is lost at a thread hop. */
+        THREAD,
+        /** It may not get there at all, as under {@code retryWhen}. */
+        NONE
+    }
 
     /** What the rules need from whoever runs the call. */
     interface Host {
@@ -26,8 +37,22 @@ public interface Decider extends CallContext {
             return true;
         }
 
+        /** Tells the listeners something with the subscriber's thread-locals, if the application propagates them. */
+        default void tellAsSubscriber(Runnable telling) {
+            telling.run();
+        }
+
+        default Reach reach() {
+            return Reach.THREAD;
+        }
+
+        /** Returns false if another call, which this call's scope has not reached, cannot be inside this one. */
+        default boolean mayEnclose(Host other) {
+            return true;
+        }
+
         /** Returns the outer attempt that is cancelling this call on this thread, if the host can tell. */
-        default @Nullable AttemptRecord canceller() {
+        default @Nullable Scope canceller() {
             return null;
         }
 
@@ -65,32 +90,49 @@ public interface Decider extends CallContext {
     /** Passes on the error of a call that has stopped, in a way that lets a {@code retryWhen} above know about it. */
     void deliverError(Runnable delivery);
 
-    /** Returns the rules for hedging the attempt that has just been admitted, or null if it may not be hedged. */
-    @Nullable
-    Hedger hedger();
+    /** Reports that a write was cancelled before its whole answer had come. Thread-safe. */
+    void onWriteCut();
 
-    /** Returns whether {@link #startTimeout} can ever ask for a timer. Thread-safe. */
+    /** Reports whether a write's body is yet to end. A timeout's cancellation may miss the body, or find it failing. Thread-safe. */
+    void onBodyOpen(boolean isOpen);
+
+    /** Reports that a write's response failed after its attempt had ended. Thread-safe. */
+    void onBodyFailed(Throwable error);
+
+    /** Returns how long the attempt that has just been admitted may run before it is hedged, or {@link HedgeTiming#NEVER}. */
+    long hedgeDelay();
+
+    /** Returns the record for a second attempt beside a slow one, or null if none may start now. */
+    @Nullable
+    AttemptRecord hedge(AttemptRecord slow);
+
+    /** Counts a failure and returns true if the call should wait for its other attempt; false if the failure is final. */
+    boolean yieldToRival(AttemptRecord attempt, Throwable error);
+
+    /** Tells an adaptive hedge how long an attempt has run. */
+    void noteLatency(AttemptRecord attempt);
+
+    /** Returns true if the loop may need a timer for {@link #timeouts}. Thread-safe. */
     boolean hasTimeouts();
 
-    /**
-     * Returns the nanoseconds that an attempt, or else {@code beforeRetry}, has from now; or {@code Nanos.UNLIMITED}. Ask
-     * once the subscriber wants an item. Thread-safe.
-     */
-    long startTimeout(boolean forAttempt);
-
-    /** Returns the longest gap between a stream's items in nanoseconds, or {@code Nanos.UNLIMITED}. Thread-safe. */
-    long idleTimeout();
-
-    /** Returns the failure of an attempt whose timer ran out. Thread-safe. */
-    Throwable timeoutOf(AttemptRecord attempt, boolean betweenItems);
+    /** Returns the call's timeouts. Thread-safe. */
+    Timeouts timeouts();
 
     /** Ends the call because its time ran out during {@code beforeRetry}. */
     Decision.Stop onHookTimeout();
 
-    /** Returns the nanoseconds until this call's own timeouts cancel an attempt, or {@code Nanos.UNLIMITED}. Thread-safe. */
-    long timeLeftFor(AttemptRecord attempt);
-
     /** Returns the budget that the call earns for. Thread-safe. */
     @Nullable
     RetryBudget budget();
+
+    /** Returns what an attempt of this call does itself, apart from the calls inside it. Thread-safe. */
+    Effects ownEffects();
+
+    /** Returns true if an attempt of this call is itself a write that is not safe to repeat. Thread-safe. */
+    default boolean isWrite() {
+        return ownEffects().has(Effects.Kind.WRITE);
+    }
+
+    /** Returns the longest wait that a server may ask for, in nanoseconds. Thread-safe. */
+    long maxRetryAfter();
 }

@@ -3,21 +3,23 @@ package io.github.retryreactive.internal.loop;
 import io.github.retryreactive.spi.Decision;
 
 /** The answer before each attempt: go, with its {@link AttemptRecord}; {@link Wait}; or {@link Stop}. */
-public abstract class Next {
-    Next() {}
-
+public interface Next {
     /** Ask again after a time, or sooner if the call is woken. */
-    public static final class Wait extends Next {
+    final class Wait implements Next {
+        /** {@code Nanos.UNLIMITED} for a wait that only waking ends. */
         public final long nanos;
 
-        /** Takes {@code Nanos.UNLIMITED} for a wait that only waking ends. */
-        public Wait(long nanos) {
+        /** A second time at which to ask, if the scheduler can wait at all; or {@code Nanos.UNLIMITED}. */
+        final long recheckNanos;
+
+        public Wait(long nanos, long recheckNanos) {
             this.nanos = nanos;
+            this.recheckNanos = recheckNanos;
         }
     }
 
     /** The call is over. */
-    public static final class Stop extends Next {
+    final class Stop implements Next {
         public final Decision.Stop decision;
 
         public Stop(Decision.Stop decision) {

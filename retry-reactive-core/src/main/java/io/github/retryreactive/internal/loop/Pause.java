@@ -2,6 +2,8 @@ package io.github.retryreactive.internal.loop;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.log.Log;
+import io.github.retryreactive.internal.pacer.Line;
 import io.github.retryreactive.spi.Decision;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +30,7 @@ final class Pause<T> extends Step<T> {
     private final Timer wait = new Timer() {
         @Override
         void onTime() {
-            runHook();
+            loop.runAsSubscriber(Pause.this::runHook);
         }
 
         @Override
@@ -37,22 +39,37 @@ final class Pause<T> extends Step<T> {
         }
     };
 
+    private final @Nullable Recheck recheck;
     private volatile @Nullable Cancellable hook;
 
     /** A backoff. */
     Pause(RetryLoop<T> loop, Decision.Retry retry, Reply reply, @Nullable T value) {
-        this(loop, retry.delayNanos(), false, loop.hasBeforeRetry() ? retry.event() : null, reply, value);
+        this(
+                loop,
+                retry.delayNanos(),
+                Nanos.UNLIMITED,
+                false,
+                loop.hasBeforeRetry() ? retry.event() : null,
+                reply,
+                value);
     }
 
     /** A wait that being woken cuts short. */
     Pause(RetryLoop<T> loop, Next.Wait wait, Reply reply, @Nullable T value) {
-        this(loop, wait.nanos, true, null, reply, value);
+        this(loop, wait.nanos, wait.recheckNanos, true, null, reply, value);
     }
 
     private Pause(
-            RetryLoop<T> loop, long nanos, boolean inLine, @Nullable RetryEvent event, Reply reply, @Nullable T value) {
+            RetryLoop<T> loop,
+            long nanos,
+            long recheckNanos,
+            boolean inLine,
+            @Nullable RetryEvent event,
+            Reply reply,
+            @Nullable T value) {
         super(loop);
         this.nanos = nanos;
+        this.recheck = recheckNanos == Nanos.UNLIMITED ? null : new Recheck(recheckNanos);
         this.inLine = inLine;
         this.event = event;
         this.reply = reply;
@@ -63,16 +80,21 @@ final class Pause<T> extends Step<T> {
     void begin() {
         if (inLine && loop.wasWoken()) {
             wake();
-        } else if (nanos != Nanos.UNLIMITED) {
+            return;
+        }
+        if (nanos != Nanos.UNLIMITED) {
             wait.start(loop, nanos);
+        }
+        if (recheck != null && isOpen()) {
+            recheck.set();
         }
     }
 
     /** Goes on from the call's own scheduler. On the waker's stack, each call in a line would start inside the last. */
     void wake() {
         if (inLine && close()) {
-            wait.cancel();
-            loop.open(new Pause<>(loop, 0, false, null, reply, value));
+            cancelTimers();
+            loop.open(new Pause<>(loop, 0, Line.GRACE / 2, false, null, reply, value));
         }
     }
 
@@ -92,9 +114,9 @@ final class Pause<T> extends Step<T> {
                     event,
                     () -> {
                         running.finish();
-                        end();
+                        loop.runAsSubscriber(this::end);
                     },
-                    this::abort));
+                    error -> loop.runAsSubscriber(() -> abort(error))));
         } catch (Throwable error) {
             if (running.isFinished()) {
                 throw error; // Not the hook's: it has ended, and the subscriber threw.
@@ -105,6 +127,9 @@ final class Pause<T> extends Step<T> {
 
     private void end() {
         if (close()) {
+            if (recheck != null) {
+                cancelTimers();
+            }
             loop.resumeWithFlatStack(this);
         }
     }
@@ -119,7 +144,7 @@ final class Pause<T> extends Step<T> {
             startTimeout();
         } else if (loop.call.hasTimeouts()) {
             // Sets no timer, but the total timeout counts from the first time this is asked.
-            loop.call.startTimeout(false);
+            loop.call.timeouts().start(false);
         }
     }
 
@@ -139,15 +164,51 @@ final class Pause<T> extends Step<T> {
 
     @Override
     void cancelWork() {
-        wait.cancel();
+        cancelTimers();
         Cancellable running = hook;
         if (running != null) {
-            running.cancel();
+            Log.guarded("A beforeRetry hook that was being cancelled", running::cancel);
         }
     }
 
     @Override
     void release() {
         loop.drop(value);
+    }
+
+    private void cancelTimers() {
+        wait.cancel();
+        if (recheck != null) {
+            recheck.cancel();
+        }
+    }
+
+    /** A second timer for a call in line, in case its first one or the call before it is stuck. The call can do without. */
+    private final class Recheck extends Timer {
+        private final long delay;
+
+        /** Only the thread that sets the timer compares this, so it need not be volatile. */
+        private @Nullable Thread setting;
+
+        Recheck(long delay) {
+            this.delay = delay;
+        }
+
+        void set() {
+            setting = Thread.currentThread();
+            start(loop, delay);
+            setting = null;
+        }
+
+        @Override
+        void onTime() {
+            // On a scheduler that ignores delays, asking again would never end.
+            if (setting != Thread.currentThread()) {
+                loop.runAsSubscriber(Pause.this::end);
+            }
+        }
+
+        @Override
+        public void onRefused(Throwable error) {}
     }
 }

@@ -1,6 +1,5 @@
 package io.github.retryreactive.internal.loop;
 
-import io.github.retryreactive.internal.limit.HedgeTiming;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -18,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Race<T> extends Step<T> {
     private final Attempt<T, ?> first;
-    private final Hedger hedger;
+
     private final long delay;
     private final AtomicReference<@Nullable Step<T>> winner = new AtomicReference<>();
     private final Queue<Runnable> queue = new ConcurrentLinkedQueue<>();
@@ -41,15 +40,8 @@ final class Race<T> extends Step<T> {
         public void onRefused(Throwable error) {}
     };
 
-    /** Returns the step for an attempt: the attempt alone, if there is no delay to hedge it after. */
-    static <T> Step<T> around(Attempt<T, ?> first, Hedger hedger) {
-        long delay = hedger.delay();
-        return delay == HedgeTiming.NEVER ? first : new Race<>(first, hedger, delay);
-    }
-
-    private Race(Attempt<T, ?> first, Hedger hedger, long delay) {
+    Race(Attempt<T, ?> first, long delay) {
         super(first.loop);
-        this.hedger = hedger;
         this.first = first;
         this.delay = delay;
         first.race = this;
@@ -69,7 +61,7 @@ final class Race<T> extends Step<T> {
 
     private void launchHedge() {
         AttemptRecord record =
-                winner.get() == null && first.isOpen() && !loop.isCancelled() ? hedger.hedge(first.record) : null;
+                winner.get() == null && first.isOpen() && !loop.isCancelled() ? loop.call.hedge(first.record) : null;
         if (record != null) {
             Attempt<T, ?> second = loop.newAttempt(record);
             second.race = this;
@@ -106,7 +98,7 @@ final class Race<T> extends Step<T> {
     void settle(Attempt<T, ?> attempt, @Nullable T value, @Nullable Throwable failure, Runnable ending) {
         enqueue(() -> {
             Attempt<T, ?> rival = attempt == first ? hedge : first;
-            boolean rivalRuns = winner.get() == null && rival != null && !rival.record.ended;
+            boolean rivalRuns = winner.get() == null && rival != null && !rival.record.hasEnded();
             if (over || (rivalRuns && dropsOut(attempt, failure))) {
                 loop.drop(value);
             } else if (winner.compareAndSet(null, attempt) || winner.get() == attempt) {
@@ -122,7 +114,7 @@ final class Race<T> extends Step<T> {
     /** Returns true, having told the call, if an attempt's end leaves the outcome to the other attempt. */
     private boolean dropsOut(Attempt<T, ?> attempt, @Nullable Throwable failure) {
         if (failure != null) {
-            return hedger.yieldToRival(attempt.record, failure);
+            return loop.call.yieldToRival(attempt.record, failure);
         }
         boolean hasNoTimer = attempt.isAbandoned(); // The scheduler refused its timeout.
         if (hasNoTimer) {
@@ -159,14 +151,14 @@ final class Race<T> extends Step<T> {
     private void abandonAllBut(Step<T> kept) {
         timer.cancel();
         forBoth(attempt -> {
-            if (attempt != kept && !attempt.record.ended) {
+            if (attempt != kept && !attempt.record.hasEnded()) {
                 attempt.stopWork();
                 // An attempt that outlasted the delay was slow, even if it is the subscriber who ends it.
+                // Left out, the slow answers would vanish and the delay drift down.
                 if (timer.isFinished()) {
-                    hedger.onOvertaken(attempt.record);
-                } else {
-                    loop.call.onAbandoned(attempt.record);
+                    loop.call.noteLatency(attempt.record);
                 }
+                loop.call.onAbandoned(attempt.record);
             }
         });
     }
@@ -186,7 +178,7 @@ final class Race<T> extends Step<T> {
             // Outside the queue, because a source may block while it is subscribed to.
             Attempt<T, ?> second = unstarted.getAndSet(null);
             if (second != null) {
-                second.begin();
+                loop.runAsSubscriber(second::begin);
             }
         }
     }

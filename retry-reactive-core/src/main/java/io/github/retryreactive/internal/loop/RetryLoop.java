@@ -3,9 +3,9 @@ package io.github.retryreactive.internal.loop;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.internal.failure.UnwantedValue;
+import io.github.retryreactive.internal.limit.HedgeTiming;
 import io.github.retryreactive.internal.loop.Pause.Reply;
 import io.github.retryreactive.spi.Decision;
-import io.github.retryreactive.spi.FailureReader;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.function.Consumer;
@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <T> the type of value
  */
-public abstract class RetryLoop<T> implements Decider.Host {
+public abstract class RetryLoop<T> implements Decider.Host, Timer.Clock {
     @SuppressWarnings("rawtypes") // A class literal cannot be generic.
     private static final AtomicLongFieldUpdater<RetryLoop> REQUESTED =
             AtomicLongFieldUpdater.newUpdater(RetryLoop.class, "requested");
@@ -38,6 +38,8 @@ public abstract class RetryLoop<T> implements Decider.Host {
             AtomicReferenceFieldUpdater.newUpdater(RetryLoop.class, Step.class, "step");
 
     final Decider call;
+
+    private Runnable threadLocals = ThreadLocals.RUN_TASK;
 
     private volatile @Nullable Step<T> step;
     private volatile boolean cancelled;
@@ -51,12 +53,12 @@ public abstract class RetryLoop<T> implements Decider.Host {
     /**
      * Makes a loop for one subscription.
      *
-     * @param enclosing the attempt of an outer layer that this call runs in, if any
+     * @param outer the work that this call is made for, if any
      * @param backPressured false if the subscriber takes whatever comes, and never calls {@link #addDemand}
      */
     @SuppressWarnings("this-escape") // The call only keeps its host; it uses it after start.
-    protected RetryLoop(Calls calls, FailureReader reader, @Nullable AttemptRecord enclosing, boolean backPressured) {
-        call = calls.newDecider(this, reader, enclosing);
+    protected RetryLoop(DeciderFactory deciders, Surface surface, @Nullable Scope outer, boolean backPressured) {
+        call = deciders.newDecider(this, surface, outer);
         if (!backPressured) {
             REQUESTED.lazySet(this, Long.MAX_VALUE);
         }
@@ -77,12 +79,10 @@ public abstract class RetryLoop<T> implements Decider.Host {
     /** Hands a value that the subscriber will never get to the host's discard hook, if it has one. */
     protected void discard(T value) {}
 
-    /**
-     * Runs a task after a delay, without blocking.
-     *
-     * @return how to cancel it; or null if the scheduler holds nothing, having run the task already or dropped it
-     */
-    protected abstract @Nullable Runnable schedule(Timer task, long delayNanos);
+    /** Applies the hook that the application has set for tasks given to the host's schedulers, if it has one. */
+    protected Runnable onSchedule(Runnable task) {
+        return task;
+    }
 
     /** Returns whether there is a {@link #beforeRetry} hook. */
     protected abstract boolean hasBeforeRetry();
@@ -97,6 +97,15 @@ public abstract class RetryLoop<T> implements Decider.Host {
 
     /** Signals {@code onSubscribe}, and makes the first attempt as soon as the policy allows. */
     public final void start() {
+        threadLocals = onSchedule(threadLocals);
+        if (threadLocals == ThreadLocals.RUN_TASK) {
+            startCall();
+        } else {
+            ThreadLocals.having(threadLocals, this::startCall);
+        }
+    }
+
+    private void startCall() {
         Next next = call.next(false);
         if (next instanceof AttemptRecord record) {
             Step<T> first = stepFor(record);
@@ -155,6 +164,24 @@ public abstract class RetryLoop<T> implements Decider.Host {
         if (step instanceof Pause<T> pause) {
             pause.wake();
         }
+    }
+
+    @Override
+    public final void tellAsSubscriber(Runnable telling) {
+        if (!ThreadLocals.areInForce(threadLocals)) {
+            retrying().displaced = onSchedule(ThreadLocals.RUN_TASK);
+            runAsSubscriber(telling);
+            return;
+        }
+        if (retrying != null) {
+            retrying.displaced = null;
+        }
+        telling.run();
+    }
+
+    /** Runs a task with the subscriber's thread-locals. Thread-safe. */
+    final void runAsSubscriber(Runnable task) {
+        ThreadLocals.run(threadLocals, task);
     }
 
     final boolean wasWoken() {
@@ -250,8 +277,8 @@ public abstract class RetryLoop<T> implements Decider.Host {
 
     private Step<T> stepFor(AttemptRecord record) {
         Attempt<T, ?> attempt = newAttempt(record);
-        Hedger hedger = call.hedger();
-        return hedger == null ? attempt : Race.around(attempt, hedger);
+        long delay = call.hedgeDelay();
+        return delay == HedgeTiming.NEVER ? attempt : new Race<>(attempt, delay);
     }
 
     final void open(Step<T> next) {
@@ -276,15 +303,23 @@ public abstract class RetryLoop<T> implements Decider.Host {
     private void finish(@Nullable T value) {
         if (cancelled) {
             drop(value);
-        } else {
+        } else if (retrying == null) {
             emitResult(value);
+        } else {
+            asBeforeLastEvent(() -> emitResult(value));
         }
     }
 
     final void fail(Decision.Stop stop) {
         if (!cancelled) {
-            call.deliverError(() -> emitError(stop.error()));
+            call.deliverError(() -> asBeforeLastEvent(() -> emitError(stop.error())));
         }
+    }
+
+    /** A hook may clear the thread-locals when it has run the listeners, and the subscriber still needs them. */
+    private void asBeforeLastEvent(Runnable signal) {
+        Runnable displaced = retrying == null ? null : retrying.displaced;
+        ThreadLocals.run(displaced == null ? ThreadLocals.RUN_TASK : displaced, signal);
     }
 
     /** The items that earlier attempts delivered. */
@@ -299,9 +334,13 @@ public abstract class RetryLoop<T> implements Decider.Host {
         return retrying;
     }
 
-    /** What only a call that has failed or waited needs. */
+    /** What a call that succeeds at once does not need. */
     private static final class Retrying<T> {
         long delivered;
+
+        /** The thread-locals that the last event found on its thread, if they were not the subscriber's. */
+        @Nullable
+        Runnable displaced;
 
         @Nullable
         Frame<T> frame;

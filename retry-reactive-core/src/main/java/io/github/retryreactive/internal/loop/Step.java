@@ -21,12 +21,14 @@ abstract class Step<T> {
             AtomicIntegerFieldUpdater.newUpdater(Step.class, "phase");
 
     final RetryLoop<T> loop;
-    private final @Nullable Timeout timeout;
+    private volatile @Nullable Timeout timeout;
     private volatile int phase;
 
     Step(RetryLoop<T> loop) {
         this.loop = loop;
-        this.timeout = loop.call.hasTimeouts() ? new Timeout() : null;
+        if (loop.call.hasTimeouts()) {
+            timeout = new Timeout(false);
+        }
     }
 
     /** Starts the step's work. */
@@ -40,6 +42,14 @@ abstract class Step<T> {
 
     /** Gives up what the step holds. Called once, by whoever abandoned it. */
     void release() {}
+
+    /**
+     * Returns how much longer the step may run when its timer is up. A response that has begun lifts the idle timeout, and a
+     * wait in the pacer's line is not timed.
+     */
+    long extraTime(boolean hadExtra) {
+        return 0;
+    }
 
     /** Ends a step whose timer ran out. The caller has abandoned it. */
     abstract void onTimeout();
@@ -92,8 +102,9 @@ abstract class Step<T> {
     private boolean moveTo(int end, int latest) {
         for (int seen = phase; seen <= latest; seen = phase) {
             if (PHASE.compareAndSet(this, seen, end)) {
-                if (timeout != null) {
-                    timeout.cancel();
+                Timeout running = timeout;
+                if (running != null) {
+                    running.cancel();
                 }
                 return true;
             }
@@ -103,10 +114,11 @@ abstract class Step<T> {
 
     /** Starts the step's timeout, if it has one that has not started. */
     final void startTimeout() {
-        if (timeout != null && isOpen() && timeout.started.compareAndSet(false, true)) {
-            long nanos = loop.call.startTimeout(this instanceof Attempt);
+        Timeout limit = timeout;
+        if (limit != null && isOpen() && limit.started.compareAndSet(false, true)) {
+            long nanos = loop.call.timeouts().start(this instanceof Attempt);
             if (nanos != Nanos.UNLIMITED) {
-                timeout.start(loop, nanos);
+                limit.start(loop, nanos);
             }
         }
     }
@@ -119,12 +131,27 @@ abstract class Step<T> {
     }
 
     private final class Timeout extends Timer {
-        final AtomicBoolean started = new AtomicBoolean();
+        final AtomicBoolean started;
+        private final boolean isExtension;
+
+        Timeout(boolean isExtension) {
+            this.isExtension = isExtension;
+            this.started = new AtomicBoolean(isExtension);
+        }
 
         @Override
         void onTime() {
-            if (moveTo(ABANDONED, OPEN)) {
-                onTimeout();
+            long extra = extraTime(isExtension);
+            if (extra == 0) {
+                if (moveTo(ABANDONED, OPEN)) {
+                    onTimeout();
+                }
+            } else if (extra != Nanos.UNLIMITED) {
+                Timeout extension = new Timeout(true);
+                timeout = extension;
+                if (isOpen()) {
+                    extension.start(loop, extra);
+                }
             }
         }
 

@@ -18,7 +18,7 @@ public abstract class StreamAttempt<T, H> extends Attempt<T, H> {
             AtomicLongFieldUpdater.newUpdater(StreamAttempt.class, "forwarded");
 
     private final long deliveredBefore;
-    private final @Nullable IdleWatch idle;
+    private final @Nullable GapTimer idle;
 
     /** How much of the call's total demand this attempt has accounted for. */
     private volatile long forwarded;
@@ -35,7 +35,7 @@ public abstract class StreamAttempt<T, H> extends Attempt<T, H> {
         super(loop, record);
         deliveredBefore = loop.delivered();
         FORWARDED.lazySet(this, deliveredBefore);
-        idle = loop.call.idleTimeout() == Nanos.UNLIMITED ? null : new IdleWatch(this);
+        idle = loop.call.hasTimeouts() && loop.call.timeouts().limits.gap != Nanos.UNLIMITED ? new Idle() : null;
     }
 
     /** Gives an item to the subscriber. */
@@ -51,7 +51,7 @@ public abstract class StreamAttempt<T, H> extends Attempt<T, H> {
         } else if (idle.beforeItem()) {
             delivered++;
             emit(item);
-            idle.afterItem(deliveredBefore + delivered);
+            idle.afterItem();
         } else {
             loop.drop(item);
         }
@@ -108,6 +108,31 @@ public abstract class StreamAttempt<T, H> extends Attempt<T, H> {
             if (FORWARDED.compareAndSet(this, before, requested)) {
                 request(subscription, requested == Long.MAX_VALUE ? requested : requested - before);
                 return;
+            }
+        }
+    }
+
+    private final class Idle extends GapTimer {
+        Idle() {
+            super(loop, loop.call.timeouts().limits.gap);
+        }
+
+        @Override
+        protected long requested() {
+            return loop.requested() - deliveredBefore;
+        }
+
+        @Override
+        protected void onTimeout() {
+            if (abandon()) {
+                StreamAttempt.this.onTimeout();
+            }
+        }
+
+        @Override
+        protected void onRefused(Throwable error) {
+            if (abandon()) {
+                onBroken(error);
             }
         }
     }

@@ -2,9 +2,23 @@ package io.github.retryreactive.internal.loop;
 
 import io.github.retryreactive.internal.Nanos;
 import java.util.concurrent.RejectedExecutionException;
+import org.jspecify.annotations.Nullable;
 
 /** One task on the host's scheduler. */
 public abstract class Timer extends Cancellable implements Runnable {
+    /** A scheduler and its time. */
+    public interface Clock {
+        long nanoTime();
+
+        /**
+         * Runs a task after a delay, without blocking.
+         *
+         * @return how to cancel it; or null if the scheduler holds nothing, having run the task already or dropped it
+         */
+        @Nullable
+        Runnable schedule(Timer task, long delayNanos);
+    }
+
     Timer() {}
 
     abstract void onTime();
@@ -12,10 +26,10 @@ public abstract class Timer extends Cancellable implements Runnable {
     /** Reports that the scheduler will never run this task. */
     public abstract void onRefused(Throwable error);
 
-    final void start(RetryLoop<?> loop, long nanos) {
+    final void start(Clock clock, long nanos) {
         Runnable canceller;
         try {
-            canceller = loop.schedule(this, Math.min(nanos, Nanos.LONGEST_WAIT));
+            canceller = clock.schedule(this, Math.min(nanos, Nanos.LONGEST_WAIT));
         } catch (RuntimeException error) {
             if (isFinished()) {
                 throw error; // Not the scheduler's: it ran the task inline, and the subscriber threw.

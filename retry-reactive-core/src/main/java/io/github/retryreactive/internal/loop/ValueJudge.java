@@ -55,12 +55,12 @@ public interface ValueJudge<T> {
         return false;
     }
 
-    /** Returns a judge that finds the values which pass a test {@link #UNWANTED}, and perhaps emptiness too. */
-    static <T> ValueJudge<T> retrying(Predicate<? super T> unwanted, boolean emptyToo) {
-        return retrying(unwanted, value -> Optional.empty(), emptyToo);
+    /** Returns the judge for which every value is a success, but an empty source may be {@link #UNWANTED}. */
+    static <T> ValueJudge<T> retryingEmpty(boolean unwanted) {
+        return unwanted ? retrying(value -> false, value -> Optional.empty(), true) : none();
     }
 
-    /** As above, and reads from each unwanted value what its server said about retrying. */
+    /** Returns a judge that finds the values which pass a test unwanted, and reads what their server said about retrying. */
     static <T> ValueJudge<T> retrying(
             Predicate<? super T> unwanted, Function<? super T, Optional<RetryHint>> hintIn, boolean emptyToo) {
         return new ValueJudge<>() {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 
 import io.github.retryreactive.RetryPolicy;
+import java.lang.ref.WeakReference;
 import org.junit.jupiter.api.Test;
 
 class DestinationPoliciesTest {
@@ -30,6 +31,22 @@ class DestinationPoliciesTest {
         }
 
         assertThat(policies.policyFor("http", "idle", 80)).isNotSameAs(idle);
+    }
+
+    @Test
+    void aPolicyWithAPacerIsKeptForAsLongAsACallHoldsIt() {
+        DestinationPolicies paced =
+                new DestinationPolicies(destination -> RetryPolicy.bulk().build());
+        RetryPolicy inUse = paced.policyFor("http", "busy", 80);
+        WeakReference<RetryPolicy> idle = new WeakReference<>(paced.policyFor("http", "idle", 80));
+
+        for (int i = 0; i < 4 * DestinationPolicies.CAPACITY; i++) {
+            paced.policyFor("http", "host-" + i, 80);
+        }
+        System.gc();
+
+        assertThat(paced.policyFor("http", "busy", 80)).isSameAs(inUse);
+        assertThat(idle.get()).isNull();
     }
 
     @Test

@@ -3,7 +3,7 @@ package io.github.retryreactive.internal.client;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.internal.Nanos;
-import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.CallerScope;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -130,7 +130,7 @@ class PropagationTest {
             long time = random.nextLong() >>> (2 + random.nextInt(62));
             boolean isRetry = random.nextBoolean();
 
-            Propagation.write(new AttemptRecord(null, () -> 0, time, isRetry), this::add);
+            Propagation.write(new CallerScope(null, () -> 0, time, isRetry), this::add);
 
             assertThat(time - Propagation.timeLeft(this::valuesOf)).isBetween(0L, 999_999L);
             assertThat(Propagation.isRetry(this::valuesOf)).isEqualTo(isRetry);

@@ -7,7 +7,6 @@ import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.spi.CallFactory;
-import io.github.retryreactive.spi.FailureReader;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -46,7 +45,7 @@ class FakeHost extends RetryLoop<String> {
     }
 
     FakeHost(CallFactory calls, boolean backPressured, List<RetryEvent> events) {
-        super((Calls) calls, FailureReader.NONE, null, backPressured);
+        super((DeciderFactory) calls, error -> null, null, backPressured);
         this.events = events;
     }
 
@@ -123,7 +122,7 @@ class FakeHost extends RetryLoop<String> {
     }
 
     @Override
-    protected Runnable schedule(Timer work, long delayNanos) {
+    public Runnable schedule(Timer work, long delayNanos) {
         Task task = new Task(work, now + delayNanos);
         timers.add(task);
         timersEverSet++;

@@ -10,6 +10,7 @@ import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryPolicy;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 class RetryLoopStreamTest {
@@ -157,7 +158,7 @@ class RetryLoopStreamTest {
     @Test
     void onlyAStreamWithoutItemsIsAnEmptyReply() {
         FakeHost host = streaming(policy(), 5);
-        host.judge = ValueJudge.retrying(value -> false, true);
+        host.judge = ValueJudge.retrying(value -> false, value -> Optional.empty(), true);
 
         host.source().complete();
         host.runTimer();

@@ -199,7 +199,7 @@ class RetryLoopTest {
     void aCancellationBeforeTheSchedulerHasAnsweredStillCancelsTheTimer() {
         FakeHost host = new FakeHost(policy()) {
             @Override
-            protected Runnable schedule(Timer work, long delayNanos) {
+            public Runnable schedule(Timer work, long delayNanos) {
                 cancelCall();
                 return super.schedule(work, delayNanos);
             }
@@ -228,7 +228,7 @@ class RetryLoopTest {
         }
 
         @Override
-        protected Runnable schedule(Timer work, long delayNanos) {
+        public Runnable schedule(Timer work, long delayNanos) {
             work.run();
             return null;
         }
@@ -252,7 +252,7 @@ class RetryLoopTest {
     @Test
     void aCancellationStopsAnInlineRunOfRetries() {
         FakeHost host = new Inline(50);
-        host.judge = ValueJudge.retrying(value -> true, false);
+        host.judge = ValueJudge.retrying(value -> true, value -> Optional.empty(), false);
         host.onSubscribe = source -> {
             source.emit("pending");
             if (host.sources.size() == 2) {
@@ -303,7 +303,7 @@ class RetryLoopTest {
     void aSchedulerThatRejectsOrDropsTheWaitEndsTheCallWithTheFailureInReach(boolean rejects) {
         FakeHost host = new FakeHost(policy()) {
             @Override
-            protected Runnable schedule(Timer work, long delayNanos) {
+            public Runnable schedule(Timer work, long delayNanos) {
                 if (rejects) {
                     throw new RejectedExecutionException();
                 }

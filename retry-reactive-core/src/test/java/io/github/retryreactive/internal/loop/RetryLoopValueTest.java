@@ -17,7 +17,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Failures that arrive as values. Every value is delivered or discarded, once. */
 class RetryLoopValueTest {
-    private static final ValueJudge<String> PENDING = ValueJudge.retrying(value -> value.startsWith("pending"), false);
+    private static final ValueJudge<String> PENDING =
+            ValueJudge.retrying(value -> value.startsWith("pending"), value -> Optional.empty(), false);
     private static final ValueJudge<String> RESPONSES = value -> value.startsWith("503") ? new IOException() : null;
 
     private static FakeHost judging(ValueJudge<String> judge, RetryPolicy.Builder policy) {
@@ -91,7 +92,7 @@ class RetryLoopValueTest {
     @ParameterizedTest
     @CsvSource({"true,RETRY", "false,SUCCESS"})
     void anEmptyReplyIsRetriedOnlyOnRequest(boolean emptyToo, String event) {
-        FakeHost host = judging(ValueJudge.retrying(value -> false, emptyToo), policy());
+        FakeHost host = judging(ValueJudge.retryingEmpty(emptyToo), policy());
 
         host.source().complete();
 

@@ -2,7 +2,7 @@ package io.github.retryreactive.reactor.internal;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.Calls;
+import io.github.retryreactive.internal.loop.DeciderFactory;
 import io.github.retryreactive.internal.loop.RetryLoop;
 import io.github.retryreactive.internal.loop.Timer;
 import io.github.retryreactive.spi.AttemptScope;
@@ -18,6 +18,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Operators;
 import reactor.core.scheduler.Scheduler;
+import reactor.core.scheduler.Schedulers;
 import reactor.util.context.Context;
 
 /** Joins the core's loop to a Reactor subscriber and scheduler. */
@@ -26,8 +27,8 @@ abstract class ReactorLoop<T> extends RetryLoop<T> implements Subscription {
     private final Options options;
     private final Scheduler scheduler;
 
-    ReactorLoop(CoreSubscriber<? super T> downstream, Calls calls, Options options) {
-        super(calls, options.reader, Attempts.in(downstream.currentContext()), true);
+    ReactorLoop(CoreSubscriber<? super T> downstream, DeciderFactory deciders, Options options) {
+        super(deciders, options.surface, Scopes.in(downstream.currentContext()), true);
         this.downstream = downstream;
         this.options = options;
         this.scheduler = options.scheduler();
@@ -84,10 +85,15 @@ abstract class ReactorLoop<T> extends RetryLoop<T> implements Subscription {
     }
 
     @Override
-    protected final Runnable schedule(Timer task, long delayNanos) {
+    public final Runnable schedule(Timer task, long delayNanos) {
         Disposable timer =
                 delayNanos == 0 ? scheduler.schedule(task) : scheduler.schedule(task, delayNanos, TimeUnit.NANOSECONDS);
         return timer::dispose;
+    }
+
+    @Override
+    protected final Runnable onSchedule(Runnable task) {
+        return Schedulers.onSchedule(task);
     }
 
     @Override

@@ -2,14 +2,19 @@ package io.github.retryreactive.reactor.internal;
 
 import io.github.retryreactive.internal.loop.Attempt;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.CompanionAttempt;
+import io.github.retryreactive.internal.loop.Decider;
+import io.github.retryreactive.internal.loop.Decider.Reach;
+import io.github.retryreactive.internal.loop.DeciderFactory;
+import io.github.retryreactive.internal.loop.Scope;
 import io.github.retryreactive.spi.AttemptScope;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
+import reactor.core.Scannable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxOperator;
 import reactor.util.context.Context;
@@ -23,23 +28,23 @@ import reactor.util.retry.Retry;
  * so a retry can never fail while that emission is still under way, which its sink would refuse.
  */
 public final class RetryCompanion extends ReactorLoop<Context>
-        implements CoreSubscriber<Retry.RetrySignal>, AttemptRecord.Latest {
+        implements CoreSubscriber<Retry.RetrySignal>, Scope.Latest {
     private @Nullable Subscription signals;
     private @Nullable CompanionAttempt<Context> attempt;
 
-    private RetryCompanion(CoreSubscriber<? super Context> downstream, Calls calls, Options options) {
-        super(downstream, calls, options);
+    private RetryCompanion(CoreSubscriber<? super Context> downstream, DeciderFactory deciders, Options options) {
+        super(downstream, deciders, options);
     }
 
     /** Returns a spec that makes one companion for each subscription. */
-    public static Retry spec(Calls calls, Options options) {
+    public static Retry spec(DeciderFactory deciders, Options options) {
         return new Retry() {
             @Override
             public Publisher<?> generateCompanion(Flux<RetrySignal> retrySignals) {
                 return new FluxOperator<RetrySignal, Context>(retrySignals) {
                     @Override
                     public void subscribe(CoreSubscriber<? super Context> downstream) {
-                        source.subscribe(new RetryCompanion(downstream, calls, options));
+                        source.subscribe(new RetryCompanion(downstream, deciders, options));
                     }
                 };
             }
@@ -95,12 +100,30 @@ public final class RetryCompanion extends ReactorLoop<Context>
     }
 
     @Override
-    public AttemptRecord record() {
+    public Scope current() {
         return Objects.requireNonNull(attempt).record();
     }
 
     @Override
     public int number() {
-        return record().number();
+        return current().number();
+    }
+
+    @Override
+    public Reach reach() {
+        return Reach.NONE;
+    }
+
+    /** Follows the other call's subscribers, to see if they lead to the operator that this companion belongs to. */
+    @Override
+    public boolean mayEnclose(Decider.Host other) {
+        Scannable operator = Scannable.from(downstream).scan(Scannable.Attr.ACTUAL);
+        if (!(other instanceof ReactorLoop<?> loop) || operator == null) {
+            return true;
+        }
+        Scannable subscriber = Scannable.from(loop.downstream);
+        // A subscriber that cannot be scanned may hide the rest of the chain.
+        return Stream.concat(Stream.of(subscriber), subscriber.actuals())
+                .anyMatch(at -> at == operator || !at.isScanAvailable());
     }
 }

@@ -2,35 +2,75 @@ package io.github.retryreactive.reactor.internal;
 
 import io.github.retryreactive.internal.loop.Attempt;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.Calls;
+import io.github.retryreactive.internal.loop.Decider;
+import io.github.retryreactive.internal.loop.Decider.Reach;
+import io.github.retryreactive.internal.loop.DeciderFactory;
 import io.github.retryreactive.internal.loop.StreamAttempt;
 import io.github.retryreactive.internal.loop.ValueJudge;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import reactor.core.CorePublisher;
 import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxOperator;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoOperator;
 import reactor.util.context.Context;
 
-/** The transformer's loop, which subscribes to the source itself. */
-final class SourceLoop<T> extends ReactorLoop<T> {
+/**
+ * The transformer's loop, which subscribes to the source itself. Each source goes through {@code from}, where Reactor
+ * wraps a publisher of somebody else's so that thread-locals are restored for it.
+ *
+ * @param <T> the type of item
+ */
+public final class SourceLoop<T> extends ReactorLoop<T> {
     private final CorePublisher<? extends T> source;
     private final ValueJudge<T> judge;
 
-    SourceLoop(
+    private SourceLoop(
             CorePublisher<? extends T> source,
             CoreSubscriber<? super T> downstream,
-            Calls calls,
+            DeciderFactory deciders,
             Options options,
             ValueJudge<T> judge) {
-        super(downstream, calls, options);
+        super(downstream, deciders, options);
         this.source = source;
         this.judge = judge;
+    }
+
+    /** Retries a Mono. */
+    public static <T> Mono<T> mono(Mono<T> upstream, DeciderFactory deciders, Options options, ValueJudge<T> judge) {
+        return new MonoOperator<T, T>(Mono.from(upstream)) {
+            @Override
+            public void subscribe(CoreSubscriber<? super T> downstream) {
+                new SourceLoop<>(source, downstream, deciders, options, judge).start();
+            }
+        };
+    }
+
+    /** Retries a Flux. Of the judge, only its view of emptiness applies. */
+    public static <T> Flux<T> flux(Flux<T> upstream, DeciderFactory deciders, Options options, ValueJudge<T> judge) {
+        return new FluxOperator<T, T>(Flux.from(upstream)) {
+            @Override
+            public void subscribe(CoreSubscriber<? super T> downstream) {
+                new SourceLoop<>(source, downstream, deciders, options, judge).start();
+            }
+        };
     }
 
     @Override
     protected Attempt<T, ?> newAttempt(AttemptRecord record) {
         return source instanceof Mono ? new MonoAttempt(record) : new FluxAttempt(record);
+    }
+
+    @Override
+    public Reach reach() {
+        return Reach.CONTEXT;
+    }
+
+    @Override
+    public boolean mayEnclose(Decider.Host other) {
+        return !(other instanceof ReactorLoop);
     }
 
     @Override

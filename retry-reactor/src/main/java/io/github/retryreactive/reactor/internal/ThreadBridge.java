@@ -1,7 +1,8 @@
 package io.github.retryreactive.reactor.internal;
 
-import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.EnclosingAttempt;
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.loop.CallerScope;
+import io.github.retryreactive.internal.loop.ThreadScope;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -10,55 +11,59 @@ import org.reactivestreams.Subscription;
 import reactor.core.publisher.Flux;
 
 /**
- * Hands the Context's attempt record to RxJava, which looks for it on the thread. The record is there for calls upstream
+ * Hands the Context's attempt scope to RxJava, which looks for it on the thread. The scope is there for calls upstream
  * only: what runs downstream may belong to another request.
  */
 public final class ThreadBridge<T> implements Subscriber<T>, Subscription {
     private final Subscriber<? super T> downstream;
-    private final @Nullable AttemptRecord record;
+    private final CallerScope scope;
     private @Nullable Subscription upstream;
 
-    private ThreadBridge(Subscriber<? super T> downstream, @Nullable AttemptRecord record) {
+    private ThreadBridge(Subscriber<? super T> downstream, CallerScope scope) {
         this.downstream = downstream;
-        this.record = record;
+        this.scope = scope;
     }
 
     public static <T> Flux<T> around(Publisher<T> source) {
         return Flux.deferContextual(context -> {
-            AttemptRecord record = Attempts.in(context);
+            // A scope of its own, which ends with the bridge, so that a shared queue does not keep the deadline.
+            CallerScope scope = new CallerScope(Scopes.in(context), () -> 0, Nanos.UNLIMITED, false);
             return downstream ->
-                    EnclosingAttempt.within(record, () -> source.subscribe(new ThreadBridge<T>(downstream, record)));
+                    ThreadScope.within(scope, () -> source.subscribe(new ThreadBridge<T>(downstream, scope)));
         });
     }
 
     @Override
     public void onSubscribe(Subscription subscription) {
         upstream = subscription;
-        EnclosingAttempt.within(null, () -> downstream.onSubscribe(this));
+        ThreadScope.within(null, () -> downstream.onSubscribe(this));
     }
 
     @Override
     public void onNext(T item) {
-        EnclosingAttempt.within(null, () -> downstream.onNext(item));
+        ThreadScope.within(null, () -> downstream.onNext(item));
     }
 
     @Override
     public void onError(Throwable error) {
-        EnclosingAttempt.within(null, () -> downstream.onError(error));
+        scope.end();
+        ThreadScope.within(null, () -> downstream.onError(error));
     }
 
     @Override
     public void onComplete() {
-        EnclosingAttempt.within(null, downstream::onComplete);
+        scope.end();
+        ThreadScope.within(null, downstream::onComplete);
     }
 
     @Override
     public void request(long count) {
-        EnclosingAttempt.within(record, () -> Objects.requireNonNull(upstream).request(count));
+        ThreadScope.within(scope, () -> Objects.requireNonNull(upstream).request(count));
     }
 
     @Override
     public void cancel() {
-        EnclosingAttempt.within(record, Objects.requireNonNull(upstream)::cancel);
+        ThreadScope.within(scope, Objects.requireNonNull(upstream)::cancel);
+        scope.end();
     }
 }

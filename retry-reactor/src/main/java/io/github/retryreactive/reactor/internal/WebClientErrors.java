@@ -33,8 +33,9 @@ public final class WebClientErrors implements FailureReader {
             return isReal(request) ? failure.with(Fact.MAYBE_REDIRECTED) : failure;
         }
         if (exchange instanceof WebClientRequestException request) {
-            HttpFailure failure = withoutResponse(ofRequest(request.getMethod(), request.getHeaders()), request);
-            return withDoubtAboutRedirects(failure, request);
+            HttpFailure sent = ofRequest(request.getMethod(), request.getHeaders());
+            HttpFailure failure = RequestErrors.withoutResponse(sent, request, request.getUri());
+            return RequestErrors.withDoubtAboutRedirects(failure, request, request.getUri());
         }
         return null;
     }
@@ -80,15 +81,5 @@ public final class WebClientErrors implements FailureReader {
             }
         });
         return found;
-    }
-
-    /** Adds what an error without a response proves. */
-    public static HttpFailure withoutResponse(HttpFailure request, WebClientRequestException error) {
-        return RequestErrors.withoutResponse(request, error, error.getUri());
-    }
-
-    /** Adds that a redirect may have come first, unless the error shows otherwise. */
-    public static HttpFailure withDoubtAboutRedirects(HttpFailure failure, WebClientRequestException error) {
-        return RequestErrors.withDoubtAboutRedirects(failure, error, error.getUri());
     }
 }

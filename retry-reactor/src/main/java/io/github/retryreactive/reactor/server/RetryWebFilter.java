@@ -1,8 +1,8 @@
 package io.github.retryreactive.reactor.server;
 
 import io.github.retryreactive.internal.client.Propagation;
-import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.reactor.internal.Attempts;
+import io.github.retryreactive.internal.loop.CallerScope;
+import io.github.retryreactive.reactor.internal.Scopes;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Function;
@@ -63,9 +63,8 @@ public final class RetryWebFilter implements WebFilter, Ordered {
 
     private Context open(ServerWebExchange exchange, Context outer) {
         Function<String, List<String>> headers = exchange.getRequest().getHeaders()::getValuesAsList;
-        Context context =
-                Attempts.open(outer, clock.get(), Propagation.timeLeft(headers), Propagation.isRetry(headers));
-        AttemptRecord request = Objects.requireNonNull(Attempts.in(context));
+        Context context = Scopes.open(outer, clock.get(), Propagation.timeLeft(headers), Propagation.isRetry(headers));
+        CallerScope request = (CallerScope) Objects.requireNonNull(Scopes.in(context));
         ServerHttpResponse response = exchange.getResponse();
         // Not when the chain ends: an exception handler sets the status after every filter has finished.
         response.beforeCommit(() -> Mono.fromRunnable(() -> {

@@ -9,6 +9,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
+import org.springframework.http.HttpRequest;
 import org.springframework.http.client.reactive.ClientHttpRequest;
 import org.springframework.util.MultiValueMap;
 import org.springframework.web.reactive.function.BodyInserter;
@@ -22,8 +23,10 @@ import reactor.core.publisher.Mono;
  *
  * <p>A later filter may copy it, and keep only some of its parts. So both the callback and the body tell the {@link Wire}
  * about the connector's request.
+ *
+ * <p>It is also the {@link HttpRequest} of a response that names none.
  */
-final class AttemptRequest implements ClientRequest {
+final class AttemptRequest implements ClientRequest, HttpRequest {
     private final ClientRequest request;
     private final FilteredCall call;
     private final Wire wire;
@@ -96,5 +99,25 @@ final class AttemptRequest implements ClientRequest {
         }
         wire.note(message);
         return request.writeTo(message, strategies);
+    }
+
+    @Override
+    public HttpMethod getMethod() {
+        return method();
+    }
+
+    @Override
+    public URI getURI() {
+        return url();
+    }
+
+    @Override
+    public HttpHeaders getHeaders() {
+        return headers();
+    }
+
+    @Override
+    public Map<String, Object> getAttributes() {
+        return attributes();
     }
 }

@@ -10,6 +10,7 @@ import org.reactivestreams.Subscription;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DefaultDataBufferFactory;
+import org.springframework.http.HttpRequest;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 import org.springframework.http.codec.DecoderHttpMessageReader;
@@ -32,15 +33,17 @@ final class ErrorResponse extends BaseSubscriber<DataBuffer> {
     private static final long READ_AHEAD_NANOS = Duration.ofSeconds(1).toNanos();
 
     private final ClientResponse response;
+    private final HttpRequest request;
     private final Wire wire;
     private final ByteArrayOutputStream start = new ByteArrayOutputStream();
     private final Sinks.Many<byte[]> chunks = Sinks.many().unicast().onBackpressureBuffer();
     private final Sinks.Empty<Void> enoughRead = Sinks.empty();
     private volatile boolean readingAhead = true;
 
-    ErrorResponse(ClientResponse response, Wire wire) {
-        this.wire = wire;
+    ErrorResponse(ClientResponse response, HttpRequest request, Wire wire) {
         this.response = response;
+        this.request = request;
+        this.wire = wire;
     }
 
     /**
@@ -48,7 +51,7 @@ final class ErrorResponse extends BaseSubscriber<DataBuffer> {
      * remaining time, so that a stalled body does not turn a known status and its hint into a bare timeout.
      */
     Mono<ErrorResponse> readAhead(long nanosLeft, Scheduler scheduler) {
-        Buffers.bodyOf(response).subscribe(this);
+        wire.cancellingSafely(Buffers.bodyOf(response)).subscribe(this);
         Mono<Void> wait = readingAhead
                 ? enoughRead.asMono().take(Duration.ofNanos(Math.min(READ_AHEAD_NANOS, nanosLeft / 2)), scheduler)
                 : Mono.empty();
@@ -119,11 +122,11 @@ final class ErrorResponse extends BaseSubscriber<DataBuffer> {
     /** The error that rules and listeners see. */
     WebClientResponseException toException() {
         byte[] read = start.toByteArray();
-        return describe(response, Arrays.copyOf(read, Math.min(read.length, READ_AHEAD_BYTES)));
+        return describe(response, request, Arrays.copyOf(read, Math.min(read.length, READ_AHEAD_BYTES)));
     }
 
     /** Unlike {@link ClientResponse#createException()}, does not read the body or fail on a malformed header. */
-    static WebClientResponseException describe(ClientResponse response, byte[] body) {
+    static WebClientResponseException describe(ClientResponse response, HttpRequest request, byte[] body) {
         HttpStatus known = HttpStatus.resolve(response.statusCode().value());
         MediaType type = contentTypeOf(response);
         Charset charset = type == null ? null : type.getCharset();
@@ -133,7 +136,7 @@ final class ErrorResponse extends BaseSubscriber<DataBuffer> {
                 response.headers().asHttpHeaders(),
                 body,
                 charset,
-                response.request());
+                request);
         error.setBodyDecodeFunction(target -> body.length == 0 ? null : decode(body, target, type, response));
         return error;
     }

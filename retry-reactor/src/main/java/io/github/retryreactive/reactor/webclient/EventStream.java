@@ -12,22 +12,18 @@ import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.internal.client.Propagation;
 import io.github.retryreactive.internal.failure.Causes;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.Calls;
-import io.github.retryreactive.internal.loop.Deed;
-import io.github.retryreactive.internal.loop.Request;
+import io.github.retryreactive.internal.loop.DeciderFactory;
+import io.github.retryreactive.internal.loop.Surface;
 import io.github.retryreactive.internal.loop.ValueJudge;
-import io.github.retryreactive.reactor.internal.Attempts;
 import io.github.retryreactive.reactor.internal.Options;
-import io.github.retryreactive.reactor.internal.RetryOperators;
+import io.github.retryreactive.reactor.internal.Scopes;
+import io.github.retryreactive.reactor.internal.SourceLoop;
 import io.github.retryreactive.reactor.internal.WebClientErrors;
 import io.github.retryreactive.spi.FailureReader;
 import java.io.EOFException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
@@ -51,7 +47,7 @@ import reactor.core.publisher.SignalType;
 import reactor.core.scheduler.Scheduler;
 
 /** One subscription to a stream of server-sent events, over as many connections as it takes. */
-final class EventStream<T> implements Request {
+final class EventStream<T> implements Surface {
     private static final String LAST_EVENT_ID = "Last-Event-ID";
     private static final Pattern OUTER_SPACE = Pattern.compile("^[ \\t]+|(?<![ \\t])[ \\t]+$");
 
@@ -88,11 +84,11 @@ final class EventStream<T> implements Request {
                 .neverRetry(RetryRule.when(error -> Causes.find(error, link -> link == lasting) != null))
                 .build();
         Flux<ServerSentEvent<T>> connection =
-                Flux.deferContextual(context -> new Connection(Objects.requireNonNull(Attempts.in(context))).open());
+                Flux.deferContextual(context -> new Connection(Scopes.attemptIn(context)).open());
         // The loop would time the gaps between events, but a heartbeat is a sign of life too.
-        Calls calls = Calls.of(policy).withoutIdleTimeout().forResuming();
+        DeciderFactory deciders = DeciderFactory.of(policy).forEventStream();
         // The id is noted outside the loop, which drops an event that loses a race with a timeout or a hedge.
-        return RetryOperators.flux(connection, calls, options.forRequest(this), ValueJudge.none())
+        return SourceLoop.flux(connection, deciders, options.forRequest(this), ValueJudge.none())
                 .doOnNext(this::noteId);
     }
 
@@ -114,7 +110,7 @@ final class EventStream<T> implements Request {
     }
 
     @Override
-    public boolean mayRetry() {
+    public boolean isRequest() {
         return true;
     }
 
@@ -123,10 +119,6 @@ final class EventStream<T> implements Request {
     public boolean mayHedge() {
         return sentAsGet || !started;
     }
-
-    /** The stream's errors are its own, so the loop's marks on them are all that {@code retryWhen} needs. */
-    @Override
-    public void onStop(Set<Deed> deeds) {}
 
     /** Marks an error that a new connection would only meet again, so that no rule retries it. */
     private <E extends Throwable> E lasting(E error) {
@@ -137,10 +129,9 @@ final class EventStream<T> implements Request {
     /** One attempt. */
     private final class Connection implements FailureReader {
         private final AttemptRecord record;
-        private final Wire wire = new Wire();
+        private final Wire wire = new Wire(() -> {});
         private final @Nullable String id = asHeader(lastId);
         private volatile boolean declaredIdempotent;
-        private volatile boolean answered;
 
         Connection(AttemptRecord record) {
             this.record = record;
@@ -148,29 +139,20 @@ final class EventStream<T> implements Request {
 
         Flux<ServerSentEvent<T>> open() {
             started = true;
-            record.readFailureWith(this);
-            Flux<ServerSentEvent<T>> events = request.get()
+            record.request().readFailureWith(this);
+            return request.get()
                     .headers(this::addHeaders)
                     .attributes(RequestOption.RETRIED_ABOVE.setTo(true))
                     .attributes(attributes -> declaredIdempotent = RequestOption.IDEMPOTENT.isSetIn(attributes))
                     .httpRequest(this::onSending)
                     .exchangeToFlux(this::eventsOf)
+                    .as(wire::cancellingSafely)
+                    .doOnError(wire::noteError)
                     .doFinally(signal -> {
                         if (signal == SignalType.CANCEL) {
                             wire.close();
                         }
                     });
-            return idleTimeout == Nanos.UNLIMITED ? events : events.timeout(failureIfUnanswered());
-        }
-
-        private Mono<Void> failureIfUnanswered() {
-            Duration limit = Duration.ofNanos(idleTimeout);
-            return Mono.delay(limit, scheduler)
-                    .flatMap(tick -> answered
-                            ? Mono.never()
-                            : Mono.error(new TimeoutException(
-                                    "The event stream got no response within the retry policy's idleTimeout, "
-                                            + limit)));
         }
 
         /** An error that names no request, such as a timeout, is about the one that was sent. */
@@ -222,13 +204,13 @@ final class EventStream<T> implements Request {
         }
 
         private Flux<ServerSentEvent<T>> eventsOf(ClientResponse response) {
-            answered = true;
+            record.request().onAnswered();
             FilteredCall.noteQuota(record, response);
             if (response.statusCode().isSameCodeAs(HttpStatus.NO_CONTENT)) {
                 return Flux.empty();
             }
             if (!response.statusCode().is2xxSuccessful()) {
-                ErrorResponse refusal = new ErrorResponse(response, wire);
+                ErrorResponse refusal = new ErrorResponse(response, response.request(), wire);
                 return refusal.readAhead(Math.min(idleTimeout, record.timeLeft()), scheduler)
                         .doOnCancel(refusal::cancel)
                         .flatMapMany(read -> {
@@ -250,7 +232,7 @@ final class EventStream<T> implements Request {
             // The body's error is held back, since it would overtake the events that wait for demand.
             AtomicReference<@Nullable Throwable> cut = new AtomicReference<>();
             Flux<DataBuffer> body = new WatchedBody(
-                            Buffers.bodyOf(response), wire, scheduler, idleTimeout, Nanos.UNLIMITED, null)
+                            Buffers.bodyOf(response), wire, scheduler, idleTimeout, Nanos.UNLIMITED, null, null)
                     .doOnError(cut::set)
                     .onErrorComplete();
             return new EventDecoder<T>(response.strategies(), dataType)
@@ -274,7 +256,7 @@ final class EventStream<T> implements Request {
 
     /** Shaped as WebClient's own error for a cut body, so that it names the request. */
     private static Throwable ending(ClientResponse response, @Nullable Throwable cut) {
-        return ErrorResponse.describe(response, new byte[0])
+        return ErrorResponse.describe(response, response.request(), new byte[0])
                 .initCause(cut != null ? cut : new EOFException("The server closed the event stream"));
     }
 }

@@ -3,10 +3,13 @@ package io.github.retryreactive.reactor.webclient;
 import io.github.retryreactive.RetriesStoppedException;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.log.Log;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.Permissions;
+import io.github.retryreactive.internal.loop.Decider;
+import io.github.retryreactive.internal.loop.RequestProgress;
 import io.github.retryreactive.internal.loop.ValueJudge;
-import io.github.retryreactive.reactor.internal.Attempts;
+import io.github.retryreactive.reactor.internal.Scopes;
+import io.github.retryreactive.reactor.internal.WebClientErrors;
 import io.github.retryreactive.spi.Decision;
 import io.github.retryreactive.spi.FailureReader;
 import io.micrometer.observation.Observation;
@@ -16,6 +19,7 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
+import org.springframework.http.HttpRequest;
 import org.springframework.web.reactive.function.client.ClientRequestObservationContext;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFunction;
@@ -60,10 +64,12 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
         }
     };
 
+    private static final String CANCELLED = "An exchange that was being cancelled";
+
     private final CoreSubscriber<? super FilterAttempt> loop;
     private final FilteredCall call;
     private final AttemptRecord record;
-    private final Wire wire = new Wire();
+    private final Wire wire = new Wire(this::onSent);
     private final RequestBody.@Nullable Sending body;
 
     private @Nullable Subscription exchange;
@@ -78,7 +84,7 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
     private FilterAttempt(CoreSubscriber<? super FilterAttempt> loop, FilteredCall call) {
         this.loop = loop;
         this.call = call;
-        this.record = Objects.requireNonNull(Attempts.in(loop.currentContext()));
+        this.record = Scopes.attemptIn(loop.currentContext());
         this.body = call.bodyFor(wire);
     }
 
@@ -93,13 +99,13 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
     }
 
     private void send(ExchangeFunction next) {
-        record.readFailureWith(this);
+        record.request().readFailureWith(this);
         if (record.number() > 1) {
             forgetObservedResponse(loop.currentContext());
         }
         Mono<ClientResponse> answer;
         try {
-            answer = next.exchange(new AttemptRequest(call.requestFor(record), call, wire, body));
+            answer = next.exchange(newRequest());
         } catch (Throwable thrown) {
             Exceptions.throwIfJvmFatal(thrown);
             answer = Mono.error(thrown);
@@ -108,12 +114,28 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
         answer.doOnDiscard(ClientResponse.class, Buffers::close).subscribe(this);
     }
 
+    private AttemptRequest newRequest() {
+        return new AttemptRequest(call.requestFor(record), call, wire, body);
+    }
+
+    /** A response that a later filter built names no request, and {@code retryWhen} would take its error for a read's. */
+    private HttpRequest requestOf(ClientResponse arrived) {
+        return WebClientErrors.isReal(arrived.request()) ? arrived.request() : newRequest();
+    }
+
     /** Or a call whose last attempt got no response would be recorded with the status of an earlier one. */
     @SuppressWarnings("NullAway") // The setter does not say so, but null is how the context starts.
     private static void forgetObservedResponse(ContextView context) {
         if (context.getOrDefault(ObservationThreadLocalAccessor.KEY, null) instanceof Observation observation
                 && observation.getContext() instanceof ClientRequestObservationContext exchange) {
             exchange.setResponse(null);
+        }
+    }
+
+    private void onSent() {
+        record.request().onSent();
+        if (!call.usesNetty.get() && wire.connector() == Connector.NETTY) {
+            call.usesNetty.set(true);
         }
     }
 
@@ -140,15 +162,15 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
 
     @Override
     public void onNext(ClientResponse arrived) {
-        if (record.permissions != null) {
+        if (record.admission != null) {
             FilteredCall.noteQuota(record, arrived);
         }
         if (arrived.statusCode().value() < 400) {
             response = arrived;
-            offer(record.permissions != null && call.mayHaveBody(arrived));
+            offer(record.admission != null && call.mayHaveBody(arrived));
             return;
         }
-        ErrorResponse failed = new ErrorResponse(arrived, wire);
+        ErrorResponse failed = new ErrorResponse(arrived, requestOf(arrived), wire);
         error = failed;
         response = arrived;
         failed.readAhead(record.timeLeft(), call.scheduler).subscribe(read -> offer(!read.hasEnded()), noTimer -> {
@@ -162,9 +184,8 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
 
     /** If the attempt has been abandoned, the loop gives it straight back to {@link #release}. */
     private void offer(boolean bodyIsOpen) {
-        Permissions held = record.permissions;
-        if (bodyIsOpen && held != null && held.hasTurn()) {
-            slot = held.holdTurn();
+        if (bodyIsOpen) {
+            slot = record.holdTurn();
         }
         loop.onNext(this);
     }
@@ -174,6 +195,7 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
         if (body != null) {
             body.abandon();
         }
+        wire.noteError(failure);
         loop.onError(failure);
     }
 
@@ -186,12 +208,20 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
 
     @Override
     public void cancel() {
-        Objects.requireNonNull(exchange).cancel();
-        WatchedBody watched = watchedBody;
+        Subscription upstream = Objects.requireNonNull(exchange);
         if (!handedOver) {
+            // Netty prepares a request only once it has a connection.
+            if (wire.connector() == Connector.OTHER && call.usesNetty.get()) {
+                record.request().onHeldUp(RequestProgress.HoldUp.LIKELY);
+            }
+            wire.cancel(() -> Log.guarded(CANCELLED, upstream::cancel));
             release();
             wire.close();
-        } else if (watched == null || !watched.hasReader()) {
+            return;
+        }
+        Log.guarded(CANCELLED, upstream::cancel);
+        WatchedBody watched = watchedBody;
+        if (watched == null || !watched.hasReader()) {
             // The caller may never read the body. A successful one is still the connector's to free, or to deliver.
             ErrorResponse failed = error;
             if (failed != null) {
@@ -207,22 +237,27 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
         ClientResponse arrived = Objects.requireNonNull(response);
         ErrorResponse failed = error;
         Optional<Duration> idleTimeout = call.policy.idleTimeout();
+        Decider write = failed == null || call.stoppedOnWrite() ? record.write() : null;
         // The JDK's connector absorbs the cancellation of a body, which leaves the connection open.
-        if (failed == null && slot == null && idleTimeout.isEmpty() && wire.connector() != Connector.JDK) {
+        if (failed == null
+                && slot == null
+                && write == null
+                && idleTimeout.isEmpty()
+                && wire.connector() != Connector.JDK) {
             return arrived;
         }
-        // WebClient reads an error's body before it tells the caller, so the attempt's time limits go on applying to
-        // it.
+        // WebClient reads an error's body before it tells the caller, so the attempt's limits still apply.
         WatchedBody watched = new WatchedBody(
                 failed == null ? Buffers.bodyOf(arrived) : failed.body(),
                 wire,
                 call.scheduler,
                 idleTimeout.map(Nanos::of).orElse(Nanos.UNLIMITED),
                 failed == null || failed.hasEnded() ? Nanos.UNLIMITED : record.timeLeft(),
-                slot);
+                slot,
+                write);
         watchedBody = watched;
         ClientResponse whole = arrived.mutate()
-                .request(arrived.request())
+                .request(requestOf(arrived))
                 .body(unread -> watched)
                 .build();
         return stopped == null ? whole : new StoppedResponse(whole, stopped, watched);
@@ -239,7 +274,7 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
         if (failed != null) {
             failed.cancel();
         } else if (arrived != null) {
-            Buffers.close(arrived);
+            wire.cancel(() -> Buffers.close(arrived));
             wire.close();
         }
         releaseSlot();

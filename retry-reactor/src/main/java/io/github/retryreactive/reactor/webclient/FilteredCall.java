@@ -7,6 +7,7 @@ import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpMethod;
@@ -20,12 +21,20 @@ final class FilteredCall extends ClientCall {
     final RetryPolicy policy;
     final Scheduler scheduler;
 
+    /** Whether any call of the filter has been seen to use Reactor Netty. */
+    final AtomicBoolean usesNetty;
+
     private final ClientRequest request;
     private final boolean addsHeaders;
     private final @Nullable String madeKey;
     private volatile @Nullable RequestBody body;
 
-    FilteredCall(ClientRequest request, ClientOptions options, RetryPolicy policy, Scheduler scheduler) {
+    FilteredCall(
+            ClientRequest request,
+            ClientOptions options,
+            RetryPolicy policy,
+            Scheduler scheduler,
+            AtomicBoolean usesNetty) {
         super(
                 options,
                 request.method().name(),
@@ -34,6 +43,7 @@ final class FilteredCall extends ClientCall {
                 !RequestOption.NO_RETRIES.isSetOn(request));
         this.policy = policy;
         this.scheduler = scheduler;
+        this.usesNetty = usesNetty;
         this.request = request;
         this.addsHeaders = options.addsHeaders();
         this.madeKey = addsHeaders ? options.newKeyFor(asWritten()) : null;

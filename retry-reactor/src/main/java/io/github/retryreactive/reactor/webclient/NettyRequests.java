@@ -7,6 +7,8 @@ import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2GoAwayFrame;
 import io.netty.handler.codec.http2.Http2ResetFrame;
 import io.netty.handler.codec.http2.Http2StreamChannel;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 import reactor.netty.Connection;
 import reactor.netty.http.client.HttpClientRequest;
 
@@ -16,6 +18,12 @@ final class NettyRequests {
 
     static boolean followsRedirect(Object nativeRequest) {
         return nativeRequest instanceof HttpClientRequest request && request.redirectedFrom().length > 0;
+    }
+
+    /** Returns null if the request has already ended, because Reactor Netty then takes its channel away. */
+    static @Nullable Executor eventLoopOf(Object nativeRequest) {
+        Channel channel = nativeRequest instanceof Connection connection ? connection.channel() : null;
+        return channel != null && channel.isRegistered() ? channel.eventLoop() : null;
     }
 
     /**

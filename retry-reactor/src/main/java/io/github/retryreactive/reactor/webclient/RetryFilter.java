@@ -3,9 +3,10 @@ package io.github.retryreactive.reactor.webclient;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.internal.http.Destination;
-import io.github.retryreactive.internal.loop.Calls;
+import io.github.retryreactive.internal.loop.DeciderFactory;
 import io.github.retryreactive.reactor.internal.Options;
-import io.github.retryreactive.reactor.internal.RetryOperators;
+import io.github.retryreactive.reactor.internal.SourceLoop;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
@@ -16,6 +17,7 @@ import reactor.core.publisher.Mono;
 final class RetryFilter implements ExchangeFilterFunction {
     private final ClientOptions client;
     private final Options options;
+    private final AtomicBoolean usesNetty = new AtomicBoolean();
 
     RetryFilter(ClientOptions client, Options options) {
         this.client = client;
@@ -29,10 +31,10 @@ final class RetryFilter implements ExchangeFilterFunction {
         }
         return Mono.defer(() -> {
             RetryPolicy policy = policyFor(request);
-            FilteredCall call = new FilteredCall(request, client, policy, options.scheduler());
-            Mono<ClientResponse> response = RetryOperators.mono(
+            FilteredCall call = new FilteredCall(request, client, policy, options.scheduler(), usesNetty);
+            Mono<ClientResponse> response = SourceLoop.mono(
                             FilterAttempt.source(call, next),
-                            Calls.of(policy),
+                            DeciderFactory.of(policy),
                             options.forRequest(call),
                             FilterAttempt.JUDGE)
                     .map(FilterAttempt::handOver);

@@ -1,21 +1,21 @@
 package io.github.retryreactive.reactor.webclient;
 
 import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.log.Log;
+import io.github.retryreactive.internal.loop.Decider;
+import io.github.retryreactive.internal.loop.GapTimer;
+import io.github.retryreactive.internal.loop.Timer;
 import java.time.Duration;
 import java.util.Objects;
-import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import org.springframework.core.io.buffer.DataBuffer;
 import org.springframework.core.io.buffer.DataBufferUtils;
 import reactor.core.CoreSubscriber;
-import reactor.core.Disposable;
-import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxOperator;
 import reactor.core.publisher.Operators;
@@ -25,11 +25,9 @@ import reactor.util.context.Context;
 /**
  * A response's body that fails with a {@link TimeoutException} when it stalls, and that reports its end.
  *
- * <p>Silence counts only while the reader wants more, which is why this is not Reactor's {@code timeout}. A chunk sets no
- * timer: the one timer looks at the time of the last chunk, and is set again.
+ * <p>Silence counts only while the reader wants more, which is why this is not Reactor's {@code timeout}.
  */
-final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> {
-    private static final int ENDED = -1;
+final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> implements Timer.Clock {
 
     private final Wire wire;
     private final Scheduler scheduler;
@@ -37,6 +35,7 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> {
     private final long timeLimit;
     private final long startedAt;
     private final @Nullable Runnable onEnd;
+    private final @Nullable Decider write;
     private final AtomicBoolean subscribed = new AtomicBoolean();
     private volatile boolean failed;
 
@@ -44,6 +43,7 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> {
      * @param idleTimeout the longest gap between chunks in nanoseconds, or {@code Nanos.UNLIMITED}
      * @param timeLimit the nanoseconds from now for the whole body, or {@code Nanos.UNLIMITED}
      * @param onEnd runs when the body ends in any way, perhaps more than once
+     * @param write the call to tell if the body fails or is cut, because it answers a write
      */
     WatchedBody(
             Flux<DataBuffer> body,
@@ -51,14 +51,16 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> {
             Scheduler scheduler,
             long idleTimeout,
             long timeLimit,
-            @Nullable Runnable onEnd) {
+            @Nullable Runnable onEnd,
+            @Nullable Decider write) {
         super(body);
         this.wire = wire;
         this.scheduler = scheduler;
         this.idleTimeout = idleTimeout;
         this.timeLimit = timeLimit;
-        this.startedAt = timeLimit == Nanos.UNLIMITED ? 0 : now();
+        this.startedAt = timeLimit == Nanos.UNLIMITED ? 0 : nanoTime();
         this.onEnd = onEnd;
+        this.write = write;
     }
 
     @Override
@@ -75,22 +77,26 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> {
         return subscribed.get();
     }
 
-    private long now() {
+    @Override
+    public long nanoTime() {
         return scheduler.now(TimeUnit.NANOSECONDS);
     }
 
-    private final class Watch implements CoreSubscriber<DataBuffer>, Subscription {
+    @Override
+    public Runnable schedule(Timer task, long delayNanos) {
+        return scheduler.schedule(task, delayNanos, TimeUnit.NANOSECONDS)::dispose;
+    }
+
+    private final class Watch extends GapTimer implements CoreSubscriber<DataBuffer>, Subscription {
         private final CoreSubscriber<? super DataBuffer> reader;
-        private final Disposable.Swap timer = Disposables.swap();
-        private final AtomicLong demand = new AtomicLong();
-
-        /** How many chunks are being delivered, or {@link #ENDED}. The timeout must not signal beside a chunk. */
-        private final AtomicInteger delivering = new AtomicInteger();
-
+        private final AtomicLong requested = new AtomicLong();
         private volatile @Nullable Subscription upstream;
-        private volatile long quietSince;
+
+        /** The thread that is handing over a chunk. Only that thread compares it, so it need not be volatile. */
+        private @Nullable Thread reading;
 
         Watch(CoreSubscriber<? super DataBuffer> reader) {
+            super(WatchedBody.this, idleTimeout);
             this.reader = reader;
         }
 
@@ -102,116 +108,110 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> {
         @Override
         public void onSubscribe(Subscription subscription) {
             upstream = subscription;
-            reader.onSubscribe(this);
-            long first = Math.min(idleTimeout, timeLeft());
-            if (first != Nanos.UNLIMITED) {
-                lookAgainIn(first);
+            if (write != null) {
+                write.onBodyOpen(true);
             }
+            reader.onSubscribe(this);
+            start();
         }
 
         @Override
         public void request(long count) {
             if (Operators.validate(count)) {
-                if (demand.get() == 0) {
-                    noteActivity();
-                }
-                demand.accumulateAndGet(count, Operators::addCap);
+                requested.accumulateAndGet(count, Operators::addCap);
+                onDemand();
                 Objects.requireNonNull(upstream).request(count);
             }
         }
 
         @Override
         public void onNext(DataBuffer chunk) {
-            if (delivering.updateAndGet(count -> count == ENDED ? ENDED : count + 1) == ENDED) {
+            if (beforeItem()) {
+                reading = Thread.currentThread();
+                reader.onNext(chunk);
+                reading = null;
+                afterItem();
+            } else {
                 DataBufferUtils.release(chunk);
-                return;
             }
-            demand.decrementAndGet();
-            reader.onNext(chunk);
-            noteActivity();
-            delivering.updateAndGet(count -> count == ENDED ? ENDED : count - 1);
         }
 
         @Override
         public void onError(Throwable error) {
-            if (delivering.getAndSet(ENDED) != ENDED) {
+            if (stop()) {
                 fail(error);
             }
         }
 
         @Override
         public void onComplete() {
-            if (delivering.getAndSet(ENDED) != ENDED) {
-                cleanUp();
+            if (stop()) {
+                reportEnd();
                 reader.onComplete();
             }
         }
 
         @Override
         public void cancel() {
-            if (delivering.getAndSet(ENDED) != ENDED) {
-                Objects.requireNonNull(upstream).cancel();
-                cleanUp();
+            if (stop()) {
+                // A reader that cancels as it takes a chunk has all that it wants.
+                if (write != null && reading != Thread.currentThread()) {
+                    write.onWriteCut();
+                }
+                cancelUpstream();
+                reportEnd();
             }
         }
 
-        private void noteActivity() {
-            if (idleTimeout != Nanos.UNLIMITED) {
-                quietSince = now();
-            }
+        @Override
+        protected long requested() {
+            return requested.get();
         }
 
-        private long timeLeft() {
-            return timeLimit == Nanos.UNLIMITED ? timeLimit : Nanos.left(timeLimit, Nanos.between(startedAt, now()));
+        @Override
+        protected long timeLeft() {
+            return timeLimit == Nanos.UNLIMITED
+                    ? timeLimit
+                    : Nanos.left(timeLimit, Nanos.between(startedAt, nanoTime()));
         }
 
-        private void lookAgainIn(long nanos) {
-            // In a slot of its own, since a timer that fires at once may set the next one before this call returns.
-            Disposable.Swap next = Disposables.swap();
-            if (!timer.replace(next)) {
-                return;
-            }
-            try {
-                next.replace(scheduler.schedule(this::look, nanos, TimeUnit.NANOSECONDS));
-            } catch (RejectedExecutionException refused) {
-                abort(refused);
-            }
-        }
-
-        private void look() {
-            boolean waiting = demand.get() > 0 && delivering.get() == 0;
-            long idleLeft = Nanos.left(idleTimeout, waiting ? Nanos.between(quietSince, now()) : 0);
-            long left = Math.min(idleLeft, timeLeft());
-            if (left > 0) {
-                lookAgainIn(left);
-            } else if (!abort(new TimeoutException(
-                    idleLeft == 0
+        @Override
+        protected void onTimeout() {
+            abort(new TimeoutException(
+                    timeLeft() > 0
                             ? "The response's body was silent for the retry policy's idleTimeout, "
                                     + Duration.ofNanos(idleTimeout)
-                            : "The body of an error response did not end within the retry policy's time limit"))) {
-                lookAgainIn(TimeUnit.MILLISECONDS.toNanos(1));
-            }
+                            : "The body of an error response did not end within the retry policy's time limit"));
         }
 
-        /** Returns false if a chunk is being delivered, or the body has ended. */
-        private boolean abort(Throwable error) {
-            if (!delivering.compareAndSet(0, ENDED)) {
-                return false;
-            }
-            Objects.requireNonNull(upstream).cancel();
+        @Override
+        protected void onRefused(Throwable error) {
+            abort(error);
+        }
+
+        private void abort(Throwable error) {
+            cancelUpstream();
             wire.close();
             fail(error);
-            return true;
+        }
+
+        private void cancelUpstream() {
+            Log.guarded("A body that was being cancelled", Objects.requireNonNull(upstream)::cancel);
         }
 
         private void fail(Throwable error) {
             failed = true;
-            cleanUp();
+            if (write != null) {
+                write.onBodyFailed(error);
+            }
+            reportEnd();
             reader.onError(error);
         }
 
-        private void cleanUp() {
-            timer.dispose();
+        private void reportEnd() {
+            if (write != null) {
+                write.onBodyOpen(false);
+            }
             if (onEnd != null) {
                 onEnd.run();
             }

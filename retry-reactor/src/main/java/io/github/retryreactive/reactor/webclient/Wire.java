@@ -3,14 +3,21 @@ package io.github.retryreactive.reactor.webclient;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.internal.failure.ErrorKind;
+import io.github.retryreactive.internal.failure.RequestErrors;
 import io.github.retryreactive.reactor.internal.WebClientErrors;
 import java.util.Collection;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpRequest;
 import org.springframework.http.client.reactive.ClientHttpRequest;
 import org.springframework.web.reactive.function.client.WebClientRequestException;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
 import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
+import reactor.core.scheduler.Schedulers;
 
 /**
  * What the connector did with one attempt's request. A refused connection or a 429 proves that a write had no effect
@@ -18,10 +25,18 @@ import reactor.core.Disposable;
  */
 final class Wire {
     private volatile @Nullable Object nativeRequest;
+    private volatile @Nullable Executor eventLoop;
+    private volatile boolean abandoned;
     private volatile boolean redirected;
     private volatile boolean unprocessed;
     private volatile boolean hasBody;
     private volatile boolean bodyTaken;
+
+    private final Runnable onPrepared;
+
+    Wire(Runnable onPrepared) {
+        this.onPrepared = onPrepared;
+    }
 
     /** Called when the connector prepares the request. Netty does so once it has a connection, and again on a redirect. */
     void note(ClientHttpRequest request) {
@@ -32,11 +47,20 @@ final class Wire {
         if (latest == nativeRequest) {
             return;
         }
+        boolean isFirst = nativeRequest == null;
         nativeRequest = latest;
+        if (isFirst) {
+            onPrepared.run();
+        }
         if (connector() == Connector.NETTY) {
             redirected = NettyRequests.followsRedirect(latest);
             unprocessed = false;
             NettyRequests.onUnprocessed(latest, () -> unprocessed = true);
+            eventLoop = NettyRequests.eventLoopOf(latest);
+            // Netty may still send the request of an attempt that has ended, and nobody would read the response.
+            if (abandoned && latest instanceof Disposable connection) {
+                connection.dispose();
+            }
         }
     }
 
@@ -59,7 +83,9 @@ final class Wire {
         if (exchange instanceof WebClientResponseException response) {
             HttpFailure failure = WebClientErrors.withResponse(request, response);
             // A response that no connector was asked for comes from a later filter or a test's stub.
-            boolean madeUp = nativeRequest == null && !WebClientErrors.isReal(response.getRequest());
+            HttpRequest named = response.getRequest();
+            boolean madeUp =
+                    nativeRequest == null && (named instanceof AttemptRequest || !WebClientErrors.isReal(named));
             return madeUp ? failure : withRedirects(failure);
         }
         if (!(exchange instanceof WebClientRequestException unanswered)) {
@@ -68,7 +94,7 @@ final class Wire {
         if (unprocessed) {
             return withRedirects(request.with(Fact.NEVER_SENT));
         }
-        HttpFailure failure = WebClientErrors.withoutResponse(request, unanswered);
+        HttpFailure failure = RequestErrors.withoutResponse(request, unanswered, unanswered.getUri());
         if (!failure.has(Fact.NEVER_SENT) || nativeRequest == null) {
             return failure;
         }
@@ -85,7 +111,7 @@ final class Wire {
         if (connector != Connector.APACHE && hasBody && ErrorKind.failedToConnect(unanswered)) {
             return bodyTaken ? failure.with(Fact.ANSWERED_BEFORE) : failure;
         }
-        return WebClientErrors.withDoubtAboutRedirects(failure, unanswered);
+        return RequestErrors.withDoubtAboutRedirects(failure, unanswered, unanswered.getUri());
     }
 
     private HttpFailure withRedirects(HttpFailure failure) {
@@ -113,12 +139,56 @@ final class Wire {
     }
 
     /**
+     * Runs an action that cancels the exchange or its body. On Netty it runs as a later task of the connection's event
+     * loop, because closing the connection from anywhere else can fail an unrelated request.
+     *
+     * <p>From another thread, the close may take effect after the pool has given the connection to the next request.
+     * While the loop handles another connection's event, a new socket may reuse the closed file descriptor. The epoll
+     * transport then gives it the old socket's pending event, and it fails with {@code NotYetConnectedException}.
+     */
+    void cancel(Runnable action) {
+        abandoned = true; // Set first, so that either note() sees it or we see the event loop.
+        Executor loop = eventLoop;
+        if (loop == null) {
+            action.run();
+            return;
+        }
+        try {
+            loop.execute(action);
+        } catch (RejectedExecutionException shutDown) {
+            action.run();
+        }
+    }
+
+    /** Returns a Flux whose cancellation goes through {@link #cancel}. */
+    <T> Flux<T> cancellingSafely(Flux<T> source) {
+        return Flux.defer(() -> {
+            AtomicBoolean cancelled = new AtomicBoolean();
+            // The source may fail before the cancellation reaches it, and Reactor would log that error as dropped.
+            return source.cancelOn(Schedulers.fromExecutor(this::cancel))
+                    .doOnCancel(() -> cancelled.set(true))
+                    .onErrorComplete(error -> cancelled.get());
+        });
+    }
+
+    /** Closes the connection if the connector failed. Netty can report an error while it connects, and then carry on. */
+    void noteError(Throwable error) {
+        if (WebClientErrors.exchangeIn(error) instanceof WebClientRequestException) {
+            close();
+        }
+    }
+
+    /**
      * Closes the connection of an abandoned attempt, unless it has gone back to its pool.
      *
      * <p>Cancelling is not enough. Jetty ignores the cancellation of a body. On Netty, a response that arrives during the cancellation can reach nobody, and then keeps
      * its buffers and its place in the pool for good. One that has just arrived is read by Spring without any limit.
      */
     void close() {
+        cancel(this::closeNow);
+    }
+
+    private void closeNow() {
         Object request = nativeRequest;
         if (request instanceof Disposable connection) {
             connection.dispose();

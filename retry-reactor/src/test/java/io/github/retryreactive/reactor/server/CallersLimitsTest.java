@@ -16,13 +16,12 @@ import io.github.retryreactive.StopReason;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.client.Propagation;
 import io.github.retryreactive.reactor.ReactorRetry;
-import io.github.retryreactive.reactor.internal.Attempts;
+import io.github.retryreactive.reactor.internal.Scopes;
 import io.github.retryreactive.reactor.webclient.WebClientRetry;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
@@ -96,7 +95,7 @@ class CallersLimitsTest {
     }
 
     private Context marked(Context context) {
-        return Attempts.open(context, clock, Nanos.UNLIMITED, true);
+        return Scopes.open(context, clock, Nanos.UNLIMITED, true);
     }
 
     private void run(Mono<?> call, int times) {
@@ -182,7 +181,7 @@ class CallersLimitsTest {
             call.contextWrite(request).subscribe(value -> {}, errors::add);
         }
 
-        Propagation.answer(Objects.requireNonNull(Attempts.in(request)), 200, (name, value) -> {});
+        Propagation.answer(Scopes.in(request).caller(), 200, (name, value) -> {});
         clock.advanceTimeBy(ofMillis(250));
 
         assertThat(errors).hasSize(4).allSatisfy(error -> assertThat(error).hasMessageContaining("caller's deadline"));

@@ -20,8 +20,6 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
@@ -49,8 +47,14 @@ class ErrorBodyTest extends SocketTest {
             @com.fasterxml.jackson.annotation.JsonProperty("wait")
             int millis) {}
 
-    @ParameterizedTest
-    @EnumSource(Transport.class)
+    @OnTransports({
+        Transport.NETTY_HTTP1,
+        Transport.NETTY_HTTP2,
+        Transport.JDK_HTTP1,
+        Transport.JDK_HTTP2,
+        Transport.JETTY,
+        Transport.APACHE
+    })
     void rulesSeeTheFirst64KiBAndTheCallerGetsTheWhole(Transport over) {
         String body = IntStream.range(0, 35_000).mapToObj(Integer::toString).collect(Collectors.joining(","));
         serve(over, status(503, body));

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import org.apache.commons.logging.LogFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.reactivestreams.Publisher;
 import org.springframework.beans.BeanUtils;
@@ -25,7 +26,8 @@ import org.springframework.http.codec.ServerSentEvent;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Mono;
 
-/** Runs the library on older versions of Spring, whose jars the build copies to {@code target}. */
+/** Runs the library on older versions of Spring, whose jars {@code -Pmatrix} copies to {@code target}. */
+@Tag("matrix")
 class OlderSpringTest extends SocketTest {
 
     /** What runs on the other version. It is public because another class loader makes it. */

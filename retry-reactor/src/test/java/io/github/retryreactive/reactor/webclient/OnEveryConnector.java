@@ -2,13 +2,8 @@ package io.github.retryreactive.reactor.webclient;
 
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** Runs a test on each of Spring's four connectors, over HTTP/1.1. */
 @Retention(RetentionPolicy.RUNTIME)
-@ParameterizedTest
-@EnumSource(
-        value = Transport.class,
-        names = {"NETTY_HTTP1", "JDK_HTTP1", "JETTY", "APACHE"})
+@OnTransports({Transport.NETTY_HTTP1, Transport.JDK_HTTP1, Transport.JETTY, Transport.APACHE})
 @interface OnEveryConnector {}

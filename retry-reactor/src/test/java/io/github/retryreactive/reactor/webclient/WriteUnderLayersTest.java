@@ -20,8 +20,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.http.HttpMethod;
+import org.springframework.web.reactive.function.client.ClientResponse;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
 /** An operator above the filter repeats its attempt only if everything that ran inside is safe to repeat. */
@@ -138,6 +141,24 @@ class WriteUnderLayersTest extends SocketTest {
                 .retryWhen(ReactorRetry.spec(policy().build())));
 
         assertThat(methods()).containsExactly("POST");
+    }
+
+    @Test
+    void retryWhenKnowsTheRequestOfAResponseThatALaterFilterRebuilt() {
+        serve(Transport.NETTY_HTTP1, status(503));
+        WebClient client = filtered(policy())
+                .mutate()
+                .filter(ExchangeFilterFunction.ofResponseProcessor(response -> response.releaseBody()
+                        .thenReturn(ClientResponse.create(response.statusCode()).build())))
+                .build();
+
+        for (HttpMethod method : List.of(HttpMethod.POST, HttpMethod.GET)) {
+            failureOf(text(client.method(method))
+                    .publishOn(Schedulers.single())
+                    .retryWhen(ReactorRetry.spec(policy().build())));
+        }
+
+        assertThat(methods()).containsExactly("POST", "GET", "GET", "GET");
     }
 
     @Test

@@ -2,9 +2,9 @@ package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.internal.loop.Attempt;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.Calls;
-import io.github.retryreactive.internal.loop.EnclosingAttempt;
+import io.github.retryreactive.internal.loop.DeciderFactory;
 import io.github.retryreactive.internal.loop.StreamAttempt;
+import io.github.retryreactive.internal.loop.ThreadScope;
 import io.github.retryreactive.internal.loop.ValueJudge;
 import io.reactivex.rxjava3.core.Flowable;
 import io.reactivex.rxjava3.core.FlowableSubscriber;
@@ -22,18 +22,23 @@ public final class FlowableRetry<T> extends SubscriberLoop<T> {
     private final ValueJudge<T> judge;
 
     private FlowableRetry(
-            Flowable<T> source, Subscriber<? super T> downstream, Calls calls, Options options, ValueJudge<T> judge) {
-        super(downstream, calls, options);
+            Flowable<T> source,
+            Subscriber<? super T> downstream,
+            DeciderFactory deciders,
+            Options options,
+            ValueJudge<T> judge) {
+        super(downstream, deciders, options);
         this.source = source;
         this.judge = judge;
     }
 
     /** Assembles the operator. Of the judge, only its view of emptiness applies. */
-    public static <T> Flowable<T> of(Flowable<T> source, Calls calls, Options options, ValueJudge<T> judge) {
+    public static <T> Flowable<T> of(
+            Flowable<T> source, DeciderFactory deciders, Options options, ValueJudge<T> judge) {
         return RxJavaPlugins.onAssembly(new Flowable<T>() {
             @Override
             protected void subscribeActual(Subscriber<? super T> downstream) {
-                new FlowableRetry<>(source, downstream, calls, options, judge).start();
+                new FlowableRetry<>(source, downstream, deciders, options, judge).start();
             }
         });
     }
@@ -73,7 +78,7 @@ public final class FlowableRetry<T> extends SubscriberLoop<T> {
 
         @Override
         protected void subscribe() {
-            EnclosingAttempt.within(record, () -> source.subscribe(this));
+            ThreadScope.within(record, () -> source.subscribe(this));
         }
 
         @Override
@@ -83,17 +88,17 @@ public final class FlowableRetry<T> extends SubscriberLoop<T> {
 
         @Override
         protected void emit(T item) {
-            EnclosingAttempt.within(enclosing, Subscriber::onNext, subscriber, item);
+            ThreadScope.within(slot, outer, Subscriber::onNext, subscriber, item);
         }
 
         @Override
         protected void request(Subscription subscription, long count) {
-            EnclosingAttempt.within(record, () -> subscription.request(count));
+            ThreadScope.within(record, () -> subscription.request(count));
         }
 
         @Override
         protected void cancel(Subscription subscription) {
-            EnclosingAttempt.within(record, subscription::cancel);
+            ThreadScope.within(record, subscription::cancel);
         }
     }
 }

@@ -2,6 +2,7 @@ package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.internal.failure.ForeignHttp;
+import io.github.retryreactive.internal.loop.Surface;
 import io.github.retryreactive.spi.FailureReader;
 import io.reactivex.rxjava3.core.Completable;
 import io.reactivex.rxjava3.core.CompletableSource;
@@ -14,19 +15,19 @@ import org.jspecify.annotations.Nullable;
 /** What an operator needs beside its policy. Immutable. */
 public final class Options {
     /** Waits on {@code Schedulers.computation()}, has no hook, and reads Retrofit's errors if Retrofit is present. */
-    public static final Options DEFAULT = new Options(null, null, ForeignHttp.after(defaultReader()));
+    public static final Options DEFAULT = new Options(null, null, ForeignHttp.after(defaultReader())::read);
 
     private final @Nullable Scheduler scheduler;
     final @Nullable Function<? super RetryEvent, ? extends CompletableSource> beforeRetry;
-    final FailureReader reader;
+    final Surface surface;
 
     private Options(
             @Nullable Scheduler scheduler,
             @Nullable Function<? super RetryEvent, ? extends CompletableSource> beforeRetry,
-            FailureReader reader) {
+            Surface surface) {
         this.scheduler = scheduler;
         this.beforeRetry = beforeRetry;
-        this.reader = reader;
+        this.surface = surface;
     }
 
     private static FailureReader defaultReader() {
@@ -40,7 +41,7 @@ public final class Options {
 
     /** Sets the scheduler. */
     public Options withScheduler(Scheduler value) {
-        return new Options(Objects.requireNonNull(value, "scheduler"), beforeRetry, reader);
+        return new Options(Objects.requireNonNull(value, "scheduler"), beforeRetry, surface);
     }
 
     /** Adds a hook after those already there. */
@@ -50,12 +51,12 @@ public final class Options {
         Function<RetryEvent, CompletableSource> all = event -> earlier == null
                 ? hook.apply(event)
                 : Completable.wrap(earlier.apply(event)).andThen(Completable.defer(() -> hook.apply(event)));
-        return new Options(scheduler, all, reader);
+        return new Options(scheduler, all, surface);
     }
 
-    /** For one request of an HTTP client, which has its own reader. */
-    public Options forRequest(FailureReader requestReader) {
-        return new Options(scheduler, beforeRetry, requestReader);
+    /** For one request of an HTTP client, which sees more than an operator does. */
+    public Options forRequest(Surface request) {
+        return new Options(scheduler, beforeRetry, request);
     }
 
     /** Returns whether the user chose the scheduler. */

@@ -2,8 +2,9 @@ package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.internal.loop.Attempt;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.CompanionAttempt;
+import io.github.retryreactive.internal.loop.Decider.Reach;
+import io.github.retryreactive.internal.loop.DeciderFactory;
 import io.reactivex.rxjava3.core.Flowable;
 import io.reactivex.rxjava3.core.FlowableSubscriber;
 import java.util.Objects;
@@ -19,13 +20,13 @@ public final class RetryCompanion extends SubscriberLoop<Boolean> implements Flo
     private @Nullable Subscription failures;
     private @Nullable CompanionAttempt<Boolean> attempt;
 
-    private RetryCompanion(Subscriber<? super Boolean> downstream, Calls calls, Options options) {
-        super(downstream, calls, options);
+    private RetryCompanion(Subscriber<? super Boolean> downstream, DeciderFactory deciders, Options options) {
+        super(downstream, deciders, options);
     }
 
     /** Returns the triggers that answer these failures. */
-    public static Flowable<Boolean> triggers(Flowable<Throwable> failures, Calls calls, Options options) {
-        return failures.lift(downstream -> new RetryCompanion(downstream, calls, options));
+    public static Flowable<Boolean> triggers(Flowable<Throwable> failures, DeciderFactory deciders, Options options) {
+        return failures.lift(downstream -> new RetryCompanion(downstream, deciders, options));
     }
 
     @Override
@@ -66,5 +67,10 @@ public final class RetryCompanion extends SubscriberLoop<Boolean> implements Flo
         attempt = new CompanionAttempt<>(
                 this, record, attempt == null ? null : () -> outside(() -> downstream.onNext(true)));
         return attempt;
+    }
+
+    @Override
+    public Reach reach() {
+        return Reach.NONE;
     }
 }

@@ -1,15 +1,18 @@
 package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.RetryEvent;
-import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.Calls;
-import io.github.retryreactive.internal.loop.EnclosingAttempt;
+import io.github.retryreactive.internal.loop.Decider;
+import io.github.retryreactive.internal.loop.DeciderFactory;
 import io.github.retryreactive.internal.loop.RetryLoop;
+import io.github.retryreactive.internal.loop.Scope;
+import io.github.retryreactive.internal.loop.ThreadScope;
 import io.github.retryreactive.internal.loop.Timer;
 import io.reactivex.rxjava3.core.Completable;
 import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.disposables.CompositeDisposable;
 import io.reactivex.rxjava3.disposables.Disposable;
+import io.reactivex.rxjava3.observers.LambdaConsumerIntrospection;
+import io.reactivex.rxjava3.plugins.RxJavaPlugins;
 import io.reactivex.rxjava3.schedulers.Schedulers;
 import io.reactivex.rxjava3.schedulers.TestScheduler;
 import java.util.Objects;
@@ -25,28 +28,38 @@ abstract class RxLoop<T> extends RetryLoop<T> {
     private final Options options;
     private final Scheduler scheduler;
 
-    final @Nullable AttemptRecord enclosing;
+    final @Nullable Object[] slot;
+    final @Nullable Scope outer;
 
-    RxLoop(Calls calls, Options options, boolean backPressured) {
-        this(calls, options, backPressured, EnclosingAttempt.current());
+    RxLoop(DeciderFactory deciders, Options options, boolean backPressured) {
+        this(deciders, options, backPressured, ThreadScope.slot());
     }
 
-    private RxLoop(Calls calls, Options options, boolean backPressured, @Nullable AttemptRecord enclosing) {
-        super(calls, options.reader, enclosing, backPressured);
-        this.enclosing = enclosing;
+    private RxLoop(DeciderFactory deciders, Options options, boolean backPressured, @Nullable Object[] slot) {
+        super(deciders, options.surface, ThreadScope.in(slot), backPressured);
+        this.slot = slot;
+        this.outer = ThreadScope.in(slot);
         this.options = options;
         this.scheduler = options.scheduler();
     }
 
     /** Runs what belongs to the layer above, such as the subscriber, outside this loop's attempts. */
     final void outside(Runnable work) {
-        EnclosingAttempt.within(enclosing, work);
+        ThreadScope.within(outer, work);
     }
 
     /** A cancellation comes up through a thread hop on the canceller's own thread, as a subscription does not. */
     @Override
-    public final @Nullable AttemptRecord canceller() {
-        return EnclosingAttempt.current();
+    public final @Nullable Scope canceller() {
+        return ThreadScope.current();
+    }
+
+    abstract Object subscriber();
+
+    /** A call whose subscriber is a pair of callbacks is the last of its chain. */
+    @Override
+    public final boolean mayEnclose(Decider.Host other) {
+        return !(other instanceof RxLoop<?> loop && loop.subscriber() instanceof LambdaConsumerIntrospection);
     }
 
     /** A real scheduler's {@code now} is the wall clock, which jumps and which Reactor's calls do not share. */
@@ -56,7 +69,7 @@ abstract class RxLoop<T> extends RetryLoop<T> {
     }
 
     @Override
-    protected final @Nullable Runnable schedule(Timer task, long delayNanos) {
+    public final @Nullable Runnable schedule(Timer task, long delayNanos) {
         Disposable timer = delayNanos > 0 && isOnPlainExecutor()
                 ? scheduleOnPlainExecutor(task, delayNanos)
                 : scheduler.scheduleDirect(task, delayNanos, TimeUnit.NANOSECONDS);
@@ -85,6 +98,11 @@ abstract class RxLoop<T> extends RetryLoop<T> {
             }
         };
         return Schedulers.single().scheduleDirect(handOver, delayNanos, TimeUnit.NANOSECONDS);
+    }
+
+    @Override
+    protected final Runnable onSchedule(Runnable task) {
+        return RxJavaPlugins.onSchedule(task);
     }
 
     @Override

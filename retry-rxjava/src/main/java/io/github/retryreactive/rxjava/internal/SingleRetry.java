@@ -2,8 +2,8 @@ package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.internal.loop.Attempt;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.Calls;
-import io.github.retryreactive.internal.loop.EnclosingAttempt;
+import io.github.retryreactive.internal.loop.DeciderFactory;
+import io.github.retryreactive.internal.loop.ThreadScope;
 import io.github.retryreactive.internal.loop.ValueJudge;
 import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.core.SingleObserver;
@@ -23,19 +23,23 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
     private final ValueJudge<T> judge;
 
     private SingleRetry(
-            Single<T> source, SingleObserver<? super T> downstream, Calls calls, Options options, ValueJudge<T> judge) {
-        super(calls, options, false);
+            Single<T> source,
+            SingleObserver<? super T> downstream,
+            DeciderFactory deciders,
+            Options options,
+            ValueJudge<T> judge) {
+        super(deciders, options, false);
         this.source = source;
         this.downstream = downstream;
         this.judge = judge;
     }
 
     /** Assembles the operator. */
-    public static <T> Single<T> of(Single<T> source, Calls calls, Options options, ValueJudge<T> judge) {
+    public static <T> Single<T> of(Single<T> source, DeciderFactory deciders, Options options, ValueJudge<T> judge) {
         return RxJavaPlugins.onAssembly(new Single<T>() {
             @Override
             protected void subscribeActual(SingleObserver<? super T> downstream) {
-                new SingleRetry<>(source, downstream, calls, options, judge).start();
+                new SingleRetry<>(source, downstream, deciders, options, judge).start();
             }
         });
     }
@@ -51,13 +55,18 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
     }
 
     @Override
+    Object subscriber() {
+        return downstream;
+    }
+
+    @Override
     protected void emitSubscription() {
         downstream.onSubscribe(this);
     }
 
     @Override
     protected void emitResult(@Nullable T value) {
-        EnclosingAttempt.within(enclosing, SingleObserver::onSuccess, downstream, Objects.requireNonNull(value));
+        ThreadScope.within(slot, outer, SingleObserver::onSuccess, downstream, Objects.requireNonNull(value));
     }
 
     @Override
@@ -82,7 +91,7 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
 
         @Override
         protected void subscribe() {
-            EnclosingAttempt.<Single<T>, SingleObserver<T>>within(record, Single::subscribe, source, this);
+            ThreadScope.<Single<T>, SingleObserver<T>>within(slot, record, Single::subscribe, source, this);
         }
 
         @Override
@@ -97,7 +106,7 @@ public final class SingleRetry<T> extends RxLoop<T> implements Disposable {
 
         @Override
         protected void cancel(Disposable subscription) {
-            EnclosingAttempt.within(record, subscription::dispose);
+            ThreadScope.within(record, subscription::dispose);
         }
     }
 }

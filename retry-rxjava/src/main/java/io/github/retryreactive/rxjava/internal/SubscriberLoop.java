@@ -1,6 +1,6 @@
 package io.github.retryreactive.rxjava.internal;
 
-import io.github.retryreactive.internal.loop.Calls;
+import io.github.retryreactive.internal.loop.DeciderFactory;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscriber;
 import org.reactivestreams.Subscription;
@@ -9,9 +9,14 @@ import org.reactivestreams.Subscription;
 abstract class SubscriberLoop<T> extends RxLoop<T> implements Subscription {
     final Subscriber<? super T> downstream;
 
-    SubscriberLoop(Subscriber<? super T> downstream, Calls calls, Options options) {
-        super(calls, options, true);
+    SubscriberLoop(Subscriber<? super T> downstream, DeciderFactory deciders, Options options) {
+        super(deciders, options, true);
         this.downstream = downstream;
+    }
+
+    @Override
+    final Object subscriber() {
+        return downstream;
     }
 
     @Override

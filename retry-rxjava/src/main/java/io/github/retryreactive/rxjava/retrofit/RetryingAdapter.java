@@ -3,6 +3,8 @@ package io.github.retryreactive.rxjava.retrofit;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.internal.client.ClientOptions;
+import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.RequestProgress;
 import io.github.retryreactive.rxjava.internal.Options;
 import io.github.retryreactive.rxjava.internal.RequestBodies;
 import io.reactivex.rxjava3.core.Maybe;
@@ -46,6 +48,7 @@ final class RetryingAdapter<R> implements CallAdapter<R, Object> {
     private final RxType type;
     private final boolean emitsResult;
     private final boolean untamed;
+    private final @Nullable OkHttpClient http;
 
     RetryingAdapter(
             ClientOptions client,
@@ -60,9 +63,10 @@ final class RetryingAdapter<R> implements CallAdapter<R, Object> {
         this.next = next;
         this.type = type;
         this.emitsResult = emitsResult;
-        watched = transport instanceof OkHttpClient http && Taming.seesAllThatIsSentBy(http);
+        http = transport instanceof OkHttpClient plain ? plain : null;
+        watched = http != null && Taming.seesAllThatIsSentBy(http);
         // Any other kind of call factory may well have a tamed client inside.
-        untamed = transport instanceof OkHttpClient http && !Taming.isIn(http);
+        untamed = http != null && !Taming.isIn(http);
         idempotent = Arrays.stream(annotations).anyMatch(Idempotent.class::isInstance);
         noRetry = Arrays.stream(annotations).anyMatch(NoRetry.class::isInstance);
         streams = Arrays.stream(annotations).anyMatch(Streaming.class::isInstance);
@@ -85,16 +89,14 @@ final class RetryingAdapter<R> implements CallAdapter<R, Object> {
         // These outlive a subscription, because an operator above may subscribe again to the same call.
         AtomicBoolean bodySpent = new AtomicBoolean();
         AtomicReference<@Nullable String> key = new AtomicReference<>();
-        return streams
-                ? type.fromEach(onDispose -> outcomeOf(original, bodySpent, key, onDispose))
-                : type.from(outcomeOf(original, bodySpent, key, null));
+        return type.from(onDispose -> outcomeOf(original, bodySpent, key, onDispose));
     }
 
     private Maybe<Object> outcomeOf(
             Call<R> original,
             AtomicBoolean bodySpent,
             AtomicReference<@Nullable String> key,
-            @Nullable CompositeDisposable onDispose) {
+            CompositeDisposable onDispose) {
         Maybe<Object> outcome = Maybe.defer(() -> {
             Call<R> first = original.clone();
             Request request = first.request();
@@ -115,6 +117,16 @@ final class RetryingAdapter<R> implements CallAdapter<R, Object> {
     /** Returns one attempt, as the next adapter runs it. */
     Maybe<?> run(Call<R> call) {
         return type.toMaybe(next.adapt(call));
+    }
+
+    /** Notes, where that can be known, that an attempt has to pass the dispatcher's queue. */
+    void noteQueue(AttemptRecord attempt) {
+        if (http != null && !untamed) {
+            attempt.request().onHeldUp(RequestProgress.HoldUp.CERTAIN); // Until the interceptors get it.
+        } else if (http != null
+                && http.dispatcher().runningCallsCount() >= http.dispatcher().getMaxRequestsPerHost()) {
+            attempt.request().onHeldUp(RequestProgress.HoldUp.LIKELY);
+        }
     }
 
     RetryPolicy policyFor(Request request) {

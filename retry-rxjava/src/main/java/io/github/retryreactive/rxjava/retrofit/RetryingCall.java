@@ -4,28 +4,20 @@ import io.github.retryreactive.RetriesStoppedException;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
-import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.client.ClientCall;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.Calls;
-import io.github.retryreactive.internal.loop.Deed;
-import io.github.retryreactive.internal.loop.EnclosingAttempt;
-import io.github.retryreactive.internal.loop.Marks;
+import io.github.retryreactive.internal.loop.Decider;
+import io.github.retryreactive.internal.loop.DeciderFactory;
+import io.github.retryreactive.internal.loop.ThreadScope;
 import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.rxjava.internal.RequestBodies;
 import io.github.retryreactive.rxjava.internal.SingleRetry;
 import io.github.retryreactive.spi.Decision;
 import io.reactivex.rxjava3.core.Maybe;
-import io.reactivex.rxjava3.core.Notification;
 import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.disposables.CompositeDisposable;
 import io.reactivex.rxjava3.disposables.Disposable;
 import io.reactivex.rxjava3.schedulers.Schedulers;
-import java.time.Duration;
-import java.util.EnumSet;
-import java.util.Objects;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import okhttp3.Request;
 import okhttp3.ResponseBody;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +37,7 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
     private final RetryPolicy policy;
     private final @Nullable String madeKey;
     private final boolean oneShot;
-    private final @Nullable CompositeDisposable onDispose;
+    private final CompositeDisposable onDispose;
     private final Thread subscriber = Thread.currentThread();
 
     /** An error that may look like a broken connection to an operator above, but is known not to be transient. */
@@ -56,7 +48,7 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
             Call<R> first,
             @Nullable String madeKey,
             boolean oneShot,
-            @Nullable CompositeDisposable onDispose) {
+            CompositeDisposable onDispose) {
         super(
                 adapter.client,
                 first.request().method(),
@@ -73,44 +65,25 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
     }
 
     Maybe<Object> outcome() {
-        // An attempt includes reading the body, so the loop would time the whole of it and not its gaps.
-        Calls calls = Calls.of(policy).withoutIdleTimeout();
-        return SingleRetry.of(Single.defer(this::attempt), calls, adapter.options.forRequest(this), this)
-                .doOnError(this::shieldIfMisleading)
-                .flatMapMaybe(exchange -> {
-                    shieldIfMisleading(exchange.failure());
-                    return exchange.outcome();
-                });
+        return SingleRetry.of(
+                        Single.defer(this::attempt), DeciderFactory.of(policy), adapter.options.forRequest(this), this)
+                .flatMapMaybe(Exchange::outcome);
     }
 
     private Single<Exchange<R>> attempt() {
-        AttemptRecord record = Objects.requireNonNull(EnclosingAttempt.current());
+        if (!(ThreadScope.current() instanceof AttemptRecord record)) {
+            return Single.never(); // Another thread has just ended the attempt.
+        }
+        adapter.noteQueue(record);
         Call<R> call = record.number() == 1 ? first : first.clone();
-        Wire wire = new Wire(policy, outgoing -> stamp(outgoing, call.request(), record));
+        Wire wire = new Wire(policy, record, outgoing -> stamp(outgoing, call.request(), record));
         Exchange<R> exchange = new Exchange<>(call, wire, adapter, response -> received(response, record));
-        record.readFailureWith(error -> describe(exchange, error));
+        record.request().readFailureWith(error -> describe(exchange, error));
         // A synchronous adapter would block the default scheduler, whose few threads run everybody's timers.
         boolean onTimer = record.number() > 1 || Thread.currentThread() != subscriber;
-        Single<Exchange<R>> attempt = onTimer && !adapter.enqueues && !adapter.options.hasOwnScheduler()
+        return onTimer && !adapter.enqueues && !adapter.options.hasOwnScheduler()
                 ? exchange.run().subscribeOn(Schedulers.io())
                 : exchange.run();
-        Duration idle = policy.idleTimeout().orElse(null);
-        return idle == null || policy.attemptTimeout().isPresent() ? attempt : answeredWithin(idle, attempt, wire);
-    }
-
-    /** Races notifications, since RxJava treats the loser's error as undeliverable. */
-    private <T> Single<T> answeredWithin(Duration limit, Single<T> attempt, Wire wire) {
-        Single<Notification<T>> silence = Single.timer(
-                        Math.min(Nanos.of(limit), Nanos.LONGEST_WAIT),
-                        TimeUnit.NANOSECONDS,
-                        adapter.options.scheduler())
-                .flatMap(tick -> wire.isAnswered()
-                        ? Single.never()
-                        : Single.just(Notification.createOnError(new TimeoutException("No response came within the"
-                                + " idleTimeout of retry policy '" + policy.name() + "', which is " + limit))));
-        return silence.ambWith(attempt.materialize())
-                .dematerialize(ending -> ending)
-                .toSingle();
     }
 
     /** Retrofit builds each attempt's body anew, from arguments that may have changed and with a new multipart boundary. */
@@ -127,9 +100,9 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
     @SuppressWarnings("unchecked") // The body is replaced only where it is a ResponseBody already.
     private Response<R> received(Response<R> response, AttemptRecord attempt) {
         okhttp3.Response raw = response.raw();
-        if (attempt.permissions != null && raw.networkResponse() == null && raw.cacheResponse() != null) {
+        if (attempt.admission != null && raw.networkResponse() == null && raw.cacheResponse() != null) {
             // An answer from the cache says nothing about the service, and its rate-limit headers are old.
-            attempt.permissions.onIgnored();
+            attempt.admission.onIgnored();
         } else {
             reportQuota(attempt, raw.headers()::values);
         }
@@ -137,15 +110,15 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
         if (errorBody != null) {
             return Response.error(new ErrorBody(errorBody, this, raw), raw);
         }
-        if (adapter.streams
-                && attempt.permissions != null
-                && attempt.permissions.hasTurn()
-                && response.body() instanceof ResponseBody body) {
-            WatchedBody watched = new WatchedBody(body, false, attempt.permissions.holdTurn());
-            if (onDispose != null) {
-                // An operator such as zip may be holding the body when it is disposed, and then just drops it.
-                onDispose.add(Disposable.fromRunnable(watched::endUnlessBeingRead));
-            }
+        if (!adapter.streams || !(response.body() instanceof ResponseBody body)) {
+            return response;
+        }
+        Runnable slot = attempt.holdTurn();
+        Decider write = attempt.write();
+        if (slot != null || write != null) {
+            WatchedBody watched = new WatchedBody(body, false, slot == null ? () -> {} : slot, write);
+            // An operator such as zip may be holding the body when it is disposed, and then just drops it.
+            onDispose.add(Disposable.fromRunnable(watched::onDisposed));
             return Response.success((R) watched, raw);
         }
         return response;
@@ -162,10 +135,9 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
         return failure;
     }
 
-    private void shieldIfMisleading(@Nullable Throwable error) {
-        if (error != null && error == misleading) {
-            Marks.leave(error, EnumSet.of(Deed.GAVE_UP));
-        }
+    @Override
+    public boolean isMisleading(Throwable error) {
+        return error == misleading;
     }
 
     /** Describes an attempt that timed out before it began. Any other has a reader of its own. */

@@ -43,21 +43,11 @@ enum RxType {
         };
     }
 
-    Object from(Maybe<?> outcome) {
-        return switch (this) {
-            case FLOWABLE -> outcome.toFlowable();
-            case OBSERVABLE -> outcome.toObservable();
-            case SINGLE -> outcome.toSingle();
-            case MAYBE -> outcome;
-            case COMPLETABLE -> outcome.ignoreElement();
-        };
-    }
-
     /**
-     * As {@link #from}, but each subscription gets a container that is disposed with it, even after its item. The
+     * Converts a call to this type. Each subscription gets a container that is disposed with it, even after its item. The
      * operators of a Maybe do not pass on so late a disposal.
      */
-    Object fromEach(Function<@Nullable CompositeDisposable, Maybe<Object>> outcome) {
+    Object from(Function<CompositeDisposable, Maybe<Object>> outcome) {
         return switch (this) {
             case FLOWABLE ->
                 Flowable.defer(() -> {
@@ -79,7 +69,8 @@ enum RxType {
                     CompositeDisposable held = new CompositeDisposable();
                     return outcome.apply(held).doOnDispose(held::dispose);
                 });
-            case COMPLETABLE -> from(outcome.apply(null));
+            case COMPLETABLE ->
+                Completable.defer(() -> outcome.apply(new CompositeDisposable()).ignoreElement());
         };
     }
 }

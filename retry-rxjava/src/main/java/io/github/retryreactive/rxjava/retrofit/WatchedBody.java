@@ -1,5 +1,6 @@
 package io.github.retryreactive.rxjava.retrofit;
 
+import io.github.retryreactive.internal.loop.Decider;
 import java.io.IOException;
 import okhttp3.MediaType;
 import okhttp3.ResponseBody;
@@ -18,11 +19,17 @@ final class WatchedBody extends ResponseBody {
     private final long limit;
     private final BufferedSource source;
     private final Runnable onEnd;
+    private final @Nullable Decider write;
     private volatile @Nullable IOException failure;
     private volatile boolean beingRead;
+    private volatile boolean ended;
 
-    /** Makes a body that runs {@code onEnd}, perhaps more than once, when it is read to its end, fails or is closed. */
-    WatchedBody(ResponseBody body, boolean ofError, Runnable onEnd) {
+    /**
+     * @param onEnd runs, perhaps more than once, when the body is read to its end, fails or is closed
+     * @param write the call to tell if the body fails or is cut, because it answers a write
+     */
+    WatchedBody(ResponseBody body, boolean ofError, Runnable onEnd, @Nullable Decider write) {
+        this.write = write;
         this.body = body;
         this.onEnd = onEnd;
         limit = ofError ? ERROR_BODY_LIMIT : Long.MAX_VALUE;
@@ -31,7 +38,10 @@ final class WatchedBody extends ResponseBody {
 
             @Override
             public long read(Buffer sink, long byteCount) throws IOException {
-                beingRead = true;
+                if (!beingRead) {
+                    beingRead = true;
+                    reportOpen(true); // Again, since a disposal may have ended it.
+                }
                 long count = -1;
                 try {
                     count = bytesRead == limit ? -1 : super.read(sink, Math.min(byteCount, limit - bytesRead));
@@ -39,10 +49,13 @@ final class WatchedBody extends ResponseBody {
                     return count;
                 } catch (IOException thrown) {
                     failure = thrown;
+                    if (write != null) {
+                        write.onBodyFailed(thrown);
+                    }
                     throw thrown;
                 } finally {
                     if (count < 0 || bytesRead == body.contentLength()) {
-                        onEnd.run();
+                        end();
                     }
                 }
             }
@@ -52,19 +65,36 @@ final class WatchedBody extends ResponseBody {
                 try {
                     super.close();
                 } finally {
-                    onEnd.run();
+                    end();
                 }
             }
         });
         if (body.contentLength() == 0) {
-            onEnd.run();
+            end();
+        } else {
+            reportOpen(true);
         }
     }
 
     /** Leaves the body open, since a subscriber may dispose as it takes its item, and then read. */
-    void endUnlessBeingRead() {
+    void onDisposed() {
         if (!beingRead) {
-            onEnd.run();
+            end();
+        } else if (!ended && write != null) {
+            write.onWriteCut();
+        }
+    }
+
+    private void end() {
+        ended = true;
+        reportOpen(false);
+        onEnd.run();
+    }
+
+    /** Behind {@code observeOn}, a timeout disposes only the reader's task, and this body never hears of it. */
+    private void reportOpen(boolean isOpen) {
+        if (write != null) {
+            write.onBodyOpen(isOpen);
         }
     }
 

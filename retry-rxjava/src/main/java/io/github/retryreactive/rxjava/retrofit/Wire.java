@@ -4,6 +4,7 @@ import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.rxjava.internal.RetrofitErrors;
 import java.io.IOException;
 import java.util.Map;
@@ -34,16 +35,18 @@ final class Wire {
     /** The policy's idle timeout in milliseconds, or 0. */
     private final int idleMillis;
 
+    private final AttemptRecord attempt;
     private final UnaryOperator<Request> stamp;
     private final AtomicReference<Use> use = new AtomicReference<>(Use.UNKNOWN);
     private volatile boolean stamped;
-    private volatile boolean answered;
+
     private volatile @Nullable Response head;
     private volatile @Nullable WatchedBody watchedBody;
 
-    Wire(RetryPolicy policy, UnaryOperator<Request> stamp) {
+    Wire(RetryPolicy policy, AttemptRecord attempt, UnaryOperator<Request> stamp) {
         long idle = policy.idleTimeout().map(Nanos::of).orElse(0L);
         idleMillis = idle == 0 ? 0 : (int) Math.min((idle - 1) / 1_000_000 + 1, Integer.MAX_VALUE);
+        this.attempt = attempt;
         this.stamp = stamp;
     }
 
@@ -65,6 +68,7 @@ final class Wire {
     /** Sends the request on with the attempt's body and headers, and watches the response. */
     Response proceed(Interceptor.Chain chain) throws IOException {
         stamped = true;
+        attempt.request().onSent();
         return watch(chain.proceed(stamp.apply(chain.request())));
     }
 
@@ -79,7 +83,7 @@ final class Wire {
 
     /** Notes that the final response has begun, before any of the user's interceptors can read its body. */
     void onAnswered() {
-        answered = true;
+        attempt.request().onAnswered();
     }
 
     void onConnecting() {
@@ -104,20 +108,17 @@ final class Wire {
     /** Keeps the status, which Retrofit loses if the body fails, and notes whether the body does. */
     private Response watch(Response response) {
         head = response;
+        onAnswered();
         ResponseBody body = response.body();
         if (body == null) {
             return response;
         }
-        WatchedBody watched = new WatchedBody(body, !response.isSuccessful(), () -> {});
+        WatchedBody watched = new WatchedBody(body, !response.isSuccessful(), () -> {}, null);
         watchedBody = watched;
         return response.newBuilder().body(watched).build();
     }
 
     // The attempt's side.
-
-    boolean isAnswered() {
-        return answered || head != null;
-    }
 
     boolean isStamped() {
         return stamped;

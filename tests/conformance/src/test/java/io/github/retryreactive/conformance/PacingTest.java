@@ -169,12 +169,23 @@ class PacingTest {
     }
 
     @OnSurfaces(TRANSFORMER)
-    void aRetryThatWaitedCostsNoBudgetButStillCountsAsAnAttempt(Rig rig) {
+    void aRetryThatWaitedForTheUsersOwnLimitStillCostsBudget(Rig rig) {
         Script service = rig.script("!io");
+
         rig.run(service, rig.policy().budget(RetryBudget.ratio(0, 1)).pacer(oneASecond()));
 
-        assertThat(service.attempts).containsExactly(0L, 1000L, 2000L, 3000L);
-        assertThat(rig.events).last().isEqualTo("3000 STOP#4 io ATTEMPTS_EXHAUSTED");
+        assertThat(service.attempts).containsExactly(0L, 1000L);
+        assertThat(rig.events).last().isEqualTo("2000 STOP#2 io BUDGET_EXHAUSTED");
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aRetryAtALearnedPaceCostsNoBudgetButStillCountsAsAnAttempt(Rig rig) {
+        Script service = rig.script("!429,Retry-After=1");
+
+        rig.run(service, rig.policy().budget(RetryBudget.ratio(0, 1)).pacer(Pacer.adaptive()));
+
+        assertThat(service.attempts).hasSize(4);
+        assertThat(rig.events).last().asString().endsWith("ATTEMPTS_EXHAUSTED");
     }
 
     @OnSurfaces(TRANSFORMER)

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.reactor.ReactorRetry;
 import io.reactivex.rxjava3.plugins.RxJavaPlugins;
 import io.reactivex.rxjava3.schedulers.TestScheduler;
 import java.time.Duration;
@@ -145,6 +146,18 @@ final class Rig implements AutoCloseable {
 
     void runOut() {
         advance(LONGER_THAN_ANY_TEST.toMillis());
+    }
+
+    /** Gives a call a caller's deadline on this rig's clock, in the way that its library takes one. */
+    Flux<String> withDeadline(long millis, Publisher<String> call) {
+        VirtualTimeScheduler clock = new VirtualTimeScheduler(false) {
+            @Override
+            public long now(TimeUnit unit) {
+                return surface.is(Trait.REACTOR) ? reactorTime.now(unit) : rxTime.now(unit);
+            }
+        };
+        return (surface.is(Trait.REACTOR) ? Flux.from(call) : ReactorRetry.fromRxJava(call))
+                .contextWrite(ReactorRetry.deadline(Duration.ofMillis(millis), clock));
     }
 
     /** Returns how to cancel the task. */

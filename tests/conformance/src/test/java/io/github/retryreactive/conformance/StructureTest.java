@@ -30,7 +30,12 @@ class StructureTest {
     void backoffsLimitsAndFailuresKnowNothingOfTheLoopOrOfClients() {
         noClasses()
                 .that()
-                .resideInAnyPackage("..internal.backoff", "..internal.limit", "..internal.failure", ROOT + ".http")
+                .resideInAnyPackage(
+                        "..internal.backoff",
+                        "..internal.limit",
+                        "..internal.pacer",
+                        "..internal.failure",
+                        ROOT + ".http")
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("..internal.loop", "..internal.client")
@@ -56,7 +61,7 @@ class StructureTest {
                 .resideOutsideOfPackages(CORE)
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("..internal.backoff", "..internal.limit")
+                .resideInAnyPackage("..internal.backoff", "..internal.limit", "..internal.pacer")
                 .check(LIBRARY);
     }
 

@@ -39,6 +39,7 @@ import org.springframework.util.StringUtils;
  * @param retryAfterMode How a server's hint combines with the backoff.
  * @param afterItem What happens when a stream fails after it has delivered items.
  * @param resetAfter Time after which an attempt was healthy, so that its failure counts afresh.
+ * @param outlastInnerRetries Whether to retry a failure that a layer inside this policy gave up on.
  * @param wrapFinalError Whether a call that is given up on ends with a RetriesStoppedException.
  * @param logEvents Whether to log each retry and stop to the logger io.github.retryreactive.
  * @param httpServices HTTP service groups whose calls use this policy. Needs Spring Boot 4.
@@ -67,6 +68,7 @@ public record PolicyProperties(
         @Nullable RetryAfterMode retryAfterMode,
         @Nullable AfterItem afterItem,
         @Nullable Duration resetAfter,
+        @Nullable Boolean outlastInnerRetries,
         @DefaultValue("false") Boolean wrapFinalError,
         @DefaultValue("false") Boolean logEvents,
         @DefaultValue List<String> httpServices,
@@ -139,6 +141,7 @@ public record PolicyProperties(
         ifSet(retryAfterMode, policy::retryAfterMode);
         ifSet(afterItem, policy::afterItem);
         ifSet(resetAfter, policy::resetAfter);
+        ifSet(outlastInnerRetries, policy::outlastInnerRetries);
         if (wrapFinalError) {
             policy.wrapFinalError();
         }

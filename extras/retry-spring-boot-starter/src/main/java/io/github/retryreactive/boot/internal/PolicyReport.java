@@ -33,6 +33,7 @@ final class PolicyReport {
         put(settings, "retryAfterMode", Optional.of(policy.retryAfterMode()));
         put(settings, "afterItem", policy.afterItem());
         put(settings, "resetAfter", policy.resetAfter());
+        settings.put("outlastInnerRetries", policy.outlastsInnerRetries());
         settings.put("wrapFinalError", policy.wrapsFinalError());
         return settings;
     }

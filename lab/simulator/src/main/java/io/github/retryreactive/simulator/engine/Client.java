@@ -3,11 +3,11 @@ package io.github.retryreactive.simulator.engine;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.Calls;
 import io.github.retryreactive.internal.loop.Decider;
+import io.github.retryreactive.internal.loop.DeciderFactory;
 import io.github.retryreactive.internal.loop.Next;
+import io.github.retryreactive.internal.loop.Surface;
 import io.github.retryreactive.spi.Decision;
-import io.github.retryreactive.spi.FailureReader;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
@@ -22,7 +22,7 @@ public abstract class Client {
     @SuppressWarnings("StaticAssignmentOfThrowable") // A stack trace for each request would be most of a run's cost.
     private static final IOException UNAVAILABLE = new Unavailable();
 
-    private static final FailureReader READER = error -> error instanceof Refusal refusal ? refusal.response : null;
+    private static final Surface READER = error -> error instanceof Refusal refusal ? refusal.response : null;
 
     private final Run run;
     private final List<RetryPolicy> policies;
@@ -124,7 +124,7 @@ public abstract class Client {
 
         Layer(int index) {
             this.index = index;
-            this.call = Calls.of(policies.get(index)).newDecider(this, READER, null);
+            this.call = DeciderFactory.of(policies.get(index)).newDecider(this, READER, null);
         }
 
         AttemptRecord running() {

@@ -4,7 +4,8 @@ import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.internal.client.Propagation;
-import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.CallerScope;
+import io.github.retryreactive.internal.loop.Scope;
 import io.github.retryreactive.simulator.engine.EventQueue;
 import io.github.retryreactive.spi.Decision;
 import io.github.retryreactive.spi.RetryCall;
@@ -74,7 +75,7 @@ final class ServiceChain {
             }
             return;
         }
-        AttemptRecord record = new AttemptRecord(
+        CallerScope record = new CallerScope(
                 null, events::now, Propagation.timeLeft(request::get), Propagation.isRetry(request::get));
         Runnable answer = () -> {
             if (signals != Signals.NONE) {
@@ -114,7 +115,7 @@ final class ServiceChain {
             int attempt = attemptsEnded;
             Headers request = new Headers();
             if (signals == Signals.BOTH) {
-                Propagation.write(Objects.requireNonNull(AttemptRecord.of(call.currentAttempt())), request::set);
+                Propagation.write(Objects.requireNonNull(Scope.of(call.currentAttempt())), request::set);
             }
             events.after(call.startTimeout(), () -> end(attempt, null));
             events.after(

@@ -38,10 +38,18 @@ interface Library {
         private final WebClient client;
 
         OnReactor(String url) {
-            client = WebClient.builder()
+            this(WebClient.builder()
                     .baseUrl(url)
                     .clientConnector(new ReactorClientHttpConnector(
-                            HttpClient.newConnection().followRedirect(true)))
+                            HttpClient.newConnection().followRedirect(true))));
+        }
+
+        OnReactor(SimulatedNetwork network) {
+            this(WebClient.builder().baseUrl("http://localhost").clientConnector(network::connect));
+        }
+
+        private OnReactor(WebClient.Builder transport) {
+            client = transport
                     .filter(WebClientRetry.filter(Pipeline.policy().build()))
                     .build();
         }
@@ -113,17 +121,27 @@ interface Library {
         private final Api api;
 
         OnRxJava(String url) {
-            OkHttpClient http = new OkHttpClient();
-            http.dispatcher().setMaxRequests(200);
-            http.dispatcher().setMaxRequestsPerHost(200);
-            api = new Retrofit.Builder()
-                    .baseUrl(url)
-                    .client(RetrofitRetry.tame(http))
+            this(new Retrofit.Builder().baseUrl(url).client(RetrofitRetry.tame(withoutQueue())));
+        }
+
+        OnRxJava(SimulatedNetwork network) {
+            this(new Retrofit.Builder().baseUrl("http://localhost").callFactory(network::newCall));
+        }
+
+        private OnRxJava(Retrofit.Builder transport) {
+            api = transport
                     .addCallAdapterFactory(
                             RetrofitRetry.callAdapterFactory(Pipeline.policy().build()))
                     .addCallAdapterFactory(RxJava3CallAdapterFactory.create())
                     .build()
                     .create(Api.class);
+        }
+
+        private static OkHttpClient withoutQueue() {
+            OkHttpClient http = new OkHttpClient();
+            http.dispatcher().setMaxRequests(200);
+            http.dispatcher().setMaxRequestsPerHost(200);
+            return http;
         }
 
         @Override

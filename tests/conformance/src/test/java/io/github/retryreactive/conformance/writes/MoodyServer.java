@@ -2,42 +2,24 @@ package io.github.retryreactive.conformance.writes;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.github.retryreactive.conformance.writes.MoodyService.Mood;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.util.List;
-import java.util.Map;
-import java.util.SplittableRandom;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
-/**
- * A server on loopback that answers each request in one of many bad ways, chosen by the path and by how often it was asked
- * for. A path that ends in {@code dead} never succeeds.
- */
+/** Puts a {@link MoodyService} on loopback. */
 final class MoodyServer implements AutoCloseable {
-    private enum Mood {
-        UNAVAILABLE,
-        ERROR,
-        TURN_AWAY,
-        RESET,
-        STALL,
-        /** The rest are successes as far as the headers tell. */
-        CUT,
-        REDIRECT,
-        OK
-    }
-
     private final ServerSocket listener = new ServerSocket(0, 500, InetAddress.getLoopbackAddress());
     private final ExecutorService threads = Executors.newCachedThreadPool();
-    private final Map<String, Integer> requests = new ConcurrentHashMap<>();
-    private final Map<String, Integer> executions = new ConcurrentHashMap<>();
+    private final MoodyService service;
 
-    MoodyServer() throws IOException {
+    MoodyServer(MoodyService service) throws IOException {
+        this.service = service;
         threads.execute(() -> {
             try {
                 while (true) {
@@ -54,15 +36,6 @@ final class MoodyServer implements AutoCloseable {
         return "http://127.0.0.1:" + listener.getLocalPort();
     }
 
-    int requests(String path) {
-        return requests.getOrDefault(path, 0);
-    }
-
-    /** How often the work behind a path was done. Only a 429 leaves it undone. */
-    int executions(String path) {
-        return executions.getOrDefault(path, 0);
-    }
-
     private void serve(Socket socket) {
         try (socket) {
             BufferedReader in = new BufferedReader(new InputStreamReader(socket.getInputStream(), ISO_8859_1));
@@ -74,10 +47,7 @@ final class MoodyServer implements AutoCloseable {
             while (line != null && !line.isEmpty()) {
                 line = in.readLine();
             }
-            Mood mood = moodFor(path, requests.merge(path, 1, Integer::sum));
-            if (mood != Mood.TURN_AWAY) {
-                executions.merge(path, 1, Integer::sum);
-            }
+            Mood mood = service.receive(path);
             String answer = switch (mood) {
                 case OK -> response("200 OK", 2);
                 case CUT -> response("200 OK", 100);
@@ -91,22 +61,12 @@ final class MoodyServer implements AutoCloseable {
             if (mood == Mood.RESET) {
                 socket.setSoLinger(true, 0);
             } else if (mood == Mood.STALL) {
-                // Until a timeout closes the connection; a pipeline that has none sees it closed instead.
-                socket.setSoTimeout(400);
+                socket.setSoTimeout(MoodyService.STALL_MILLIS);
                 in.read();
             }
         } catch (IOException gone) {
             // The client hung up, or the stall is over.
         }
-    }
-
-    private static Mood moodFor(String path, int count) {
-        SplittableRandom random = new SplittableRandom(path.hashCode() * 31L + count);
-        Mood[] moods = Mood.values();
-        if (path.endsWith("dead")) {
-            return moods[random.nextInt(List.of(moods).indexOf(Mood.CUT))];
-        }
-        return random.nextInt(3) == 0 ? Mood.OK : moods[random.nextInt(moods.length)];
     }
 
     private static String response(String status, int length) {

@@ -81,6 +81,28 @@ record Pipeline(long seed, List<Step> steps, Join join, List<Operator> operators
         return new Pipeline(seed, steps, join, operators);
     }
 
+    /**
+     * Returns false if the chain can fail with an error that shows nothing of a request's give-up. That is a sibling's error
+     * in a zip, a timeout while a zip holds the error back, or an error that has lost its cause and then waits, for another thread or for its siblings.
+     */
+    boolean failureShowsGiveUp() {
+        boolean delays = steps.size() > 1 && join == Join.ZIP_DELAYING_ERRORS;
+
+        return (steps.size() == 1 || join != Join.ZIP)
+                && !(delays && timesOutAboveJoin())
+                && steps.stream()
+                        .noneMatch(step -> (step.readsResponse && step.twist == Twist.THREAD_HOP)
+                                || (delays && (step.readsResponse || step.twist == Twist.MAP_ERROR)));
+    }
+
+    boolean hasTimeout() {
+        return timesOutAboveJoin() || steps.stream().anyMatch(step -> step.twist == Twist.TIMEOUT);
+    }
+
+    private boolean timesOutAboveJoin() {
+        return operators.stream().anyMatch(operator -> operator.timesOut || operator.twist == Twist.TIMEOUT);
+    }
+
     private static <T> T pick(SplittableRandom random, T[] choices) {
         return choices[random.nextInt(choices.length)];
     }

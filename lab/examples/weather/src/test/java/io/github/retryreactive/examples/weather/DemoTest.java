@@ -9,7 +9,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Long, because the demo really waits. */
-@Tag("long")
+@Tag("realtime")
 class DemoTest {
     @Test
     void bothClientsRideOutTheBlipTheBudgetSparesTheServerAndTheBatchFinishes() {

@@ -1,0 +1,55 @@
+package io.github.retryreactive;
+
+import io.github.retryreactive.Diagnosis.Trait;
+import io.github.retryreactive.internal.loop.Effects.Kind;
+import io.github.retryreactive.internal.loop.InnerStop;
+import io.github.retryreactive.internal.loop.InnerStop.Fact;
+import org.jspecify.annotations.Nullable;
+
+/** The words for a stop that an inner layer caused, as the event, the log and the trace give them. */
+final class Explanation {
+    private Explanation() {}
+
+    /** Returns what an inner layer has to do with a stop and how to change that, or null if it has no part in it. */
+    static @Nullable String of(StopReason reason, FailedAttempt failed, Settings settings) {
+        Diagnosis diagnosis = failed.diagnosis;
+        InnerStop inner = failed.inner;
+        String layer =
+                inner.policyName == null ? "An inner layer" : "The inner retry policy '" + inner.policyName + "'";
+        boolean writeFailed = reason == StopReason.NOT_RETRYABLE
+                && inner.is(Fact.GAVE_UP)
+                && inner.is(Fact.WRITE_FAILED)
+                && settings.idempotency != Idempotency.ALWAYS
+                && diagnosis.rule != null;
+        if ((reason == StopReason.NOT_IDEMPOTENT || writeFailed) && failed.wroteInside()) {
+            return "A call inside the attempt made a write that may have been done. If the whole attempt is safe to repeat,"
+                    + " set idempotency(Idempotency.ALWAYS)"
+                    + (writeFailed && !settings.outlastsInner ? " and outlastInnerRetries(true)." : ".");
+        }
+        if (reason == StopReason.BODY_NOT_REPLAYABLE && failed.binding.has(Kind.BODY_SPENT)) {
+            return "A request inside the attempt used up its body. Send the body from memory, or in WebClient use replayableBody().";
+        }
+        if (reason == StopReason.SERVER_REFUSED && RetryHint.doNotRetry().equals(inner.hint)) {
+            return "A server told an inner layer not to retry, which no setting overrules. Handle that call's error.";
+        }
+        if (reason != StopReason.NOT_RETRYABLE || (diagnosis.rule == null && !diagnosis.is(Trait.REJECTED_INSIDE))) {
+            return null;
+        }
+        if (diagnosis.is(Trait.STOPPED)) {
+            return layer
+                    + " stopped with a RetriesStoppedException, which no policy retries. Handle that error, or remove wrapFinalError().";
+        }
+        if (failed.sharesPacer()) {
+            return layer
+                    + " gave up on this failure, and shares this policy's pacer. To retry here too, give each its own"
+                    + " pacer and set outlastInnerRetries(true).";
+        }
+        if (inner.is(Fact.PERMANENT)) {
+            return "An inner layer found that this failure is not transient. To retry it, use alsoRetry and outlastInnerRetries(true).";
+        }
+        String what = diagnosis.is(Trait.OWN_TIMEOUT)
+                ? " was still retrying when the time ran out."
+                : " gave up on this failure.";
+        return settings.outlastsInner ? null : layer + what + " To retry it here too, set outlastInnerRetries(true).";
+    }
+}

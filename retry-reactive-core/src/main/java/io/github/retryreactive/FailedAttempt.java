@@ -1,0 +1,205 @@
+package io.github.retryreactive;
+
+import io.github.retryreactive.Diagnosis.Blame;
+import io.github.retryreactive.Diagnosis.Effect;
+import io.github.retryreactive.Diagnosis.Trait;
+import io.github.retryreactive.internal.Hints;
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.loop.Admission;
+import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.Decider;
+import io.github.retryreactive.internal.loop.Effects;
+import io.github.retryreactive.internal.loop.Effects.Kind;
+import io.github.retryreactive.internal.loop.InnerRetries;
+import io.github.retryreactive.internal.loop.InnerStop;
+import io.github.retryreactive.internal.loop.InnerStop.Fact;
+import io.github.retryreactive.internal.loop.InnerStops;
+import io.github.retryreactive.internal.loop.RequestProgress.HoldUp;
+import io.github.retryreactive.internal.loop.Surface;
+import io.github.retryreactive.internal.loop.Timeouts;
+import java.util.EnumSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One attempt's failure with what the layers inside it add, and the rules for stacked layers. Immutable. */
+final class FailedAttempt {
+    final Diagnosis diagnosis;
+
+    /** Whether the caller's deadline caused the failure. */
+    final boolean outOfTime;
+
+    /** What the calls inside the attempt did. */
+    private final Effects inside;
+
+    /** Those of the effects that count against repeating the attempt. */
+    final Effects binding;
+
+    /** How the inner call ended whose failure this is. */
+    final InnerStop inner;
+
+    /** Whether the attempt timed out in a queue of this process, and not at the service. */
+    private final boolean heldUp;
+
+    private final Settings settings;
+
+    /** For a call that ends between its attempts. */
+    FailedAttempt(Settings settings, Diagnosis last, boolean outOfTime) {
+        this.settings = settings;
+        this.diagnosis = last;
+        this.outOfTime = outOfTime;
+        this.inside = Effects.NONE;
+        this.binding = Effects.NONE;
+        this.inner = InnerStop.NONE;
+        this.heldUp = false;
+    }
+
+    /**
+     * Gathers what the layers inside an attempt reported.
+     *
+     * @param wasHealthy whether the attempt was a stream that ran well, so that a slow call inside it is not what ended it
+     */
+    FailedAttempt(
+            Settings settings,
+            Diagnosis failure,
+            AttemptRecord attempt,
+            Decider.Host host,
+            Surface surface,
+            @Nullable Timeouts timeouts,
+            boolean wasHealthy) {
+        this.settings = settings;
+        this.diagnosis = failure;
+        boolean reconnects = settings.reconnects && surface.mayStream();
+        attempt.setSuperseded(!reconnects && settings.idempotency != Idempotency.ALWAYS);
+        boolean isDistinctive = failure.is(Trait.HTTP) || failure.is(Trait.TIMEOUT);
+        InnerStop stop = InnerStops.behind(failure.error, attempt, host, surface.isRequest(), isDistinctive);
+        this.inside = attempt.effectsInside().union(stop.effects);
+        this.inner = stop.is(Fact.GAVE_UP) ? stop : stop.and(impliedStop(attempt.innerRetries(), wasHealthy));
+        this.binding = bindingEffects(reconnects, attempt.innerRetries());
+        boolean tooShort = inner.is(Fact.OUT_OF_TIME) || failure.is(Trait.TOO_LITTLE_TIME);
+        this.heldUp = attempt.isTimedOut() && wasHeldUp(attempt, host.nanoTime());
+        this.outOfTime = timeouts != null && timeouts.isCallersDoing(attempt, tooShort);
+    }
+
+    /** A client's queue also fills up when the service hangs, so in doubt another call must have been answered meanwhile. */
+    private boolean wasHeldUp(AttemptRecord attempt, long now) {
+        long answeredAt = settings.lastAnswerAt;
+        HoldUp holdUp = attempt.request().holdUp();
+        return holdUp == HoldUp.CERTAIN
+                || (holdUp == HoldUp.LIKELY && answeredAt >= attempt.startedAt && answeredAt <= now);
+    }
+
+    /** Returns what belongs to this failure although no inner call stopped on its error. */
+    private InnerStop impliedStop(@Nullable InnerRetries retries, boolean wasHealthy) {
+        if (diagnosis.is(Trait.GIVEN_UP_ON)) {
+            // WebClient makes a new error of the response that the filter gave up on.
+            InnerStop latest = retries == null ? InnerStop.NONE : retries.latestGiveUp();
+            return InnerStop.giveUp(latest.policyName, latest.line);
+        }
+        boolean timedOut = diagnosis.is(Trait.OWN_TIMEOUT) || diagnosis.is(Trait.BARE_TIMEOUT);
+        InnerStop overtaken = timedOut && retries != null && !wasHealthy ? retries.behindTimeout() : InnerStop.NONE;
+        if (retries != null && retries.hidesFailedWrite(timedOut)) {
+            return InnerStop.FAILED_WRITE.and(overtaken);
+        }
+        return !wasHealthy && inside.has(Kind.NO_RETRIES) ? InnerStop.giveUp(null, null) : overtaken;
+    }
+
+    /** Leaves out the effects whose repetition is the point of the policy. */
+    private Effects bindingEffects(boolean reconnects, @Nullable InnerRetries retries) {
+        RetryRule rule = diagnosis.rule;
+        boolean vouchedFor = settings.idempotency == Idempotency.ALWAYS || (rule != null && rule.noEffect);
+        if (reconnects && inside.has(Kind.MESSAGE_WRITES) && (vouchedFor || !inner.is(Fact.WRITE_FAILED))) {
+            return Effects.NONE; // A stream reconnects although writes were made for its messages.
+        }
+        if (diagnosis.isUnwantedValue()
+                && !inside.has(Kind.SEVERAL_CALLS)
+                && (retries == null || !retries.lostAWritesAnswer())) {
+            return inside.without(Kind.WRITE); // Polling repeats the write whose answer it is waiting for.
+        }
+        // Requests that are safe by themselves do not keep a transaction from being repeated, nor vouch for its commit.
+        return settings.forTransactions ? inside.without(Kind.SAFE_REQUEST).without(Kind.DECLARED_SAFE) : inside;
+    }
+
+    /** Returns true if retrying would multiply an inner layer's attempts, and the policy does not ask for that. */
+    boolean wasGivenUpOn() {
+        if (diagnosis.is(Trait.STOPPED)) {
+            return true;
+        }
+        boolean misread = inner.is(Fact.PERMANENT) && diagnosis.rule != null && diagnosis.rule.followsClassifiers();
+        return inner.is(Fact.GAVE_UP)
+                && !diagnosis.isUnwantedValue()
+                && (!settings.outlastsInner || sharesPacer() || misread);
+    }
+
+    boolean sharesPacer() {
+        return inner.line != null && inner.line == settings.line;
+    }
+
+    /** An attempt is safe to repeat only if its failure is, and so is everything known to have run inside it. */
+    boolean isSafeToRepeat() {
+        return settings.idempotency == Idempotency.ALWAYS
+                || (!wroteInside()
+                        && (diagnosis.effect == Effect.NONE
+                                || diagnosis.effect == Effect.REPEATABLE
+                                || (diagnosis.is(Trait.BARE_TIMEOUT) && binding.has(Kind.DECLARED_SAFE))));
+    }
+
+    boolean wroteInside() {
+        // A rule speaks for the failure that it matched, and not for an earlier one that was handled.
+        boolean vouchedFor = diagnosis.rule != null
+                && diagnosis.rule.noEffect
+                && inner.is(Fact.WRITE_FAILED)
+                && inner.effects.areUnrepeatable();
+        return binding.has(Kind.WRITE)
+                || (binding.has(Kind.FAILED_WRITE) && !vouchedFor)
+                || (binding.has(Kind.SAFE_REQUEST) && settings.idempotency == Idempotency.NEVER);
+    }
+
+    boolean isReplayable() {
+        return !diagnosis.is(Trait.BODY_SPENT) && !binding.has(Kind.BODY_SPENT);
+    }
+
+    /** Returns what the server said, even if the user's code has replaced the error that showed it. */
+    @Nullable
+    RetryHint hint() {
+        return Hints.stricter(diagnosis.hint, inner.hint);
+    }
+
+    void tellOutcome(Admission admission) {
+        // One caller's impatience must not change what the other callers share.
+        if (outOfTime || heldUp || diagnosis.blame == Blame.LOCAL || diagnosis.blame == Blame.EXCUSED) {
+            admission.onIgnored();
+        } else if (diagnosis.blame == Blame.REQUEST) {
+            admission.onSuccess();
+        } else {
+            RetryHint hint = diagnosis.hint;
+            long pause = hint == null || hint.kind == RetryHint.Kind.DO_NOT_RETRY ? -1 : Nanos.of(hint.wait);
+            admission.onFailure(
+                    diagnosis.error, Math.min(pause, settings.maxRetryAfter), diagnosis.is(Trait.RATE_LIMIT));
+        }
+    }
+
+    /** Returns all that the attempt did, given what an attempt of its call does itself. */
+    Effects effects(Effects own) {
+        return leftOf(own).around(inside);
+    }
+
+    private Effects leftOf(Effects own) {
+        return own.afterFailure(diagnosis.effect == Effect.NONE);
+    }
+
+    /** Returns what the outer layers learn when the call stops on this failure. */
+    InnerStop toStop(boolean gaveUp, boolean isMisleading, Effects own) {
+        Set<Fact> facts = EnumSet.noneOf(Fact.class);
+        if (leftOf(own).areUnrepeatable()) {
+            facts.add(Fact.WRITE_FAILED);
+        }
+        if (isMisleading) {
+            facts.add(Fact.PERMANENT);
+        }
+        if (outOfTime) {
+            facts.add(Fact.OUT_OF_TIME);
+        }
+        InnerStop stop = InnerStop.of(diagnosis.hint, facts, effects(own)).and(inner);
+        return gaveUp || isMisleading ? settings.giveUp.and(stop) : stop;
+    }
+}

@@ -1,0 +1,156 @@
+package io.github.retryreactive;
+
+import io.github.retryreactive.internal.Hints;
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.backoff.BackoffSequence;
+import io.github.retryreactive.internal.loop.Admission;
+import io.github.retryreactive.internal.loop.InnerStop;
+import java.util.IdentityHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** What a call remembers between attempts. Made at the first failure or wait, which most calls never have. */
+final class RetryState {
+    /** As many exact hints in a row as gRPC has attempts. After that they are a floor, or a hint of zero could loop. */
+    private static final int EXACT_HINTS_OBEYED = 5;
+
+    private final Settings settings;
+    private final BackoffSequence backoff;
+    private @Nullable IdentityHashMap<RetryRule, RuleUse> ruleUses;
+
+    @Nullable
+    Diagnosis lastFailure;
+
+    /** How the call stopped, for the layers around it. */
+    InnerStop stop = InnerStop.NONE;
+
+    /** The wait before the next attempt, from {@link #planDelay}. */
+    long delay;
+
+    /** The call's place in a pacer's line, while it waits there. */
+    @Nullable
+    Admission placeInLine;
+
+    long queuedAt;
+
+    /** All the time that the call has spent in a pacer's line, up to its last turn. */
+    long waited;
+
+    /**
+     * What a timeout in an outer layer stands for while this call retries, or null if it is not retrying. It is empty until
+     * the retry of a first attempt that timed out begins, or a layer above with the same timeout would make no retry either.
+     */
+    @Nullable
+    InnerStop retrying;
+
+    /** Whether the retry that is being waited for has yet to pay the budget. */
+    boolean owesBudget;
+
+    /** Whether a server has given this call a hint, after which it is not hedged. */
+    boolean hinted;
+
+    private byte exactHints;
+    private @Nullable RetryHint rivalsHint;
+
+    RetryState(Settings settings) {
+        this.settings = settings;
+        this.backoff = new BackoffSequence(settings.backoff, settings.random);
+    }
+
+    /** Counts afresh. An item alone does not end a run of exact hints. */
+    void restart(boolean lasted) {
+        backoff.restart();
+        ruleUses = null;
+        rivalsHint = null;
+        hinted = false;
+        waited = 0;
+        exactHints = lasted ? 0 : exactHints;
+    }
+
+    /** Keeps what the call must still know of an attempt that failed while another was running. */
+    void noteRivalsFailure(Diagnosis failure) {
+        lastFailure = failure;
+        rivalsHint = failure.hint;
+    }
+
+    /** Returns the stricter of a hint and the one that the other attempt got. */
+    @Nullable
+    RetryHint withRivalsHint(@Nullable RetryHint hint) {
+        RetryHint stricter = Hints.stricter(rivalsHint, hint);
+        rivalsHint = null;
+        hinted |= stricter != null;
+        return stricter;
+    }
+
+    long nextBackoff() {
+        return Nanos.of(backoff.next());
+    }
+
+    /** Counts a retry against a rule's own limit, and returns whether it is within it. */
+    boolean tryUse(RetryRule rule) {
+        if (!rule.parts.isEmpty()) {
+            return rule.parts.stream().distinct().allMatch(this::tryUse);
+        }
+        return !rule.isLimited() || rule.allowsAnotherAfter(useOf(rule).retries++);
+    }
+
+    /**
+     * Draws the wait before the next attempt, in nanoseconds, and keeps it in {@link #delay}.
+     *
+     * @param timeLeft until the nearest time limit
+     */
+    long planDelay(RetryRule rule, @Nullable RetryHint hint, long timeLeft) {
+        delay = Math.min(drawDelay(rule, hint, timeLeft), Nanos.LONGEST_WAIT);
+        return delay;
+    }
+
+    private long drawDelay(RetryRule rule, @Nullable RetryHint hint, long timeLeft) {
+        BackoffSequence sequence = backoffOf(rule);
+        boolean exact = hint != null && hint.kind == RetryHint.Kind.EXACTLY;
+        exactHints = (byte) (exact ? Math.min(exactHints + 1, EXACT_HINTS_OBEYED + 1) : 0);
+        if (hint == null) {
+            return Nanos.of(sequence.next());
+        }
+        long asked = Nanos.of(hint.wait);
+        if (exact && exactHints <= EXACT_HINTS_OBEYED) {
+            sequence.restart();
+            return asked;
+        }
+        long draw = Nanos.of(sequence.next());
+        if (exact || settings.retryAfterMode == RetryAfterMode.AT_LEAST) {
+            return Math.max(asked, draw);
+        }
+        long spread = Nanos.plus(asked, Nanos.plus(draw, Nanos.uniform(0, asked / 5, sequence.random())));
+        // Drawn again rather than clamped, or all who overshoot would return together at the limit.
+        return spread < timeLeft || timeLeft == Nanos.UNLIMITED
+                ? spread
+                : Nanos.uniform(asked, timeLeft, sequence.random());
+    }
+
+    /** For a composite error, the first member whose rule has a backoff of its own decides. */
+    private BackoffSequence backoffOf(RetryRule rule) {
+        for (RetryRule part : rule.parts) {
+            if (part.backoff != null) {
+                return useOf(part).backoff;
+            }
+        }
+        return rule.backoff == null ? backoff : useOf(rule).backoff;
+    }
+
+    private RuleUse useOf(RetryRule rule) {
+        if (ruleUses == null) {
+            ruleUses = new IdentityHashMap<>(2);
+        }
+        return ruleUses.computeIfAbsent(
+                rule,
+                key -> new RuleUse(key.backoff == null ? backoff : new BackoffSequence(key.backoff, settings.random)));
+    }
+
+    private static final class RuleUse {
+        final BackoffSequence backoff;
+        int retries;
+
+        RuleUse(BackoffSequence backoff) {
+            this.backoff = backoff;
+        }
+    }
+}

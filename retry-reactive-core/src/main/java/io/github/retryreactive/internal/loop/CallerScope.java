@@ -1,0 +1,74 @@
+package io.github.retryreactive.internal.loop;
+
+import io.github.retryreactive.internal.Nanos;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Work that some code or another service asked for, with the limits that it set for every call made for it. */
+public final class CallerScope extends Scope {
+    private final LongSupplier clock;
+    private final long since;
+    private final long limit;
+    private final boolean isRetry;
+    private volatile boolean answered;
+    private volatile boolean ended;
+
+    /**
+     * Starts the caller's time.
+     *
+     * @param limit nanoseconds from now, or {@code Nanos.UNLIMITED}
+     * @param isRetry whether the caller is already retrying this work
+     */
+    public CallerScope(@Nullable Scope parent, LongSupplier clock, long limit, boolean isRetry) {
+        super(parent);
+        this.clock = clock;
+        this.since = clock.getAsLong();
+        this.limit = limit;
+        this.isRetry = isRetry;
+    }
+
+    @Override
+    public int number() {
+        return parent == null ? 1 : parent.number();
+    }
+
+    @Override
+    long ownTimeLeft() {
+        return answered || limit == Nanos.UNLIMITED
+                ? Nanos.UNLIMITED
+                : Nanos.left(limit, Nanos.between(since, clock.getAsLong()));
+    }
+
+    @Override
+    boolean isOwnRetry() {
+        return isRetry && !answered;
+    }
+
+    @Override
+    public boolean hasEnded() {
+        return ended;
+    }
+
+    public void end() {
+        ended = true;
+    }
+
+    /** Returns the nanoseconds until the nearest deadline of any caller, or {@code Nanos.UNLIMITED}. */
+    public long untilDeadline() {
+        CallerScope outer = parent == null ? null : parent.caller();
+        return outer == null ? ownTimeLeft() : Math.min(ownTimeLeft(), outer.untilDeadline());
+    }
+
+    /** Returns true if any caller is retrying this work, so that nobody else should retry for it. */
+    public boolean isRetrying() {
+        return nearest(CallerScope.class, CallerScope::isOwnRetry) != null;
+    }
+
+    /**
+     * Lifts this caller's deadline and retry mark, because a good response has begun. Its timeouts covered only the wait
+     * for that, and the response may be a stream that makes calls for hours.
+     */
+    public void onAnswered() {
+        answered = true;
+    }
+}

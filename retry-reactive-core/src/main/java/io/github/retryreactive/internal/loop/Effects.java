@@ -1,0 +1,117 @@
+package io.github.retryreactive.internal.loop;
+
+import io.github.retryreactive.Idempotency;
+import io.github.retryreactive.http.HttpFailure;
+import java.util.EnumSet;
+import org.jspecify.annotations.Nullable;
+
+/** What some calls have done that lasts, and that bears on whether an outer layer may run them again. Immutable. */
+public final class Effects {
+    public static final Effects NONE = new Effects(EnumSet.noneOf(Kind.class));
+
+    public enum Kind {
+        /** A write that is not safe to repeat has begun, and may have been done. */
+        WRITE,
+        /** Such a write failed, and nothing proves that it had no effect. */
+        FAILED_WRITE,
+        /** A request was sent that is safe by its method or its key. */
+        SAFE_REQUEST,
+        /** A request was sent that the user declared safe to repeat. */
+        DECLARED_SAFE,
+        /** A request's body was used up, and cannot be sent again. */
+        BODY_SPENT,
+        /** A request was sent for which the user allowed one attempt only. */
+        NO_RETRIES,
+        /** There was more than one request or write. */
+        SEVERAL_CALLS,
+        /**
+         * There were several writes, or one that began after its attempt had been subscribed to. In a stream these were made
+         * for its messages, and not to open it.
+         */
+        MESSAGE_WRITES
+    }
+
+    private final EnumSet<Kind> kinds;
+
+    private Effects(EnumSet<Kind> kinds) {
+        this.kinds = kinds;
+    }
+
+    /**
+     * Returns the effects of an attempt itself, while it runs and once it has succeeded.
+     *
+     * @param request what an HTTP client is sending; null for an operator, which cannot tell
+     */
+    public static Effects of(@Nullable HttpFailure request, Idempotency idempotency) {
+        if (request == null) {
+            return idempotency == Idempotency.NEVER ? NONE.with(Kind.WRITE) : NONE;
+        }
+        boolean writes = idempotency == Idempotency.NEVER || !request.isSafeToRepeat(Idempotency.BY_METHOD);
+        Kind byMethod = writes ? Kind.WRITE : Kind.SAFE_REQUEST;
+        Effects effects = NONE.with(request.isSafeToRepeat(Idempotency.NEVER) ? Kind.DECLARED_SAFE : byMethod);
+        effects = request.isReplayable() ? effects : effects.with(Kind.BODY_SPENT);
+        return request.wasGivenUpOn() ? effects.with(Kind.NO_RETRIES) : effects;
+    }
+
+    public boolean has(Kind kind) {
+        return kinds.contains(kind);
+    }
+
+    public boolean isEmpty() {
+        return kinds.isEmpty();
+    }
+
+    /** Returns true if running the calls again could do harm, and not just waste work. */
+    public boolean areUnrepeatable() {
+        return has(Kind.WRITE) || has(Kind.FAILED_WRITE) || has(Kind.BODY_SPENT);
+    }
+
+    /** Returns what is left of an attempt's own effects once it has failed. */
+    public Effects afterFailure(boolean hadNoEffect) {
+        Effects rest = without(Kind.SAFE_REQUEST).without(Kind.WRITE);
+        return has(Kind.WRITE) && !hadNoEffect ? rest.with(Kind.FAILED_WRITE) : rest;
+    }
+
+    /** Returns the effects of a write that was cancelled before its answer, which nobody can vouch for. */
+    public Effects cutShort() {
+        return with(Kind.FAILED_WRITE);
+    }
+
+    /** Adds the effects of the calls inside an attempt to its own. A write with others inside it is still one write. */
+    public Effects around(Effects inside) {
+        return union(areUnrepeatable() ? inside.without(Kind.MESSAGE_WRITES) : inside);
+    }
+
+    /** Returns these effects for a call that began after the attempt around it had been subscribed to. */
+    public Effects late() {
+        return areUnrepeatable() ? with(Kind.MESSAGE_WRITES) : this;
+    }
+
+    /** Adds the effects of another call. */
+    Effects beside(Effects other) {
+        Effects both =
+                isEmpty() || other.isEmpty() ? union(other) : union(other).with(Kind.SEVERAL_CALLS);
+        both = areUnrepeatable() && other.areUnrepeatable() ? both.with(Kind.MESSAGE_WRITES) : both;
+        // A rule can vouch for the write that ended the attempt, but not for a second one.
+        return has(Kind.FAILED_WRITE) && other.has(Kind.FAILED_WRITE) ? both.with(Kind.WRITE) : both;
+    }
+
+    /** Merges two accounts that may be of the same calls. */
+    public Effects union(Effects other) {
+        if (kinds.containsAll(other.kinds)) {
+            return this;
+        }
+        EnumSet<Kind> all = kinds.clone();
+        all.addAll(other.kinds);
+        return new Effects(all);
+    }
+
+    private Effects with(Kind kind) {
+        return union(new Effects(EnumSet.of(kind)));
+    }
+
+    public Effects without(Kind kind) {
+        EnumSet<Kind> rest = kinds.clone();
+        return rest.remove(kind) ? new Effects(rest) : this;
+    }
+}

@@ -1,0 +1,84 @@
+package io.github.retryreactive.internal.loop;
+
+import io.github.retryreactive.RetryHint;
+import io.github.retryreactive.internal.Hints;
+import io.github.retryreactive.internal.pacer.Line;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** How an inner call ended on one failure, as the layers around it need to know. Immutable. */
+public final class InnerStop {
+    public static final InnerStop NONE = new InnerStop(null, null, null, Collections.emptySet(), Effects.NONE);
+
+    /** All that is known of a write whose failure no rule has seen, and which no rule can vouch for. */
+    public static final InnerStop FAILED_WRITE = of(null, EnumSet.of(Fact.WRITE_FAILED), Effects.NONE);
+
+    public enum Fact {
+        /** The call retried the failure as far as it would. */
+        GAVE_UP,
+        /** The failure is not transient, although its error looks so. */
+        PERMANENT,
+        /** The failure is that of a write which may have been done. */
+        WRITE_FAILED,
+        /** A caller's deadline left the call too little time, which says nothing about any service. */
+        OUT_OF_TIME
+    }
+
+    /** The policy that gave up, if one did and it is known. */
+    public final @Nullable String policyName;
+
+    /** That policy's pacer. */
+    public final @Nullable Line line;
+
+    /** What the server said about retrying. */
+    public final @Nullable RetryHint hint;
+
+    /** What the call's last attempt did. */
+    public final Effects effects;
+
+    private final Set<Fact> facts;
+
+    private InnerStop(
+            @Nullable String policyName,
+            @Nullable Line line,
+            @Nullable RetryHint hint,
+            Set<Fact> facts,
+            Effects effects) {
+        this.policyName = policyName;
+        this.line = line;
+        this.hint = hint;
+        this.facts = facts;
+        this.effects = effects;
+    }
+
+    public static InnerStop giveUp(@Nullable String policyName, @Nullable Line line) {
+        return new InnerStop(policyName, line, null, EnumSet.of(Fact.GAVE_UP), Effects.NONE);
+    }
+
+    public static InnerStop of(@Nullable RetryHint hint, Set<Fact> facts, Effects effects) {
+        return new InnerStop(null, null, hint, facts, effects);
+    }
+
+    public boolean is(Fact fact) {
+        return facts.contains(fact);
+    }
+
+    public boolean isEmpty() {
+        return hint == null && facts.isEmpty() && effects.isEmpty();
+    }
+
+    /** Merges two stops that belong to one failure. If both gave up, this one's policy is named. */
+    public InnerStop and(InnerStop other) {
+        if (other.isEmpty()) {
+            return this;
+        }
+        Set<Fact> all = EnumSet.noneOf(Fact.class);
+        all.addAll(facts);
+        all.addAll(other.facts);
+        InnerStop named = policyName != null ? this : other;
+        return new InnerStop(
+                named.policyName, named.line, Hints.stricter(hint, other.hint), all, effects.union(other.effects));
+    }
+}

@@ -1,0 +1,156 @@
+package io.github.retryreactive.internal.loop;
+
+import io.github.retryreactive.internal.failure.Composites;
+import io.github.retryreactive.internal.loop.Decider.Reach;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds the inner call, if any, whose failure an attempt ended with. That is a call whose error is among the failure's
+ * causes, or a call whose error this thread is delivering, so that the user's code must have replaced it.
+ *
+ * <p>An inner call normally reports to the attempt's {@link Scope}, which no other call can see. The scope does not reach
+ * it under {@code retryWhen}, or in RxJava behind a thread hop. For those there is a fallback, which could also match a
+ * call that is not nested at all. So it trusts only what is unlikely to be shared: an error that one HTTP request or one
+ * timeout made, and a delivery that is under way. An attempt never sees a stop from before it began.
+ */
+public final class InnerStops {
+    private static final AtomicInteger COUNT = new AtomicInteger();
+    private static final ByError<Note> BY_ERROR = new ByError<>();
+    private static final ThreadLocal<@Nullable Delivery> DELIVERY = new ThreadLocal<>();
+
+    private InnerStops() {}
+
+    static int countSoFar() {
+        return COUNT.get();
+    }
+
+    /**
+     * Reports that a call stops on an error.
+     *
+     * @param isOwnError whether the error was made for this call alone, so that the fallback may go by it
+     */
+    public static void report(
+            Throwable error, InnerStop stop, boolean isOwnError, Decider.Host host, @Nullable Scope outer) {
+        if (outer != null) {
+            outer.report(retries -> retries.onStop(error, stop));
+        }
+        if (isOwnError && !stop.isEmpty()) {
+            BY_ERROR.put(error, new Note(stop, host.reach()));
+        }
+    }
+
+    /** Passes on the error, or the failed response, of a call that has stopped. */
+    public static void deliver(
+            Runnable signal,
+            Throwable error,
+            InnerStop stop,
+            Decider.Host host,
+            boolean isRequest,
+            @Nullable Scope outer) {
+        Delivery before = DELIVERY.get();
+        DELIVERY.set(new Delivery(error, stop, host, isRequest, outer));
+        try {
+            signal.run();
+        } finally {
+            DELIVERY.set(before);
+        }
+    }
+
+    /**
+     * Notes that a call begins. If this thread is delivering the error of a call beside it, that error has been handled. A
+     * handler may look something up and still fail, so only another write shows that for a write's error.
+     */
+    public static void onCallBegun(Scope outer, Decider call) {
+        Delivery delivery = DELIVERY.get();
+        if (delivery == null || !delivery.isBeside(outer)) {
+            return;
+        }
+        if (delivery.stop.is(InnerStop.Fact.WRITE_FAILED) && !call.isWrite()) {
+            DELIVERY.set(new Delivery(delivery.error, InnerStop.FAILED_WRITE, delivery.host, false, delivery.outer));
+        } else {
+            DELIVERY.remove();
+        }
+    }
+
+    /**
+     * Returns the stop behind an attempt's error.
+     *
+     * @param isRequest whether the attempt is an HTTP client's, whose scope reaches all that runs inside it
+     * @param isDistinctive whether the error names an HTTP request or is a timeout
+     */
+    public static InnerStop behind(
+            Throwable error, AttemptRecord attempt, Decider.Host host, boolean isRequest, boolean isDistinctive) {
+        InnerRetries retries = attempt.innerRetries();
+        if (retries == null && countSoFar() == attempt.stopsBefore) {
+            return InnerStop.NONE;
+        }
+        Set<Throwable> parts = Composites.partsOf(error);
+        InnerStop found = InnerStop.NONE;
+        for (Throwable part : parts) {
+            InnerStop reported = retries == null ? null : retries.stopOn(part);
+            Note note = reported != null || isRequest ? null : BY_ERROR.get(part);
+            if (reported != null) {
+                found = found.and(reported);
+            } else if (note != null && note.isAfter(attempt)) {
+                // With a Context on both sides, the scope is missed only if the chain leaves Reactor and comes back.
+                boolean bothHaveContext = note.reach == Reach.CONTEXT && host.reach() == Reach.CONTEXT;
+                found = bothHaveContext && !isDistinctive ? found : found.and(note.stop);
+            }
+        }
+        Delivery delivery = DELIVERY.get();
+        boolean delivered = delivery != null
+                && delivery.isAfter(attempt)
+                && (delivery.isInside(attempt) || (!isRequest && delivery.mayBeInside(host, parts)));
+        return delivered ? found.and(Objects.requireNonNull(delivery).stop) : found;
+    }
+
+    private static class Note {
+        final InnerStop stop;
+        final Reach reach;
+        private final int number = COUNT.incrementAndGet();
+
+        Note(InnerStop stop, Reach reach) {
+            this.stop = stop;
+            this.reach = reach;
+        }
+
+        final boolean isAfter(AttemptRecord attempt) {
+            return number - attempt.stopsBefore > 0;
+        }
+    }
+
+    private static final class Delivery extends Note {
+        private final Throwable error;
+        private final Decider.Host host;
+        private final boolean isRequest;
+        private final @Nullable Scope outer;
+
+        Delivery(Throwable error, InnerStop stop, Decider.Host host, boolean isRequest, @Nullable Scope outer) {
+            super(stop, host.reach());
+            this.error = error;
+            this.host = host;
+            this.isRequest = isRequest;
+            this.outer = outer;
+        }
+
+        boolean isInside(AttemptRecord attempt) {
+            return outer != null && outer.isWithin(attempt);
+        }
+
+        boolean isBeside(Scope other) {
+            AttemptRecord running = outer == null ? null : outer.nearest(AttemptRecord.class, at -> !at.hasEnded());
+            return running != null && other.isWithin(running);
+        }
+
+        /** A different error may come from a handler that fails an unrelated call, so it counts only where it must. */
+        boolean mayBeInside(Decider.Host other, Set<Throwable> itsErrors) {
+            return other.mayEnclose(host)
+                    && (other.reach() == Reach.NONE
+                            || itsErrors.contains(error)
+                            || (isRequest && stop.effects.areUnrepeatable()));
+        }
+    }
+}

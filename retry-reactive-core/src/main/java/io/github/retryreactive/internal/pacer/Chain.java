@@ -1,0 +1,57 @@
+package io.github.retryreactive.internal.pacer;
+
+import org.jspecify.annotations.Nullable;
+
+/** A queue of turns that carry their own links, so that any of them can leave in constant time. Not thread-safe. */
+final class Chain {
+    private @Nullable Turn first;
+    private @Nullable Turn last;
+    private int size;
+
+    @Nullable
+    Turn first() {
+        return first;
+    }
+
+    int size() {
+        return size;
+    }
+
+    void add(Turn member) {
+        member.before = last;
+        if (last == null) {
+            first = member;
+        } else {
+            last.after = member;
+        }
+        last = member;
+        size++;
+    }
+
+    void addFirst(Turn member) {
+        member.after = first;
+        if (first == null) {
+            last = member;
+        } else {
+            first.before = member;
+        }
+        first = member;
+        size++;
+    }
+
+    void remove(Turn member) {
+        if (member.before == null) {
+            first = member.after;
+        } else {
+            member.before.after = member.after;
+        }
+        if (member.after == null) {
+            last = member.before;
+        } else {
+            member.after.before = member.before;
+        }
+        member.before = null;
+        member.after = null;
+        size--;
+    }
+}

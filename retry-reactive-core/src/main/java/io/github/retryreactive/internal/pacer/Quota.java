@@ -1,0 +1,60 @@
+package io.github.retryreactive.internal.pacer;
+
+/**
+ * What the server's rate-limit headers allow. The server may not have counted the attempts that it has yet to answer,
+ * so they are taken off what it reports. Once the quota has been renewed, one attempt goes ahead to learn its new size.
+ * Not thread-safe.
+ */
+final class Quota {
+    /** How long an attempt that is never answered can hold back the others after the quota has been renewed. */
+    private static final long LONGEST_SILENCE = 10_000_000_000L;
+
+    private boolean known;
+    private long remaining;
+    private long renewedAt;
+    private long startsAtReport;
+    private long lastStartAt;
+
+    boolean isKnown() {
+        return known;
+    }
+
+    boolean isUsedUp(long now) {
+        return known && remaining <= 0 && now < renewedAt;
+    }
+
+    long dueAt(long unanswered) {
+        if (!known || remaining > unanswered) {
+            return 0;
+        }
+        return unanswered == 0 ? renewedAt : Math.max(renewedAt, lastStartAt + LONGEST_SILENCE);
+    }
+
+    void onStart(long now) {
+        lastStartAt = now;
+    }
+
+    /**
+     * Takes in one answer's headers.
+     *
+     * @param number the attempt's place among all starts
+     * @param starts how many attempts have started so far
+     */
+    void onReport(long number, long starts, long reported, long renewal) {
+        // Answers overtake each other. A higher figure is news only if its attempt started after the last report came.
+        if (!known || number > startsAtReport || reported < remaining) {
+            known = true;
+            remaining = reported;
+            renewedAt = renewal;
+            startsAtReport = starts;
+        }
+    }
+
+    /** Takes in an attempt that ended without such headers, and which the server may have counted. */
+    void onNoReport(long now, long number) {
+        remaining = Math.max(0, remaining - 1);
+        if (now >= renewedAt && number > startsAtReport) {
+            known = false;
+        }
+    }
+}
