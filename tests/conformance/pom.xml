@@ -13,6 +13,10 @@
   <name>retry-conformance</name>
   <description>Tests that span the adapters.</description>
 
+  <properties>
+    <test.jvm.args>-Djava.util.logging.config.file=src/test/resources/logging.properties</test.jvm.args>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.github.retryreactive</groupId>
