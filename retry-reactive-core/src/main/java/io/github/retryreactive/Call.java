@@ -9,6 +9,7 @@ import io.github.retryreactive.internal.limit.HedgeTiming;
 import io.github.retryreactive.internal.log.Log;
 import io.github.retryreactive.internal.loop.Admission;
 import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.BodyState;
 import io.github.retryreactive.internal.loop.CallerScope;
 import io.github.retryreactive.internal.loop.Decider;
 import io.github.retryreactive.internal.loop.Effects;
@@ -566,9 +567,9 @@ final class Call implements Decider {
     }
 
     @Override
-    public void onBodyOpen(boolean isOpen) {
+    public void onBody(BodyState body) {
         if (outer != null) {
-            outer.report(retries -> retries.onWritesBodyOpen(this, isOpen));
+            outer.report(retries -> retries.onWritesBody(this, body));
         }
     }
 

@@ -93,8 +93,8 @@ public interface Decider extends CallContext {
     /** Reports that a write was cancelled before its whole answer had come. Thread-safe. */
     void onWriteCut();
 
-    /** Reports whether a write's body is yet to end. A timeout's cancellation may miss the body, or find it failing. Thread-safe. */
-    void onBodyOpen(boolean isOpen);
+    /** Reports on a write's body, because a timeout's cancellation may miss the body, or find it failing. Thread-safe. */
+    void onBody(BodyState body);
 
     /** Reports that a write's response failed after its attempt had ended. Thread-safe. */
     void onBodyFailed(Throwable error);

@@ -2,9 +2,7 @@ package io.github.retryreactive.internal.loop;
 
 import io.github.retryreactive.RetryHint;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +24,7 @@ public final class InnerRetries {
     private final Map<InnerStop, Integer> retrying = new HashMap<>(2);
 
     /** The writes whose response's body is yet to end. */
-    private final Set<Decider> openWrites = new HashSet<>(2);
+    private final Map<Decider, BodyState> openWrites = new HashMap<>(2);
 
     private InnerStop latestGiveUp = InnerStop.NONE;
 
@@ -66,11 +64,11 @@ public final class InnerRetries {
         writeEndedAt = writeCutAt;
     }
 
-    public synchronized void onWritesBodyOpen(Decider write, boolean isOpen) {
-        if (isOpen) {
-            openWrites.add(write);
-        } else {
+    public synchronized void onWritesBody(Decider write, BodyState body) {
+        if (body == BodyState.ENDED) {
             openWrites.remove(write);
+        } else {
+            openWrites.put(write, body);
         }
     }
 
@@ -94,9 +92,9 @@ public final class InnerRetries {
         return now - bodyFailedAt < ON_ITS_WAY || (isTimeout && unfinished);
     }
 
-    /** Returns true if a write has failed or been cut short at any time, even in its response's body. */
+    /** Returns true if a write has failed or been cut short at any time, or a reader is still waiting for its body. */
     public synchronized boolean lostAWritesAnswer() {
-        return writeEndedAt >= 0;
+        return writeEndedAt >= 0 || openWrites.containsValue(BodyState.BEING_READ);
     }
 
     synchronized void onStop(Throwable error, InnerStop stop) {

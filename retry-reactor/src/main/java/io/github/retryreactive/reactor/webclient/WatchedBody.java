@@ -2,6 +2,7 @@ package io.github.retryreactive.reactor.webclient;
 
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.log.Log;
+import io.github.retryreactive.internal.loop.BodyState;
 import io.github.retryreactive.internal.loop.Decider;
 import io.github.retryreactive.internal.loop.GapTimer;
 import io.github.retryreactive.internal.loop.Timer;
@@ -108,9 +109,7 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> implements 
         @Override
         public void onSubscribe(Subscription subscription) {
             upstream = subscription;
-            if (write != null) {
-                write.onBodyOpen(true);
-            }
+            report(BodyState.BEING_READ);
             reader.onSubscribe(this);
             start();
         }
@@ -145,6 +144,8 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> implements 
 
         @Override
         public void onComplete() {
+            // First, or a reader that cancels on another thread could go on while the body still counts as being read.
+            report(BodyState.ENDED);
             if (stop()) {
                 reportEnd();
                 reader.onComplete();
@@ -209,11 +210,15 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> implements 
         }
 
         private void reportEnd() {
-            if (write != null) {
-                write.onBodyOpen(false);
-            }
+            report(BodyState.ENDED);
             if (onEnd != null) {
                 onEnd.run();
+            }
+        }
+
+        private void report(BodyState state) {
+            if (write != null) {
+                write.onBody(state);
             }
         }
     }

@@ -1,5 +1,6 @@
 package io.github.retryreactive.rxjava.retrofit;
 
+import io.github.retryreactive.internal.loop.BodyState;
 import io.github.retryreactive.internal.loop.Decider;
 import java.io.IOException;
 import okhttp3.MediaType;
@@ -24,6 +25,9 @@ final class WatchedBody extends ResponseBody {
     private volatile boolean beingRead;
     private volatile boolean ended;
 
+    /** The thread that got the response or its latest bytes, or null while a read is waiting for more. */
+    private volatile @Nullable Thread served = Thread.currentThread();
+
     /**
      * @param onEnd runs, perhaps more than once, when the body is read to its end, fails or is closed
      * @param write the call to tell if the body fails or is cut, because it answers a write
@@ -38,10 +42,9 @@ final class WatchedBody extends ResponseBody {
 
             @Override
             public long read(Buffer sink, long byteCount) throws IOException {
-                if (!beingRead) {
-                    beingRead = true;
-                    reportOpen(true); // Again, since a disposal may have ended it.
-                }
+                served = null;
+                beingRead = true;
+                report(BodyState.BEING_READ); // Each time, since a disposal may have ended it.
                 long count = -1;
                 try {
                     count = bytesRead == limit ? -1 : super.read(sink, Math.min(byteCount, limit - bytesRead));
@@ -54,6 +57,7 @@ final class WatchedBody extends ResponseBody {
                     }
                     throw thrown;
                 } finally {
+                    served = Thread.currentThread();
                     if (count < 0 || bytesRead == body.contentLength()) {
                         end();
                     }
@@ -72,29 +76,33 @@ final class WatchedBody extends ResponseBody {
         if (body.contentLength() == 0) {
             end();
         } else {
-            reportOpen(true);
+            report(BodyState.UNREAD);
         }
     }
 
     /** Leaves the body open, since a subscriber may dispose as it takes its item, and then read. */
     void onDisposed() {
-        if (!beingRead) {
-            end();
+        // A reader that disposes on the thread that was just served has all that it wants.
+        if (served == Thread.currentThread()) {
+            report(BodyState.ENDED);
         } else if (!ended && write != null) {
             write.onWriteCut();
+        }
+        if (!beingRead) {
+            end();
         }
     }
 
     private void end() {
         ended = true;
-        reportOpen(false);
+        report(BodyState.ENDED);
         onEnd.run();
     }
 
     /** Behind {@code observeOn}, a timeout disposes only the reader's task, and this body never hears of it. */
-    private void reportOpen(boolean isOpen) {
+    private void report(BodyState state) {
         if (write != null) {
-            write.onBodyOpen(isOpen);
+            write.onBody(state);
         }
     }
 

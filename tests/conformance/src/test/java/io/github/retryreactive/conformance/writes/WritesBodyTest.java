@@ -13,12 +13,15 @@ import io.github.retryreactive.reactor.ReactorRetry;
 import io.github.retryreactive.reactor.webclient.WebClientRetry;
 import io.github.retryreactive.rxjava.RxRetry;
 import io.github.retryreactive.rxjava.retrofit.RetrofitRetry;
+import io.reactivex.rxjava3.core.Completable;
+import io.reactivex.rxjava3.core.Flowable;
 import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.observers.TestObserver;
 import io.reactivex.rxjava3.plugins.RxJavaPlugins;
 import io.reactivex.rxjava3.schedulers.TestScheduler;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import okhttp3.OkHttpClient;
 import okhttp3.Protocol;
 import okhttp3.Response;
@@ -206,33 +209,79 @@ class WritesBodyTest {
             default -> Flux.empty();
         };
 
-        post(chunk().concatWith(rest))
+        poll(post(chunk().concatWith(rest))
                 .bodyToMono(String.class)
                 .timeout(ofSeconds(1), clock)
                 .onErrorReturn("pending")
-                .delayElement(ofSeconds(5), clock)
-                .transform(ReactorRetry.of(POLLING).scheduler(clock).transformerRetryingOn(any -> true))
-                .subscribe();
-        clock.advanceTimeBy(ofMinutes(1));
-
+                .delayElement(ofSeconds(5), clock));
         assertThat(posts).hasValue(expectedPosts);
+    }
+
+    @Test
+    void norWhileItsStalledBodyIsBeingClosed() {
+        client = CLIENT.toBuilder().idleTimeout(ofSeconds(2)).build();
+        poll(Mono.defer(() -> {
+            Sinks.Empty<Void> closing = Sinks.empty();
+            Flux<DataBuffer> stalled = Flux.<DataBuffer>never().doOnCancel(closing::tryEmitEmpty);
+            return post(stalled).bodyToMono(String.class).timeout(closing.asMono(), Mono.just("pending"));
+        }));
+        assertThat(posts).hasValue(1);
     }
 
     @ParameterizedTest
     @CsvSource({"false, 3", "true, 1"})
     void andLikewiseWithAStreamingBodyInRetrofit(boolean isReset, int expectedPosts) {
-        streamingPost(() -> {
+        poll(streamingPost(() -> {
                     if (isReset) {
                         throw new IOException("reset");
                     }
                     return -1L;
                 })
-                .onErrorReturnItem("pending")
-                .compose(RxRetry.of(POLLING).scheduler(rxClock).transformerRetryingOn(any -> true))
-                .subscribe(new TestObserver<>());
-        rxClock.advanceTimeBy(1, MINUTES);
-
+                .onErrorReturnItem("pending"));
         assertThat(posts).hasValue(expectedPosts);
+    }
+
+    @Test
+    void pollingSeesAStreamingBodyStallBehindAThreadHop() {
+        Single<ResponseBody> post = streamingBody(() -> {
+            rxClock.advanceTimeBy(100, MILLISECONDS);
+            return -1L;
+        });
+        poll(post.observeOn(rxClock)
+                .map(ResponseBody::string)
+                .timeout(100, MILLISECONDS, rxClock)
+                .onErrorReturnItem("pending"));
+        assertThat(posts).hasValue(1);
+    }
+
+    @Test
+    void andOneThatATimeoutCancelsBeforeItsReaderBegins() {
+        // The timeout comes on another thread than the response, as on real schedulers.
+        Completable timeout = Completable.create(signal -> {
+            Thread timer = new Thread(signal::onComplete);
+            timer.start();
+            timer.join();
+        });
+        poll(streamingBody(() -> -1L)
+                .flatMapPublisher(body -> Flowable.<String>never())
+                .takeUntil(timeout.delaySubscription(1, SECONDS, rxClock).toFlowable())
+                .last("pending"));
+        assertThat(posts).hasValue(1);
+    }
+
+    @Test
+    void pollingGoesOnIfTheReaderOfAStreamingBodyHasHadEnough() {
+        poll(streamingBody(() -> 1L)
+                .flatMapPublisher(body -> Flowable.<Byte>generate(
+                        bytes -> bytes.onNext(body.source().readByte())))
+                .firstOrError());
+        assertThat(posts).hasValue(3);
+    }
+
+    @Test
+    void orIfItNeverLooksAtTheBody() {
+        poll(streamingBody(() -> 1L));
+        assertThat(posts).hasValue(3);
     }
 
     private static Flux<DataBuffer> chunk() {
@@ -290,7 +339,9 @@ class WritesBodyTest {
         ForwardingSource source = new ForwardingSource(new Buffer()) {
             @Override
             public long read(Buffer sink, long count) throws IOException {
-                return read.bytes();
+                long bytes = read.bytes();
+                sink.write(new byte[(int) Math.max(0, bytes)]);
+                return bytes;
             }
         };
         return ResponseBody.create(Okio.buffer(source), null, -1);
@@ -305,12 +356,25 @@ class WritesBodyTest {
     }
 
     private void consume(Single<?> step) {
+        runTracked(() -> Single.timer(1, MILLISECONDS, rxClock)
+                .flatMap(message -> step)
+                .compose(RxRetry.transformer(CONSUMER, rxClock)));
+    }
+
+    private <T> void poll(Mono<T> status) {
+        status.transform(ReactorRetry.of(POLLING).scheduler(clock).transformerRetryingOn(any -> true))
+                .subscribe();
+        clock.advanceTimeBy(ofMinutes(1));
+    }
+
+    private <T> void poll(Single<T> status) {
+        runTracked(() -> status.compose(RxRetry.of(POLLING).scheduler(rxClock).transformerRetryingOn(any -> true)));
+    }
+
+    private void runTracked(Supplier<Single<?>> call) {
         RxRetry.trackSchedulers();
         try {
-            Single.timer(1, MILLISECONDS, rxClock)
-                    .flatMap(message -> step)
-                    .compose(RxRetry.transformer(CONSUMER, rxClock))
-                    .subscribe(new TestObserver<Object>());
+            call.get().subscribe(new TestObserver<Object>());
             rxClock.advanceTimeBy(1, MINUTES);
         } finally {
             RxJavaPlugins.reset();
