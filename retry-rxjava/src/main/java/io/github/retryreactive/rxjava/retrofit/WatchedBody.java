@@ -66,6 +66,9 @@ final class WatchedBody extends ResponseBody {
 
             @Override
             public void close() throws IOException {
+                if (served == null && write != null) {
+                    write.onWriteCut();
+                }
                 try {
                     super.close();
                 } finally {

@@ -255,6 +255,19 @@ class WritesBodyTest {
     }
 
     @Test
+    void andOneThatIsClosedWhileAReadIsWaiting() {
+        Single<ResponseBody> post = streamingBody(() -> {
+            rxClock.advanceTimeBy(100, MILLISECONDS);
+            return -1L;
+        });
+        poll(post.flatMap(body ->
+                        Single.using(() -> body, open -> Single.fromCallable(open::string), ResponseBody::close))
+                .timeout(100, MILLISECONDS, rxClock)
+                .onErrorReturnItem("pending"));
+        assertThat(posts).hasValue(1);
+    }
+
+    @Test
     void andOneThatATimeoutCancelsBeforeItsReaderBegins() {
         // The timeout comes on another thread than the response, as on real schedulers.
         Completable timeout = Completable.create(signal -> {
