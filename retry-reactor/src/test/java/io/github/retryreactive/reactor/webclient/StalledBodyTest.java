@@ -53,12 +53,21 @@ class StalledBodyTest extends LeakTest {
     @OnEveryTransport
     void theLast503EndsTheCallAtTheTotalTimeout(Transport over) {
         serve(over, stalled(503));
-        WebClient client = filtered(onVirtualTime(policy().maxAttempts(1).totalTimeout(Duration.ofSeconds(3))));
+        AtomicInteger reads = new AtomicInteger();
+        WebClient client = filtered(onVirtualTime(policy().maxAttempts(1).totalTimeout(Duration.ofSeconds(3))))
+                .mutate()
+                .filter((request, next) -> next.exchange(request)
+                        .map(response -> response.mutate()
+                                .body(body -> body.doOnRequest(count -> reads.incrementAndGet()))
+                                .build()))
+                .build();
 
         CompletableFuture<String> call = text(client.get()).toFuture();
-        advanceOnceScheduled(2, Duration.ofMillis(2_999));
+        // The first chunk must be in: one that is being delivered at the limit puts the timeout off by a millisecond.
+        await(() -> reads.get() >= 2);
+        advanceOnceScheduled(2, Duration.ofSeconds(1));
         // The filter gives up on the body's start on the connection's thread, and then times the rest.
-        await(() -> time.getScheduledTaskCount() >= 3);
+        advanceOnceScheduled(3, Duration.ofMillis(1_999));
         assertThat(call).isNotDone();
         time.advanceTimeBy(Duration.ofMillis(1));
 
