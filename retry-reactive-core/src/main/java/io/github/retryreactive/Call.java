@@ -25,7 +25,7 @@ import io.github.retryreactive.internal.pacer.Nesting;
 import io.github.retryreactive.internal.pacer.Turn;
 import io.github.retryreactive.spi.Decision;
 import java.time.Duration;
-import java.util.Collections;
+import java.util.EnumSet;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.RejectedExecutionException;
@@ -577,11 +577,7 @@ final class Call implements Decider {
     public void onBodyFailed(Throwable error) {
         // By the error too, for a retryWhen above.
         InnerStops.report(
-                error,
-                InnerStop.FAILED_WRITE.and(InnerStop.of(null, Collections.emptySet(), ownEffects())),
-                true,
-                host,
-                null);
+                error, InnerStop.of(null, EnumSet.of(InnerStop.Fact.WRITE_FAILED), ownEffects()), true, host, null);
         if (outer != null) {
             outer.report(retries -> retries.onWritesBodyFailed(error));
         }

@@ -152,8 +152,11 @@ final class Settings implements DeciderFactory {
 
     /** Returns the first setting that needs more than one attempt at a time, or a wait before the first. */
     private @Nullable String settingBeyondOneAttemptAtATime() {
-        if (line != null || hedging != null) {
-            return line != null ? "the pacer" : "the hedge";
+        if (line != null) {
+            return "the pacer";
+        }
+        if (hedging != null) {
+            return "the hedge";
         }
         return recipe.idleTimeout != null ? "idleTimeout" : null;
     }
@@ -185,8 +188,11 @@ final class Settings implements DeciderFactory {
     }
 
     private @Nullable String settingBeyondRetryWhen() {
-        if (recipe.attemptTimeout != null || recipe.totalTimeout != null) {
-            return recipe.attemptTimeout != null ? "attemptTimeout" : "totalTimeout";
+        if (recipe.attemptTimeout != null) {
+            return "attemptTimeout";
+        }
+        if (recipe.totalTimeout != null) {
+            return "totalTimeout";
         }
         if (recipe.afterItem != null && recipe.afterItem != AfterItem.CONTINUE) {
             return "afterItem(" + recipe.afterItem + ")";

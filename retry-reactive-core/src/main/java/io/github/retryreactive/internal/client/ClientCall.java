@@ -86,7 +86,8 @@ public abstract class ClientCall implements Surface {
         Turn turn = attempt.turn();
         RateLimit limit = turn == null ? null : RateLimit.tightest(headers);
         if (turn != null && limit != null) {
-            turn.onQuota(attempt.call, limit.remaining(), Math.min(limit.nanosUntilReset(), attempt.longestPause()));
+            turn.onQuota(
+                    attempt.call, limit.remaining(), Math.min(limit.nanosUntilReset(), attempt.call.maxRetryAfter()));
         }
     }
 

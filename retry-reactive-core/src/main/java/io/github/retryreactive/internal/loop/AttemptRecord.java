@@ -236,11 +236,6 @@ public final class AttemptRecord extends Scope implements Next {
         return own != null ? own : fallback;
     }
 
-    /** Returns the longest pause that a response to this attempt may cause. */
-    public long longestPause() {
-        return call.maxRetryAfter();
-    }
-
     /** Returns true, to the first inner call that asks, if a call around it has already earned for the budget. */
     public static boolean claimCredit(Scope outer, RetryBudget budget) {
         AttemptRecord earner = outer.nearest(AttemptRecord.class, at -> at.call.budget() == budget);

@@ -93,7 +93,7 @@ public abstract class Scope implements AttemptScope {
         }
     }
 
-    /** Returns the state of the retries inside this scope, or null if no inner call has failed. */
+    /** Returns the state of the retries inside this scope, or null if no inner call has reported anything. */
     public final @Nullable InnerRetries innerRetries() {
         return retries;
     }

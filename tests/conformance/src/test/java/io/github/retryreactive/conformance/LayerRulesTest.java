@@ -291,7 +291,7 @@ class LayerRulesTest {
 
     @OnSurfaces({TRANSFORMER, STREAM})
     void andOneThatResumes(Rig rig) {
-        UnrelatedCallsTest.track(rig, true);
+        rig.trackSchedulers(true);
         Script rest = rig.script("c .");
         Flux<String> first = Flux.from(rig.script("a +10 b +10 !io"))
                 .concatMap(item -> under(RetryPolicy.transaction(), Flux.just(item), rig));

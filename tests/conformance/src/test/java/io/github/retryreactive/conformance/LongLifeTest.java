@@ -47,7 +47,7 @@ class LongLifeTest {
 
     private static World run(Client client, int seed, boolean always) {
         try (Rig rig = client.rig()) {
-            UnrelatedCallsTest.track(rig, seed % 2 == 0);
+            rig.trackSchedulers(seed % 2 == 0);
             World world = new World(rig, client, new Random(seed), always);
 
             Probe consumer =

@@ -7,6 +7,7 @@ import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.reactor.ReactorRetry;
+import io.github.retryreactive.rxjava.RxRetry;
 import io.reactivex.rxjava3.plugins.RxJavaPlugins;
 import io.reactivex.rxjava3.schedulers.TestScheduler;
 import java.time.Duration;
@@ -146,6 +147,14 @@ final class Rig implements AutoCloseable {
 
     void runOut() {
         advance(LONGER_THAN_ANY_TEST.toMillis());
+    }
+
+    /** The rig sets its own plugins at its first subscription, and the library's must come after them. */
+    void trackSchedulers(boolean tracked) {
+        subscribe(Flux.empty(), 1);
+        if (tracked) {
+            RxRetry.trackSchedulers();
+        }
     }
 
     /** Gives a call a caller's deadline on this rig's clock, in the way that its library takes one. */

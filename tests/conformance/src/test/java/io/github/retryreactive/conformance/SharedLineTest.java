@@ -65,7 +65,7 @@ class SharedLineTest {
 
     /** Stands for time passing before a call, on the rig's own clock. */
     private static Flux<String> after(long millis, Publisher<String> call, Rig rig) {
-        UnrelatedCallsTest.track(rig, true);
+        rig.trackSchedulers(true);
         return rig.surface.is(REACTOR)
                 ? Flux.from(call).delaySubscription(ofMillis(millis))
                 : Flux.from(Flowable.fromPublisher(call).delaySubscription(millis, TimeUnit.MILLISECONDS));

@@ -103,7 +103,7 @@ class UnrelatedCallsTest {
     @ValueSource(booleans = {false, true})
     void twoPostsThatStallAfterACachedTokenAreEachSentOnce(boolean tracked) {
         try (Rig rig = Client.ADAPTER.rig()) {
-            track(rig, tracked);
+            rig.trackSchedulers(tracked);
             Single<String> token =
                     request(Kind.GET, rig.script("+10 token ."), rig).cache();
             List<Script> posts = List.of(rig.script(""), rig.script(""));
@@ -122,7 +122,7 @@ class UnrelatedCallsTest {
     @Test
     void withTrackingAWriteAfterACachedTokenCountsForItsOwnCallAlone() {
         try (Rig rig = Client.ADAPTER.rig()) {
-            track(rig, true);
+            rig.trackSchedulers(true);
             Single<String> token =
                     request(Kind.GET, rig.script("+10 token ."), rig).cache();
             Script read = rig.script("+50 !io", "ok .");
@@ -142,7 +142,7 @@ class UnrelatedCallsTest {
     @ValueSource(booleans = {false, true})
     void aSharedQueueDoesNotKeepTheDeadlineOfItsFirstJob(boolean tracked) {
         try (Rig rig = Client.ADAPTER.rig()) {
-            track(rig, tracked);
+            rig.trackSchedulers(tracked);
             PublishSubject<Single<String>> queue = PublishSubject.create();
             var results = queue.concatMapSingle(job -> job.onErrorReturnItem("failed"))
                     .test();
@@ -165,7 +165,7 @@ class UnrelatedCallsTest {
     @Test
     void withTrackingAWriteBehindSubscribeOnIsNotRepeatedForALaterStep() {
         try (Rig rig = Client.ADAPTER.rig()) {
-            track(rig, true);
+            rig.trackSchedulers(true);
             Script post = rig.script("+10 ok .");
             Single<String> android = request(Kind.POST, post, rig)
                     .subscribeOn(Schedulers.computation())
@@ -181,7 +181,7 @@ class UnrelatedCallsTest {
     @Test
     void withTrackingLayersShareASlotAcrossSubscribeOn() {
         try (Rig rig = Client.ADAPTER.rig()) {
-            track(rig, true);
+            rig.trackSchedulers(true);
             RetryPolicy policy =
                     quick().pacer(Pacer.builder().maxConcurrency(1).build()).build();
             Single<String> hopped =
@@ -194,7 +194,7 @@ class UnrelatedCallsTest {
     @Test
     void trackingKeepsThePluginsThatWereThereAndInstallsItselfOnce() {
         try (Rig rig = Client.ADAPTER.rig()) {
-            track(rig, false);
+            rig.trackSchedulers(false);
             List<String> hooks = new ArrayList<>();
             RxJavaPlugins.setScheduleHandler(task -> {
                 hooks.add("schedule");
@@ -213,14 +213,6 @@ class UnrelatedCallsTest {
             assertThat(hooks).containsExactly("subscribe", "schedule");
             assertThat(installed)
                     .containsExactly(RxJavaPlugins.getScheduleHandler(), RxJavaPlugins.getOnSingleSubscribe());
-        }
-    }
-
-    /** The rig sets its own plugins at its first subscription, and ours must come after them. */
-    static void track(Rig rig, boolean tracked) {
-        rig.subscribe(Flux.empty(), 1);
-        if (tracked) {
-            RxRetry.trackSchedulers();
         }
     }
 }

@@ -163,21 +163,14 @@ class WritesBodyTest {
 
     @Test
     void soDoesOneThatStalls() {
-        consume(streamingPost(() -> {
-                    rxClock.advanceTimeBy(100, MILLISECONDS);
-                    return -1L;
-                })
-                .timeout(100, MILLISECONDS, rxClock));
+        consume(streamingPost(this::stall).timeout(100, MILLISECONDS, rxClock));
 
         assertThat(posts).hasValue(1);
     }
 
     @Test
     void evenBehindAThreadHopWhichTheCancellationDoesNotPass() {
-        Single<ResponseBody> post = streamingBody(() -> {
-            rxClock.advanceTimeBy(100, MILLISECONDS);
-            return -1L;
-        });
+        Single<ResponseBody> post = streamingBody(this::stall);
 
         consume(post.observeOn(rxClock).map(ResponseBody::string).timeout(100, MILLISECONDS, rxClock));
 
@@ -243,10 +236,7 @@ class WritesBodyTest {
 
     @Test
     void pollingSeesAStreamingBodyStallBehindAThreadHop() {
-        Single<ResponseBody> post = streamingBody(() -> {
-            rxClock.advanceTimeBy(100, MILLISECONDS);
-            return -1L;
-        });
+        Single<ResponseBody> post = streamingBody(this::stall);
         poll(post.observeOn(rxClock)
                 .map(ResponseBody::string)
                 .timeout(100, MILLISECONDS, rxClock)
@@ -256,10 +246,7 @@ class WritesBodyTest {
 
     @Test
     void andOneThatIsClosedWhileAReadIsWaiting() {
-        Single<ResponseBody> post = streamingBody(() -> {
-            rxClock.advanceTimeBy(100, MILLISECONDS);
-            return -1L;
-        });
+        Single<ResponseBody> post = streamingBody(this::stall);
         poll(post.flatMap(body ->
                         Single.using(() -> body, open -> Single.fromCallable(open::string), ResponseBody::close))
                 .timeout(100, MILLISECONDS, rxClock)
@@ -295,6 +282,12 @@ class WritesBodyTest {
     void orIfItNeverLooksAtTheBody() {
         poll(streamingBody(() -> 1L));
         assertThat(posts).hasValue(3);
+    }
+
+    /** A read that takes 100 ms, and then finds the body's end. */
+    private long stall() {
+        rxClock.advanceTimeBy(100, MILLISECONDS);
+        return -1L;
     }
 
     private static Flux<DataBuffer> chunk() {
