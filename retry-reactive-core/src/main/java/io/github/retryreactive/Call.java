@@ -9,7 +9,6 @@ import io.github.retryreactive.internal.limit.HedgeTiming;
 import io.github.retryreactive.internal.log.Log;
 import io.github.retryreactive.internal.loop.Admission;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.BodyState;
 import io.github.retryreactive.internal.loop.CallerScope;
 import io.github.retryreactive.internal.loop.Decider;
 import io.github.retryreactive.internal.loop.Effects;
@@ -30,6 +29,7 @@ import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -567,9 +567,16 @@ final class Call implements Decider {
     }
 
     @Override
-    public void onBody(BodyState body) {
+    public void onBodyOpen(BooleanSupplier isAwaited) {
         if (outer != null) {
-            outer.report(retries -> retries.onWritesBody(this, body));
+            outer.report(retries -> retries.onWritesBodyOpen(this, isAwaited));
+        }
+    }
+
+    @Override
+    public void onBodyEnd() {
+        if (outer != null) {
+            outer.report(retries -> retries.onWritesBodyEnd(this));
         }
     }
 

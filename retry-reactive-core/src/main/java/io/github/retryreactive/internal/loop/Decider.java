@@ -4,6 +4,7 @@ import io.github.retryreactive.CallContext;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.internal.limit.HedgeTiming;
 import io.github.retryreactive.spi.Decision;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -93,8 +94,15 @@ public interface Decider extends CallContext {
     /** Reports that a write was cancelled before its whole answer had come. Thread-safe. */
     void onWriteCut();
 
-    /** Reports on a write's body, because a timeout's cancellation may miss the body, or find it failing. Thread-safe. */
-    void onBody(BodyState body);
+    /**
+     * Reports that a write's body is yet to end. A timeout's cancellation may miss the body, or find it failing. Thread-safe.
+     *
+     * @param isAwaited tells the thread that asks whether a reader may still be waiting for more of it
+     */
+    void onBodyOpen(BooleanSupplier isAwaited);
+
+    /** Reports that a write's body was read whole, has failed, or is no longer wanted. Thread-safe. */
+    void onBodyEnd();
 
     /** Reports that a write's response failed after its attempt had ended. Thread-safe. */
     void onBodyFailed(Throwable error);

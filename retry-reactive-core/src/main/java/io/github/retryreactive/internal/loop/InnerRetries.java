@@ -3,6 +3,7 @@ package io.github.retryreactive.internal.loop;
 import io.github.retryreactive.RetryHint;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -23,8 +24,8 @@ public final class InnerRetries {
     /** How many calls of each policy are retrying. An empty key counts those that a timeout does not stand for yet. */
     private final Map<InnerStop, Integer> retrying = new HashMap<>(2);
 
-    /** The writes whose response's body is yet to end. */
-    private final Map<Decider, BodyState> openWrites = new HashMap<>(2);
+    /** The writes whose response's body is yet to end, each with whether a reader is waiting for it. */
+    private final Map<Decider, BooleanSupplier> openWrites = new HashMap<>(2);
 
     private InnerStop latestGiveUp = InnerStop.NONE;
 
@@ -64,12 +65,12 @@ public final class InnerRetries {
         writeEndedAt = writeCutAt;
     }
 
-    public synchronized void onWritesBody(Decider write, BodyState body) {
-        if (body == BodyState.ENDED) {
-            openWrites.remove(write);
-        } else {
-            openWrites.put(write, body);
-        }
+    public synchronized void onWritesBodyOpen(Decider write, BooleanSupplier isAwaited) {
+        openWrites.put(write, isAwaited);
+    }
+
+    public synchronized void onWritesBodyEnd(Decider write) {
+        openWrites.remove(write);
     }
 
     public synchronized void onWritesBodyFailed(Throwable error) {
@@ -94,7 +95,7 @@ public final class InnerRetries {
 
     /** Returns true if a write has failed or been cut short at any time, or a reader is still waiting for its body. */
     public synchronized boolean lostAWritesAnswer() {
-        return writeEndedAt >= 0 || openWrites.containsValue(BodyState.BEING_READ);
+        return writeEndedAt >= 0 || openWrites.values().stream().anyMatch(BooleanSupplier::getAsBoolean);
     }
 
     synchronized void onStop(Throwable error, InnerStop stop) {

@@ -2,7 +2,6 @@ package io.github.retryreactive.reactor.webclient;
 
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.log.Log;
-import io.github.retryreactive.internal.loop.BodyState;
 import io.github.retryreactive.internal.loop.Decider;
 import io.github.retryreactive.internal.loop.GapTimer;
 import io.github.retryreactive.internal.loop.Timer;
@@ -109,7 +108,9 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> implements 
         @Override
         public void onSubscribe(Subscription subscription) {
             upstream = subscription;
-            report(BodyState.BEING_READ);
+            if (write != null) {
+                write.onBodyOpen(() -> true);
+            }
             reader.onSubscribe(this);
             start();
         }
@@ -145,7 +146,7 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> implements 
         @Override
         public void onComplete() {
             // First, or a reader that cancels on another thread could go on while the body still counts as being read.
-            report(BodyState.ENDED);
+            closeWrite();
             if (stop()) {
                 reportEnd();
                 reader.onComplete();
@@ -210,15 +211,15 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> implements 
         }
 
         private void reportEnd() {
-            report(BodyState.ENDED);
+            closeWrite();
             if (onEnd != null) {
                 onEnd.run();
             }
         }
 
-        private void report(BodyState state) {
+        private void closeWrite() {
             if (write != null) {
-                write.onBody(state);
+                write.onBodyEnd();
             }
         }
     }

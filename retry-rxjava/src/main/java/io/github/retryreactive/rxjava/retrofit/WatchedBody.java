@@ -1,6 +1,5 @@
 package io.github.retryreactive.rxjava.retrofit;
 
-import io.github.retryreactive.internal.loop.BodyState;
 import io.github.retryreactive.internal.loop.Decider;
 import java.io.IOException;
 import okhttp3.MediaType;
@@ -44,7 +43,7 @@ final class WatchedBody extends ResponseBody {
             public long read(Buffer sink, long byteCount) throws IOException {
                 served = null;
                 beingRead = true;
-                report(BodyState.BEING_READ); // Each time, since a disposal may have ended it.
+                reportOpen(); // Each time, since a disposal may have ended it.
                 long count = -1;
                 try {
                     count = bytesRead == limit ? -1 : super.read(sink, Math.min(byteCount, limit - bytesRead));
@@ -66,7 +65,7 @@ final class WatchedBody extends ResponseBody {
 
             @Override
             public void close() throws IOException {
-                if (served == null && write != null) {
+                if (isAwaited() && write != null) {
                     write.onWriteCut();
                 }
                 try {
@@ -79,7 +78,7 @@ final class WatchedBody extends ResponseBody {
         if (body.contentLength() == 0) {
             end();
         } else {
-            report(BodyState.UNREAD);
+            reportOpen();
         }
     }
 
@@ -87,7 +86,7 @@ final class WatchedBody extends ResponseBody {
     void onDisposed() {
         // A reader that disposes on the thread that was just served has all that it wants.
         if (served == Thread.currentThread()) {
-            report(BodyState.ENDED);
+            reportEnd();
         } else if (!ended && write != null) {
             write.onWriteCut();
         }
@@ -96,16 +95,28 @@ final class WatchedBody extends ResponseBody {
         }
     }
 
+    /** Returns true if a read is waiting, or another thread has begun to read and not finished. */
+    private boolean isAwaited() {
+        return beingRead && !ended && served != Thread.currentThread();
+    }
+
     private void end() {
         ended = true;
-        report(BodyState.ENDED);
+        reportEnd();
         onEnd.run();
     }
 
     /** Behind {@code observeOn}, a timeout disposes only the reader's task, and this body never hears of it. */
-    private void report(BodyState state) {
+    private void reportOpen() {
+        ended = false;
         if (write != null) {
-            write.onBody(state);
+            write.onBodyOpen(this::isAwaited);
+        }
+    }
+
+    private void reportEnd() {
+        if (write != null) {
+            write.onBodyEnd();
         }
     }
 

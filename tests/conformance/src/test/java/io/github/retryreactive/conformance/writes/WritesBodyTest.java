@@ -15,6 +15,7 @@ import io.github.retryreactive.rxjava.RxRetry;
 import io.github.retryreactive.rxjava.retrofit.RetrofitRetry;
 import io.reactivex.rxjava3.core.Completable;
 import io.reactivex.rxjava3.core.Flowable;
+import io.reactivex.rxjava3.core.Observable;
 import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.observers.TestObserver;
 import io.reactivex.rxjava3.plugins.RxJavaPlugins;
@@ -256,17 +257,39 @@ class WritesBodyTest {
 
     @Test
     void andOneThatATimeoutCancelsBeforeItsReaderBegins() {
-        // The timeout comes on another thread than the response, as on real schedulers.
-        Completable timeout = Completable.create(signal -> {
-            Thread timer = new Thread(signal::onComplete);
-            timer.start();
-            timer.join();
-        });
         poll(streamingBody(() -> -1L)
                 .flatMapPublisher(body -> Flowable.<String>never())
-                .takeUntil(timeout.delaySubscription(1, SECONDS, rxClock).toFlowable())
+                .takeUntil(timeoutOnAnotherThread())
                 .last("pending"));
         assertThat(posts).hasValue(1);
+    }
+
+    @Test
+    void andOneThatATimeoutClosesBetweenTwoReads() {
+        poll(streamingBody(() -> 1L)
+                .flatMapObservable(body -> Observable.using(
+                        () -> body,
+                        open -> Observable.<Byte>never()
+                                .startWithItem(open.source().readByte()),
+                        ResponseBody::close))
+                .ignoreElements()
+                .<String>toFlowable()
+                .takeUntil(timeoutOnAnotherThread())
+                .last("pending"));
+        assertThat(posts).hasValue(1);
+    }
+
+    @Test
+    void pollingGoesOnIfTheReaderClosesTheBodyOnlyAfterItsValue() {
+        poll(streamingBody(() -> 1L)
+                .flatMap(body -> Observable.<Byte, ResponseBody>generate(
+                                () -> body,
+                                (open, bytes) -> {
+                                    bytes.onNext(open.source().readByte());
+                                },
+                                ResponseBody::close)
+                        .firstOrError()));
+        assertThat(posts).hasValue(3);
     }
 
     @Test
@@ -282,6 +305,16 @@ class WritesBodyTest {
     void orIfItNeverLooksAtTheBody() {
         poll(streamingBody(() -> 1L));
         assertThat(posts).hasValue(3);
+    }
+
+    /** Completes after a second, on another thread than the response's, as on real schedulers. */
+    private Flowable<Object> timeoutOnAnotherThread() {
+        Completable timeout = Completable.create(signal -> {
+            Thread timer = new Thread(signal::onComplete);
+            timer.start();
+            timer.join();
+        });
+        return timeout.delaySubscription(1, SECONDS, rxClock).toFlowable();
     }
 
     /** A read that takes 100 ms, and then finds the body's end. */
