@@ -55,6 +55,12 @@
       <version>2.59.7</version>
     </dependency>
     <dependency>
+      <!-- The overload model runs Netflix's limiters. -->
+      <groupId>com.netflix.concurrency-limits</groupId>
+      <artifactId>concurrency-limits-core</artifactId>
+      <version>0.5.4</version>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
       <version>4.7.7</version>

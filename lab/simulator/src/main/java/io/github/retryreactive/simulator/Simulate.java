@@ -10,6 +10,7 @@ import io.github.retryreactive.simulator.model.Layers;
 import io.github.retryreactive.simulator.model.Meltdown;
 import io.github.retryreactive.simulator.model.Waves;
 import io.github.retryreactive.simulator.output.Text;
+import io.github.retryreactive.simulator.overload.Overload;
 import io.github.retryreactive.simulator.storm.Storm;
 import java.io.IOException;
 import java.util.logging.Level;
@@ -37,7 +38,8 @@ import picocli.CommandLine.ScopeType;
             Layers.class,
             Hedging.class,
             Storm.class,
-            Gauntlet.class
+            Gauntlet.class,
+            Overload.class
         })
 public final class Simulate {
     /** Kept here, because a logger that nothing refers to loses its level. */

@@ -11,6 +11,7 @@ import io.github.retryreactive.spi.Decision;
 import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,9 @@ public abstract class Client {
     /** Stands for a 503 and a timeout alike: both are transient, and count against a service in a gate. */
     @SuppressWarnings("StaticAssignmentOfThrowable") // A stack trace for each request would be most of a run's cost.
     private static final IOException UNAVAILABLE = new Unavailable();
+
+    @SuppressWarnings("StaticAssignmentOfThrowable")
+    private static final TimeoutException NO_ANSWER = new TimeoutException("The HTTP client's timeout");
 
     private static final Surface READER = error -> error instanceof Refusal refusal ? refusal.response : null;
 
@@ -66,6 +70,17 @@ public abstract class Client {
 
     public final void refuse(Refusal refusal) {
         raise(layers.length - 1, refusal);
+    }
+
+    /** Ends the request by the innermost policy's timeout, or by the HTTP client's if that policy has none. */
+    public final void timeOut() {
+        Layer innermost = layers[layers.length - 1];
+        Throwable error = NO_ANSWER;
+        if (innermost.call.hasTimeouts()) {
+            innermost.running().onTimedOut();
+            error = innermost.call.timeouts().failureOf(innermost.running(), false);
+        }
+        raise(layers.length - 1, error);
     }
 
     private void enter(int layer) {

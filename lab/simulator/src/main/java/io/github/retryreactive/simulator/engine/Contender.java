@@ -1,6 +1,7 @@
 package io.github.retryreactive.simulator.engine;
 
 import io.github.retryreactive.RetryPolicy;
+import java.time.Duration;
 import java.util.function.Supplier;
 
 /**
@@ -13,6 +14,10 @@ public record Contender(String name, int layers, Supplier<RetryPolicy.Builder> r
 
     public boolean hasBudget() {
         return recipe.get().build().budget().isPresent();
+    }
+
+    public Contender withAttemptTimeout(Duration timeout) {
+        return new Contender(name, layers, () -> recipe.get().attemptTimeout(timeout));
     }
 
     public Contender withoutBudget() {

@@ -3,17 +3,17 @@ package io.github.retryreactive.simulator.engine;
 import io.github.retryreactive.http.HttpFailure;
 import java.util.List;
 
-/** A 429, as a client sees it. */
+/** An error response, as a client sees it. */
 public final class Refusal extends Exception {
     private static final long serialVersionUID = 1L;
 
     final transient HttpFailure response;
 
     /** Takes the seconds in {@code Retry-After}, or zero if there is no such header. */
-    public Refusal(long retryAfter) {
-        super("429", null, false, false);
+    public Refusal(int status, long retryAfter) {
+        super(Integer.toString(status), null, false, false);
         List<String> hint = retryAfter == 0 ? List.of() : List.of(Long.toString(retryAfter));
         this.response = HttpFailure.ofRequest("GET", null)
-                .withResponse(429, name -> name.equalsIgnoreCase("Retry-After") ? hint : List.of());
+                .withResponse(status, name -> name.equalsIgnoreCase("Retry-After") ? hint : List.of());
     }
 }

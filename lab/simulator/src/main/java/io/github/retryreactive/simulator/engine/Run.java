@@ -40,6 +40,11 @@ public final class Run {
         return world;
     }
 
+    /** Draws the nanoseconds that a request takes to reach the service: 2 to 4 ms. */
+    public long trip() {
+        return 2_000_000L + world.nextInt(2_000_000);
+    }
+
     public boolean drewJitter() {
         return drewJitter;
     }

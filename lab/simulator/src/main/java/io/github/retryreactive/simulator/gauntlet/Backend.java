@@ -1,5 +1,6 @@
 package io.github.retryreactive.simulator.gauntlet;
 
+import io.github.retryreactive.simulator.engine.Luck;
 import java.util.Random;
 
 /** A running {@link Service}: it answers requests, on virtual time or behind a socket. Times are seconds. */
@@ -32,7 +33,7 @@ final class Backend {
         if (service.quirk() == Service.Quirk.STRAY_429 && luck.nextDouble() < 0.02) {
             return new Answer(429, REFUSAL_TIME, 0);
         }
-        double work = service.median() * Math.exp(0.3 * luck.nextGaussian());
+        double work = Luck.work(luck, service.median());
         double wait = limiter.refuse(now, work, cost);
         if (wait == 0) {
             return new Answer(200, work, 0);

@@ -41,11 +41,6 @@ final class Batch {
         return backend.score(doneAt / 1e9, lost);
     }
 
-    /** Returns the time that a request takes to reach the service: 2 to 4 ms. */
-    static long trip(Run run) {
-        return 2_000_000L + run.world().nextInt(2_000_000);
-    }
-
     private void takeNext(int process, @Nullable AwsLimiter aws) {
         if (taken++ < service.calls()) {
             events.after(0, new Caller(process, aws)::start);
@@ -65,7 +60,7 @@ final class Batch {
 
         @Override
         protected void send() {
-            Runnable leave = () -> events.after(trip(run), this::arrive);
+            Runnable leave = () -> events.after(run.trip(), this::arrive);
             if (aws == null) {
                 leave.run();
             } else {
@@ -87,7 +82,7 @@ final class Batch {
             }
             switch (answer.status()) {
                 case 200 -> succeed();
-                case 429 -> refuse(new Refusal(kind == Entrant.Kind.THIS_LIBRARY ? answer.retryAfter() : 0));
+                case 429 -> refuse(new Refusal(429, kind == Entrant.Kind.THIS_LIBRARY ? answer.retryAfter() : 0));
                 default -> fail();
             }
         }

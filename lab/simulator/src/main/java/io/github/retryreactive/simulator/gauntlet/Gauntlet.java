@@ -2,23 +2,15 @@ package io.github.retryreactive.simulator.gauntlet;
 
 import io.github.retryreactive.simulator.engine.Contender;
 import io.github.retryreactive.simulator.engine.Run;
-import io.github.retryreactive.simulator.input.PolicyParser;
-import io.github.retryreactive.simulator.input.Values;
-import io.github.retryreactive.simulator.model.ModelCommand;
 import io.github.retryreactive.simulator.output.Progress;
 import io.github.retryreactive.simulator.output.Results;
 import io.github.retryreactive.simulator.output.Series;
 import io.github.retryreactive.simulator.output.Table;
 import io.github.retryreactive.simulator.output.Text;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Random;
-import java.util.SplittableRandom;
-import java.util.function.Function;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -26,18 +18,8 @@ import picocli.CommandLine.Option;
 @Command(
         name = "gauntlet",
         description = "Batches against rate-limited services: who finishes, how soon, how politely?")
-public final class Gauntlet extends ModelCommand {
-    private static final PolicyParser PARSER = new PolicyParser("10", Duration.ofSeconds(1), Duration.ofSeconds(30));
+public final class Gauntlet extends BatchCommand {
     private static final String CELLS = "Each cell is time against the ideal / refusals per 100 calls / calls lost.";
-
-    @Option(names = "--runs", paramLabel = "N", description = "Runs of each batch. Default: 3, or 1 with --random.")
-    private @Nullable Integer runs;
-
-    @Option(names = "--row", paramLabel = "N", description = "Runs only this row of the table, counting from 1.")
-    private @Nullable Integer row;
-
-    @Option(names = "--random", paramLabel = "N", description = "Draws this many services instead of the listed ones.")
-    private @Nullable Integer random;
 
     @Option(names = "--steady", description = "Runs steady traffic through outages and random failures instead.")
     private boolean steady;
@@ -61,22 +43,8 @@ public final class Gauntlet extends ModelCommand {
         } else if (live) {
             runLive(results, progress);
         } else {
-            runBatches(chosen(services()), results, progress);
+            runBatches(chosen(Service.listed(), Service::random), results, progress);
         }
-    }
-
-    private List<Service> services() {
-        if (random == null) {
-            return Service.listed();
-        }
-        Random luck = new Random(seed);
-        return Stream.generate(() -> Service.random(luck))
-                .limit(Values.within("--random", random, 1, 10_000))
-                .toList();
-    }
-
-    private <T> List<T> chosen(List<T> rows) {
-        return row == null ? rows : List.of(rows.get(Values.within("--row", row, 1, rows.size()) - 1));
     }
 
     private List<Entrant> entrants() {
@@ -97,48 +65,26 @@ public final class Gauntlet extends ModelCommand {
         List<Entrant> entrants = entrants();
         String caption = Text.format(
                 "Each process keeps %d calls open. Runs of each batch: %d.\n%s", Service.OPEN_CALLS, runs(), CELLS);
-        Table table = new Table(
-                caption, "Service", entrants.stream().map(Entrant::name).toList());
-        List<List<Optional<Score>>> columns = entrants.stream()
-                .map(entrant -> services.stream()
-                        .map(service -> measure(service, entrant, services.size() == 1, results, progress))
-                        .toList())
-                .toList();
-        for (int i = 0; i < services.size(); i++) {
-            int index = i;
-            table.add(
-                    services.get(i).label(),
-                    columns.stream().map(column -> text(column.get(index))).toList());
-        }
-        table.add("All", summary(columns, Score::meanOf));
-        table.add("Worst of each", summary(columns, Score::worstOf));
-        results.add(table);
-    }
-
-    private static List<String> summary(List<List<Optional<Score>>> columns, Function<List<Score>, Score> sum) {
-        return columns.stream()
-                .map(column -> column.stream().allMatch(Optional::isPresent)
-                        ? sum.apply(column.stream().map(Optional::orElseThrow).toList())
-                                .text()
-                        : "-")
-                .toList();
+        results.add(compare(
+                caption,
+                services,
+                Service::label,
+                entrants,
+                Entrant::name,
+                (service, entrant) -> measure(service, entrant, services.size() == 1, results, progress)));
     }
 
     private Optional<Score> measure(
             Service service, Entrant entrant, boolean charted, Results results, Progress progress) {
         String name = entrant.name() + ": " + service.label();
-        SplittableRandom seeds = new SplittableRandom(seed);
-        return results.attempt(name, () -> {
-            List<Score> scores = new ArrayList<>();
-            while (scores.size() < runs()) {
-                Run run = newRun(entrant.contender(), service.processes(), service.calls(), seeds.nextLong(), progress);
-                Batch batch = new Batch(service, entrant.kind(), run);
-                scores.add(batch.play());
-                if (scores.size() == 1 && (charted || random == null)) {
-                    results.add(Series.of(name, batch.timeline));
-                }
+        return meanOfRuns(name, results, (number, runSeed) -> {
+            Run run = newRun(entrant.contender(), service.processes(), service.calls(), runSeed, progress);
+            Batch batch = new Batch(service, entrant.kind(), run);
+            Score score = batch.play();
+            if (number == 0 && (charted || random == null)) {
+                results.add(Series.of(name, batch.timeline));
             }
-            return Score.meanOf(scores);
+            return score;
         });
     }
 
@@ -182,22 +128,5 @@ public final class Gauntlet extends ModelCommand {
             }
         }
         results.add(table);
-    }
-
-    private Run newRun(Contender contender, int processes, long calls, long runSeed, Progress progress) {
-        return new Run(
-                contender,
-                processes,
-                runSeed,
-                maxRequests(calls),
-                going -> progress.show(() -> Text.format("Request %,d: %s", going.requests(), contender.name())));
-    }
-
-    private int runs() {
-        return runs != null ? Values.within("--runs", runs, 1, 1_000) : random == null ? 3 : 1;
-    }
-
-    private static String text(Optional<Score> score) {
-        return score.map(Score::text).orElse("-");
     }
 }

@@ -1,5 +1,8 @@
 package io.github.retryreactive.simulator.gauntlet;
 
+import static io.github.retryreactive.simulator.engine.Luck.MEAN_OVER_MEDIAN;
+import static io.github.retryreactive.simulator.engine.Luck.between;
+
 import io.github.retryreactive.simulator.output.Text;
 import java.util.List;
 import java.util.Random;
@@ -24,9 +27,6 @@ record Service(
 
     /** The calls that each process keeps open. */
     static final int OPEN_CALLS = 64;
-
-    /** The mean of {@code exp(0.3 * normal)}. */
-    private static final double MEAN_OVER_MEDIAN = Math.exp(0.045);
 
     /** What a service does besides keeping its limit. */
     enum Quirk {
@@ -120,10 +120,5 @@ record Service(
     private static Service row(
             String name, Supplier<Limiter> limiter, boolean hints, double median, int calls, int processes, int ideal) {
         return new Service(name, limiter, hints, median, calls, processes, ideal, Quirk.NONE);
-    }
-
-    /** Every order of magnitude is as likely as any other. */
-    private static double between(Random luck, double low, double high) {
-        return low * Math.pow(high / low, luck.nextDouble());
     }
 }

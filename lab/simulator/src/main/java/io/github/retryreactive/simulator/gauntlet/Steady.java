@@ -2,6 +2,7 @@ package io.github.retryreactive.simulator.gauntlet;
 
 import io.github.retryreactive.simulator.engine.Client;
 import io.github.retryreactive.simulator.engine.EventQueue;
+import io.github.retryreactive.simulator.engine.Luck;
 import io.github.retryreactive.simulator.engine.Run;
 import io.github.retryreactive.simulator.engine.Timeline;
 import io.github.retryreactive.simulator.output.Text;
@@ -97,7 +98,7 @@ final class Steady {
 
         @Override
         protected void send() {
-            events.after(Batch.trip(run), this::arrive);
+            events.after(run.trip(), this::arrive);
         }
 
         private void arrive() {
@@ -107,7 +108,7 @@ final class Steady {
             if (away || run.world().nextDouble() < scenario.failing() || limiter.refuse(seconds(), 0, 1) > 0) {
                 events.after(5_000_000, this::fail);
             } else {
-                events.after((long) (20e6 * Math.exp(0.3 * run.world().nextGaussian())), this::succeed);
+                events.after((long) Luck.work(run.world(), 20e6), this::succeed);
             }
         }
 
