@@ -324,7 +324,8 @@ final class Call implements Decider {
     private FailedAttempt settle(AttemptRecord attempt, Diagnosis failure, boolean wasHealthy) {
         FailedAttempt failed = new FailedAttempt(settings, failure, attempt, host, surface, timeouts, wasHealthy);
         if (attempt.admission != null) {
-            failed.tellOutcome(attempt.admission);
+            long now = host.nanoTime();
+            failed.tellOutcome(attempt.admission, Nanos.between(attempt.startedAt, now), Nanos.between(startedAt, now));
         }
         // A deadline shows only that the attempt was slower than a delay that is already known.
         if (attempt.isTimedOut()
@@ -445,10 +446,13 @@ final class Call implements Decider {
         noteLatency(attempt);
         attempt.onDelivered();
         if (attempt.admission != null) {
-            attempt.admission.onSuccess();
-            if (timeouts != null) {
-                settings.lastAnswerAt = host.nanoTime();
+            long latency = 0;
+            if (timeouts != null || attempt.admission.wasPaced()) {
+                long now = host.nanoTime();
+                settings.lastAnswerAt = now;
+                latency = Nanos.between(attempt.startedAt, now);
             }
+            attempt.admission.onSuccess(latency, settings.timeouts.forAnswer());
         }
         reportRetriesOver(true);
         earnForSuccess();

@@ -5,6 +5,7 @@ import io.github.retryreactive.Diagnosis.Effect;
 import io.github.retryreactive.Diagnosis.Trait;
 import io.github.retryreactive.internal.Hints;
 import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.failure.ErrorKind;
 import io.github.retryreactive.internal.loop.Admission;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.Decider;
@@ -17,6 +18,7 @@ import io.github.retryreactive.internal.loop.InnerStops;
 import io.github.retryreactive.internal.loop.RequestProgress.HoldUp;
 import io.github.retryreactive.internal.loop.Surface;
 import io.github.retryreactive.internal.loop.Timeouts;
+import io.github.retryreactive.internal.pacer.Failure;
 import java.util.EnumSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -198,18 +200,29 @@ final class FailedAttempt {
         return Hints.stricter(diagnosis.hint, inner.hint);
     }
 
-    void tellOutcome(Admission admission) {
+    /** Takes the nanoseconds since the attempt began, and since its call did. */
+    void tellOutcome(Admission admission, long latency, long callAge) {
         // One caller's impatience must not change what the other callers share.
         if (outOfTime || heldUp || diagnosis.blame == Blame.LOCAL || diagnosis.blame == Blame.EXCUSED) {
             admission.onIgnored();
         } else if (diagnosis.blame == Blame.REQUEST) {
-            admission.onSuccess();
+            admission.onSuccess(latency, settings.timeouts.forAnswer());
         } else {
             RetryHint hint = diagnosis.hint;
-            long pause = hint == null || hint.kind == RetryHint.Kind.DO_NOT_RETRY ? -1 : Nanos.of(hint.wait);
+            long pause = hint == null || hint.kind == RetryHint.Kind.DO_NOT_RETRY ? 0 : Nanos.of(hint.wait);
             admission.onFailure(
-                    diagnosis.error, Math.min(pause, settings.maxRetryAfter), diagnosis.is(Trait.RATE_LIMIT));
+                    diagnosis.error, new Failure(kind(), Math.min(pause, settings.maxRetryAfter), latency, callAge));
         }
+    }
+
+    private Failure.Kind kind() {
+        if (diagnosis.is(Trait.RATE_LIMIT)) {
+            return Failure.Kind.RATE_LIMIT;
+        }
+        if (ErrorKind.failedToConnect(diagnosis.error)) {
+            return Failure.Kind.UNREACHABLE;
+        }
+        return diagnosis.is(Trait.TIMEOUT) ? Failure.Kind.TIMEOUT : Failure.Kind.ERROR;
     }
 
     /** Returns all that the attempt did, given what an attempt of its call does itself. */

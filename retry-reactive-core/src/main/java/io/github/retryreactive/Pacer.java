@@ -94,11 +94,13 @@ public final class Pacer {
     public static final class Status {
         private final State state;
         private final double pace;
+        private final double concurrency;
         private final int waiting;
 
-        private Status(State state, double pace, int waiting) {
+        private Status(State state, double pace, double concurrency, int waiting) {
             this.state = state;
             this.pace = pace;
+            this.concurrency = concurrency;
             this.waiting = waiting;
         }
 
@@ -112,6 +114,14 @@ public final class Pacer {
             return Double.isInfinite(pace) ? OptionalDouble.empty() : OptionalDouble.of(pace);
         }
 
+        /**
+         * Returns the learned limit on attempts in flight. An attempt is in flight until its value, its first item or the
+         * start of its response comes. It is empty while healthy, and while the service has objected only to the rate.
+         */
+        public OptionalInt concurrency() {
+            return Double.isInfinite(concurrency) ? OptionalInt.empty() : OptionalInt.of((int) concurrency);
+        }
+
         /** Returns the number of calls in the line. */
         public int waiting() {
             return waiting;
@@ -120,7 +130,8 @@ public final class Pacer {
         @Override
         public String toString() {
             String speed = pace > 0 && pace().isPresent() ? String.format(Locale.ROOT, " at %.2f/s", pace) : "";
-            return state.name().toLowerCase(Locale.ROOT) + speed + ", " + waiting + " waiting";
+            String limit = concurrency().isPresent() ? ", at most " + (int) concurrency + " in flight" : "";
+            return state.name().toLowerCase(Locale.ROOT) + speed + limit + ", " + waiting + " waiting";
         }
     }
 

@@ -130,7 +130,7 @@ class PacerQuotaTest {
             after((long) (server.latency * Math.exp(0.3 * random.nextGaussian())), () -> {
                 Moment moment = new Moment(now);
                 turn.onQuota(moment, left.remaining(), left.nanosUntilReset());
-                turn.onSuccess(moment);
+                turn.onSuccess(moment, 0, Nanos.UNLIMITED);
                 turn.release(moment);
                 answered++;
                 longestGap = Math.max(longestGap, now - lastAnswerAt);

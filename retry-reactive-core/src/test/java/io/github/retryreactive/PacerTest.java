@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.pacer.Failure;
 import io.github.retryreactive.internal.pacer.Line;
 import io.github.retryreactive.internal.pacer.Nesting;
 import io.github.retryreactive.internal.pacer.Turn;
@@ -63,17 +64,17 @@ class PacerTest {
         };
         Pacer pacer = Pacer.adaptive();
         Turn failed = start(pacer, 0);
-        failed.onFailure(Moment.ZERO);
+        failed.onFailure(Moment.ZERO, new Failure(Failure.Kind.ERROR, 0, 0, 0));
         failed.release(Moment.ZERO);
         for (int i = 0; i < 10; i++) {
             Turn turn = start(pacer, i);
-            turn.onSuccess(atMillis(i));
+            turn.onSuccess(atMillis(i), 0, Nanos.UNLIMITED);
             turn.release(atMillis(i));
         }
 
         Turn turn = pacer.line.join(untouchable, 1, 10, Nanos.UNLIMITED, () -> {}, null, Nesting.LATER);
         assertThat(turn.poll(untouchable)).isEqualTo(Turn.GO);
-        turn.onSuccess(untouchable);
+        turn.onSuccess(untouchable, SECOND / 10, SECOND);
         turn.release(untouchable);
         assertThat(turn.wasPaced()).isFalse();
     }
@@ -130,13 +131,13 @@ class PacerTest {
     void theLongestOfTwoPausesWinsButNoneExceedsAnHour() {
         Pacer pacer = Pacer.adaptive();
         List<Turn> sent = List.of(start(pacer, 0), start(pacer, 0), start(pacer, 0));
-        sent.get(0).onPushback(Moment.ZERO, 30 * SECOND, true);
-        sent.get(1).onPushback(Moment.ZERO, SECOND, true);
+        sent.get(0).onFailure(Moment.ZERO, new Failure(Failure.Kind.RATE_LIMIT, 30 * SECOND, 0, 0));
+        sent.get(1).onFailure(Moment.ZERO, new Failure(Failure.Kind.RATE_LIMIT, SECOND, 0, 0));
         Turn waiting = join(pacer, "", 0);
         assertThat(waiting.poll(Moment.ZERO)).isEqualTo(30 * SECOND);
         assertThat(pacer.status()).hasToString("paused, 1 waiting");
 
-        sent.get(2).onPushback(Moment.ZERO, Long.MAX_VALUE, true);
+        sent.get(2).onFailure(Moment.ZERO, new Failure(Failure.Kind.RATE_LIMIT, Long.MAX_VALUE, 0, 0));
 
         assertThat(waiting.poll(Moment.ZERO)).isEqualTo(3_600 * SECOND);
     }

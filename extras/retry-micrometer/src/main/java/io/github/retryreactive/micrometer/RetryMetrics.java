@@ -21,6 +21,7 @@ import java.util.Objects;
  *   <li>{@code retryreactive.hedge.delay}: the time after which an attempt is hedged
  *   <li>{@code retryreactive.pacer.state}: 1 for a pacer's current {@code state}, and 0 for the others
  *   <li>{@code retryreactive.pacer.pace}: the attempts a second that it has learned to allow
+ *   <li>{@code retryreactive.pacer.concurrency}: the attempts in flight that it has learned to allow
  *   <li>{@code retryreactive.pacer.waiting} and {@code retryreactive.pacer.waits}: the calls in its line, and their waits
  * </ul>
  *

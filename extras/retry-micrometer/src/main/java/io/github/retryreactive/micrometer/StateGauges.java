@@ -13,6 +13,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
 import java.util.Locale;
+import java.util.OptionalInt;
 
 /** Gauges for the parts of a policy that have state. One that cannot tell its state gets none. */
 final class StateGauges {
@@ -71,9 +72,18 @@ final class StateGauges {
                 .description("Attempts a second that the pacer has learned to allow, or NaN if it sets no pace")
                 .tags(tags)
                 .register(registry);
+        Gauge.builder("retryreactive.pacer.concurrency", pacer, StateGauges::learnedConcurrency)
+                .description("Attempts in flight that the pacer has learned to allow, or NaN if it sets no such limit")
+                .tags(tags)
+                .register(registry);
         Gauge.builder("retryreactive.pacer.waiting", pacer, it -> it.status().waiting())
                 .description("Calls in the pacer's line")
                 .tags(tags)
                 .register(registry);
+    }
+
+    private static double learnedConcurrency(Pacer pacer) {
+        OptionalInt limit = pacer.status().concurrency();
+        return limit.isPresent() ? limit.getAsInt() : Double.NaN;
     }
 }

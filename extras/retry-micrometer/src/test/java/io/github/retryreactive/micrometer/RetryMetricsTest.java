@@ -123,6 +123,7 @@ class RetryMetricsTest {
         assertThat(endpoint.scrape())
                 .containsEntry(series("pacer_waiting"), 2.0)
                 .containsEntry(series("pacer_pace"), Double.NaN)
+                .containsEntry(series("pacer_concurrency"), Double.NaN)
                 .containsEntry(pacerState("healthy"), 1.0)
                 .containsEntry(calls("stopped", "line_full"), 1.0);
 
@@ -167,6 +168,17 @@ class RetryMetricsTest {
                 .containsEntry(pacerState("paused"), 1.0)
                 .containsEntry(pacerState("healthy"), 0.0)
                 .containsEntry(series("pacer_pace"), 0.0);
+    }
+
+    @Test
+    void aPacerShowsTheConcurrencyThatItHasLearned() throws IOException {
+        RetryPolicy policy = monitor(forecast().maxAttempts(1).pacer(Pacer.adaptive()));
+        for (int call = 0; call < 8; call++) {
+            call(policy, Mono.never().timeout(ofSeconds(1), time));
+        }
+        call(policy, Mono.just(1));
+
+        assertThat(endpoint.scrape()).containsEntry(series("pacer_concurrency"), 4.0);
     }
 
     private static String pacerState(String state) {

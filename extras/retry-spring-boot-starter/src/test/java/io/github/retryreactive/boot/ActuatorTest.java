@@ -7,6 +7,7 @@ import io.github.retryreactive.boot.internal.RetriesEndpoint;
 import io.github.retryreactive.reactor.ReactorRetry;
 import java.io.IOException;
 import java.util.Map;
+import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.health.contributor.Health;
@@ -73,6 +74,26 @@ class ActuatorTest {
                     .containsEntry("pacer", Map.of("maxConcurrency", 1, "maxWaiting", 1_000_000));
             assertThat(report).containsEntry("state", Map.of("pacer", "healthy", "waiting", 2));
         });
+    }
+
+    @Test
+    void theEndpointShowsTheConcurrencyThatAPacerHasLearned() {
+        exposed.withPropertyValues("retryreactive.policies.import.max-attempts=1")
+                .run(context -> {
+                    RetryPolicy policy = context.getBean(RetryPolicies.class).get("import");
+                    Flux.range(0, 9)
+                            .map(call -> call < 8 ? Mono.<Integer>error(new TimeoutException()) : Mono.just(call))
+                            .concatMap(call -> call.transform(ReactorRetry.transformer(policy))
+                                    .onErrorComplete())
+                            .blockLast();
+
+                    assertThat(context.getBean(RetriesEndpoint.class)
+                                    .policy("import")
+                                    .get("state"))
+                            .asInstanceOf(MAP)
+                            .containsEntry("pacer", "pacing")
+                            .containsEntry("concurrency", 4);
+                });
     }
 
     @Test

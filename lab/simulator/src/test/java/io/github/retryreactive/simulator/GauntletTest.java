@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -16,20 +15,11 @@ class GauntletTest {
     private static final String LOST = "Lost";
     private static final String PACER = "pacer: interactive pacer=adaptive";
 
-    private record Cell(double time, double refusals, double lost) {
-        static Cell of(Output output, String row, String column) {
-            List<Double> figures = Stream.of(output.cell(row, column).split(" / ", -1))
-                    .map(figure -> Double.parseDouble(figure.replace(",", "")))
-                    .toList();
-            return new Cell(figures.get(0), figures.get(1), figures.get(2));
-        }
-    }
-
     private static void assertMeetsTheTargets(Output output) {
-        assertThat(Cell.of(output, "All", "bulk").time).isLessThanOrEqualTo(1.10);
-        assertThat(Cell.of(output, "All", "bulk").refusals).isLessThanOrEqualTo(4);
-        assertThat(Cell.of(output, "Worst of each", "bulk").time).isLessThanOrEqualTo(1.5);
-        assertThat(Cell.of(output, "Worst of each", "bulk").lost).isZero();
+        assertThat(Cell.of(output, "All", "bulk").time()).isLessThanOrEqualTo(1.10);
+        assertThat(Cell.of(output, "All", "bulk").wasted()).isLessThanOrEqualTo(4);
+        assertThat(Cell.of(output, "Worst of each", "bulk").time()).isLessThanOrEqualTo(1.5);
+        assertThat(Cell.of(output, "Worst of each", "bulk").lost()).isZero();
     }
 
     @Test
@@ -49,27 +39,29 @@ class GauntletTest {
     void bulkBeatsAwsOnTimeAndOnRefusals() {
         Output output = Output.ofSuccessful("gauntlet");
 
-        assertThat(Cell.of(output, "All", "bulk()").time).isLessThan(Cell.of(output, "All", "AWS adaptive").time);
-        assertThat(Cell.of(output, "All", "bulk()").refusals)
-                .isLessThan(Cell.of(output, "All", "AWS adaptive").refusals);
+        assertThat(Cell.of(output, "All", "bulk()").time())
+                .isLessThan(Cell.of(output, "All", "AWS adaptive").time());
+        assertThat(Cell.of(output, "All", "bulk()").wasted())
+                .isLessThan(Cell.of(output, "All", "AWS adaptive").wasted());
     }
 
     @Tag("long")
     @Test
     void bulkLosesNothingToServicesDrawnAtRandom() {
-        Output output = Output.ofSuccessful("gauntlet --random 100 --policy bulk");
+        Output output = Output.ofSuccessful("gauntlet --random 200 --seed 7 --policy bulk");
 
-        assertThat(Cell.of(output, "Worst of each", "bulk").lost).isZero();
-        assertThat(Cell.of(output, "All", "bulk").time).isLessThan(1.25);
+        assertThat(Cell.of(output, "Worst of each", "bulk").lost()).isZero();
+        assertThat(Cell.of(output, "All", "bulk").time()).isLessThan(1.15);
+        assertThat(output.figure("Over 1.5 times the ideal", "bulk")).isLessThanOrEqualTo(8);
     }
 
     @Test
     void thePeersAndBackgroundGetThroughTheFirstRow() {
         Output output = Output.ofSuccessful("gauntlet --row 1 --runs 1");
 
-        assertThat(Cell.of(output, "All", "Retry.backoff").refusals).isCloseTo(33, within(4.0));
-        assertThat(Cell.of(output, "All", "AWS adaptive").time).isCloseTo(1.05, within(0.05));
-        assertThat(Cell.of(output, "All", "background()").lost).isLessThanOrEqualTo(20);
+        assertThat(Cell.of(output, "All", "Retry.backoff").wasted()).isCloseTo(33, within(4.0));
+        assertThat(Cell.of(output, "All", "AWS adaptive").time()).isCloseTo(1.05, within(0.05));
+        assertThat(Cell.of(output, "All", "background()").lost()).isLessThanOrEqualTo(20);
     }
 
     @ParameterizedTest
@@ -131,7 +123,7 @@ class GauntletTest {
     void aBatchOnRealSocketsLosesNothing() {
         Cell live = Cell.of(Output.ofSuccessful("gauntlet --live --policy bulk"), "bulk", "On sockets");
 
-        assertThat(live.lost).isZero();
-        assertThat(live.refusals).isLessThan(10);
+        assertThat(live.lost()).isZero();
+        assertThat(live.wasted()).isLessThan(10);
     }
 }

@@ -6,6 +6,7 @@ import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.internal.Fatal;
 import io.github.retryreactive.internal.log.Log;
+import io.github.retryreactive.internal.pacer.Failure;
 import io.github.retryreactive.internal.pacer.Line;
 import io.github.retryreactive.internal.pacer.Turn;
 import java.time.Duration;
@@ -126,7 +127,7 @@ public final class Admission {
     }
 
     private boolean pay(@Nullable RetryBudget budget) {
-        return budget == null || (turn != null && turn.wasPaced()) || (budget.onFailure(call) && budget.tryRetry(call));
+        return budget == null || wasPaced() || (budget.onFailure(call) && budget.tryRetry(call));
     }
 
     private static @Nullable AttemptRecord nearest(@Nullable Scope outer, Predicate<Admission> test) {
@@ -152,22 +153,21 @@ public final class Admission {
         return turn;
     }
 
-    public void onSuccess() {
-        settleTurn(Turn::onSuccess);
+    /** Returns true if the pacer needs the attempt's latency even when the policy has no timeout. */
+    public boolean wasPaced() {
+        return turn != null && turn.wasPaced();
+    }
+
+    /** Takes what {@link Turn#onSuccess} does. */
+    public void onSuccess(long latency, long timeout) {
+        settleTurn((held, context) -> held.onSuccess(context, latency, timeout));
         settlePermit(Gate.Permit::onSuccess);
     }
 
-    /**
-     * Reports a fault of the service.
-     *
-     * @param pause the wait that it asked for, in nanoseconds; negative if it named none
-     */
-    public void onFailure(Throwable failure, long pause, boolean isRateLimit) {
-        settleTurn(
-                pause >= 0 || isRateLimit
-                        ? (held, context) -> held.onPushback(context, pause, isRateLimit)
-                        : Turn::onFailure);
-        settlePermit((held, context) -> held.onFailure(context, failure));
+    /** Reports a fault of the service. */
+    public void onFailure(Throwable error, Failure failure) {
+        settleTurn((held, context) -> held.onFailure(context, failure));
+        settlePermit((held, context) -> held.onFailure(context, error));
     }
 
     public void onIgnored() {

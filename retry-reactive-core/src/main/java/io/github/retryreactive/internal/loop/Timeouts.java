@@ -127,7 +127,12 @@ public final class Timeouts {
         }
 
         public boolean anyIsSet() {
-            return answer != Nanos.UNLIMITED || total != Nanos.UNLIMITED;
+            return forAnswer() != Nanos.UNLIMITED;
+        }
+
+        /** Returns the longest that an attempt can wait for its answer. */
+        public long forAnswer() {
+            return Math.min(answer, total);
         }
     }
 

@@ -1,5 +1,6 @@
 package io.github.retryreactive.internal.pacer;
 
+import io.github.retryreactive.internal.Nanos;
 import org.jspecify.annotations.Nullable;
 
 /** A queue of turns that carry their own links, so that any of them can leave in constant time. Not thread-safe. */
@@ -11,6 +12,16 @@ final class Chain {
     @Nullable
     Turn first() {
         return first;
+    }
+
+    /**
+     * Adaptive LIFO: once the oldest call has used nine tenths of its time, the line cannot keep up, and the newest goes
+     * first if it has a deadline too. Otherwise every call would get its turn just as its caller leaves.
+     */
+    @Nullable
+    Turn nextUnderOverload(long now) {
+        boolean isBehind = first != null && first.deadline - now < first.patience() / 10;
+        return isBehind && last != null && last.deadline != Nanos.UNLIMITED ? last : first;
     }
 
     int size() {

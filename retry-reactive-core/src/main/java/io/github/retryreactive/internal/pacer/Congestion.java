@@ -1,155 +1,199 @@
 package io.github.retryreactive.internal.pacer;
 
-import io.github.retryreactive.Pacer;
-import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.Pacer.State;
 
 /**
- * What the service's answers say about when the next attempt may start. A 429 or a hint is a <em>refusal</em>, and any
- * other fault of the service is a <em>failure</em>. Each kind has its own pace, so that background failures do not slow a
- * client that is under a rate limit. Not thread-safe.
+ * Congestion control: what the service's answers say about when the next attempt may start. The project's {@code
+ * docs/pacer-design.md} explains it. A <em>round</em> is the attempts that have started since the last cut. Only their
+ * answers can cut the pace or raise a limit, so a burst of refusals makes one cut. Not thread-safe.
  */
 final class Congestion {
-    private static final int REFUSALS_IN_A_RUN = 4;
-    private static final int FAILURES_IN_A_RUN = 8;
+    /** From this attempt on, a call waits until there is room for it, or new calls could take that room every time. */
+    static final int STARVING_ATTEMPT = 5;
 
-    /** A success makes up for this many refusals, so that up to about a fifth of all answers can be stray ones. */
-    private static final double REFUSAL_PAYMENT = 0.25;
-    /** Failures must be over three fifths of all answers. Below that, retries and the budget deal with them. */
-    private static final double FAILURE_PAYMENT = 1.5;
+    private static final int GAPS_FOR_STARVING = 3;
+    private static final long LONGEST_WAIT_FOR_ROOM = 1_000_000_000L;
 
-    private final Outage outage = new Outage();
-    private final RequestedWaits pauses = new RequestedWaits();
-    private final Quota quota = new Quota();
-    private final LearnedRate refusals = new LearnedRate(new Noise(REFUSALS_IN_A_RUN, REFUSAL_PAYMENT));
-    private final LearnedRate failures = new LearnedRate(new Noise(FAILURES_IN_A_RUN, FAILURE_PAYMENT));
+    /** Cuts to below this share of the best throughput have not helped, so the failures are probably noise. */
+    private static final double COLLAPSE = 0.4;
+
+    final QueueDetector queue = new QueueDetector();
+    final Quota quota = new Quota();
+    final Outage outage = new Outage();
+    final Window window = new Window();
+    private final NoiseFilter noise = new NoiseFilter();
+    private Pace pace = new Pace(0, Pace.FIRST);
+    private Throughput throughput = new Throughput(0);
+
+    /** Never {@code PAUSED}, since a pause is a time and the pacer keeps its state through it. */
+    private State state = State.HEALTHY;
 
     private long starts;
-    private int failuresInARow;
-    private long firstFailureAt;
-    private boolean newCallFailed;
+    private long startsBeforeRound;
+    private long lastStartAt;
+    private long lastSuccessAt;
+    private long lastLatency;
+    private long pausedUntil;
+    private long pacedUntil;
 
-    /** Returns true if nothing is held back, and a success would change nothing. */
-    boolean isQuiet(long now) {
-        return refusals.isQuiet()
-                && failures.isQuiet()
-                && !outage.isOn()
-                && !quota.isKnown()
-                && pauses.isQuiet(now)
-                && failuresInARow == 0;
+    /** Returns true if nothing is held back, and a quick success would change nothing. */
+    boolean isQuiet() {
+        return !isPacing() && noise.isQuiet() && !quota.isKnown();
     }
 
-    /** Returns true if the pacer is choosing when attempts start. */
     boolean isPacing() {
-        return refusals.isOn() || failures.isOn() || outage.isOn();
+        return state != State.HEALTHY;
     }
 
-    /** Returns true if the next attempt will probably be wasted. */
     boolean isProbing() {
-        return outage.isOn() || refusals.isClosed() || failures.isClosed();
+        return state == State.PROBING;
     }
 
-    Pacer.State state(long now) {
-        if (now < pauses.until() || quota.isUsedUp(now)) {
-            return Pacer.State.PAUSED;
-        }
-        if (outage.isOn()) {
-            return Pacer.State.PROBING;
-        }
-        return isPacing() ? Pacer.State.PACING : Pacer.State.HEALTHY;
+    /** Returns the state as users see it, for whom a rate limit that is used up is no outage. */
+    State state(long now) {
+        return now < shutUntil(now) ? State.PAUSED : isProbing() && outage.cause.isPushback() ? State.PACING : state;
     }
 
     double perSecond(long now) {
-        if (state(now) == Pacer.State.PAUSED) {
-            return 0;
-        }
-        return Math.min(refusals.perSecond(), outage.isOn() ? outage.probesPerSecond() : failures.perSecond());
-    }
-
-    /** Called when a call finds the line empty. */
-    void onIdle(long now) {
-        outage.forgetIfIdle(now);
+        double paced = Math.min(pace.perSecond, isProbing() ? 1e9 / outage.gap() : Double.POSITIVE_INFINITY);
+        return now < shutUntil(now) ? 0 : isPacing() ? paced : Double.POSITIVE_INFINITY;
     }
 
     /** Returns when the call may start, if it is next and nothing changes. */
-    long dueAt(long now, Turn call, long unanswered) {
-        if (call.isRetry && call.mayGiveUp() && pauses.isHopeless(now)) {
-            return Nanos.UNLIMITED;
+    long dueAt(long now, Turn call, int inFlight) {
+        long due = Math.max(Math.max(pausedUntil, quota.dueAt(inFlight)), isPacing() ? pace.dueAt() : 0);
+        if (isProbing()) {
+            return Math.max(due, outage.dueAt(now, call));
         }
-        long failing = outage.isOn() ? outage.dueAt(call) : failures.dueAt(call.longestGap());
-        long refusing = Math.max(pauses.until(), refusals.dueAt(call.longestGap()));
-        return Math.max(Math.max(failing, refusing), quota.dueAt(unanswered));
+        if (call.attempt >= STARVING_ATTEMPT) {
+            boolean isAsFull = call.inFlight > 0 && inFlight >= call.inFlight;
+            due = Math.max(due, isAsFull ? call.since + Math.min(LONGEST_WAIT_FOR_ROOM, call.patience() / 2) : 0);
+            due = Math.max(due, isPacing() ? pace.dueAt() + GAPS_FOR_STARVING * pace.gap() : 0);
+        }
+        return inFlight < window.size() ? due : Math.max(due, silentAt());
     }
 
-    /** Returns when a call that cannot start should stop waiting, if that is before its deadline. */
-    long givesUpAt(long now, Turn call) {
-        long shutUntil = Math.max(pauses.until(), quota.isUsedUp(now) ? quota.dueAt(0) : 0);
-        boolean stillShut = call.isRetry || now < Math.max(shutUntil, refusals.testDueAt());
-        if (shutUntil >= call.deadline || (call.mayGiveUp() && pauses.isHopeless(now) && stillShut)) {
-            return now;
-        }
-        return outage.givesUpAt(now, call);
+    /** Returns true if a call that cannot start now should stop waiting, although it has time left. */
+    boolean turnsAway(long now, Turn call) {
+        return shutUntil(now) >= call.deadline || (isProbing() && outage.turnsAway(now, call));
     }
 
-    /** Returns the attempt's number, from 1. An attempt that starts while all is quiet is not counted, and has 0. */
-    long onStart(long now, boolean othersWait) {
-        starts++;
-        quota.onStart(now);
-        refusals.onStart(now, starts, othersWait);
-        failures.onStart(now, starts, othersWait || outage.isOn());
-        if (outage.isOn()) {
+    /** Returns the attempt's number, from 1. Here and below, the attempts in flight include this one. */
+    long onStart(long now, int inFlight, boolean othersWait) {
+        quota.onStart(now, ++starts);
+        if (isPacing()) {
+            throughput.accepted++;
+            pace.onStart(now, isProbing() || lastStartAt < pausedUntil ? -1 : now - lastStartAt);
+        }
+        if (isProbing()) {
             outage.onProbe(now);
+        } else if (inFlight > window.size() && now >= silentAt()) {
+            window.set(2 * inFlight, now);
+        } else if (isPacing() && !othersWait && now >= pacedUntil && pace.isIdle() && window.isIdle(inFlight)) {
+            state = State.HEALTHY;
+            window.reset();
+            noise.reset();
         }
+        lastStartAt = now;
         return starts;
     }
 
-    void onSuccess(long now, long number, long latency) {
-        if (outage.isOn()) {
-            outage.end();
-            failures.resume(now);
-        }
-        pauses.onSuccess();
-        failuresInARow = 0;
-        newCallFailed = false;
-        refusals.onSuccess(now, number, latency);
-        failures.onSuccess(now, number, latency);
-    }
-
-    void onPushback(long now, long number, long latency, long hint, boolean isRateLimit) {
-        long pause = Math.max(0, Math.min(hint, RequestedWaits.LONGEST));
-        pauses.onPushback(now, pause, isRateLimit);
-        if (refusals.isOn()) {
-            refusals.onBadAnswer(now, number, latency, pause);
-        } else if (refusals.isCongested() || pause > 0) {
-            refusals.begin(now, pause, pause == 0);
-        }
-    }
-
-    void onFailure(long now, long number, long latency, boolean isRetry, double draw) {
-        outage.onFailure(now, draw);
-        // Retries that fail where the last new call succeeded point to a fault in those calls, not in the service.
-        newCallFailed |= !isRetry;
-        if (outage.isOn() || !failures.isNews(number) || (!newCallFailed && !failures.isOn())) {
-            return;
-        }
-        if (failuresInARow++ == 0) {
-            firstFailureAt = now;
-        }
-        if (failures.isOn()) {
-            failures.onBadAnswer(now, number, latency, 0);
-            if (failures.isClosed() && failuresInARow >= FAILURES_IN_A_RUN) {
-                outage.begin(now, firstFailureAt);
+    void onSuccess(long now, Turn turn, long latency, int inFlight) {
+        noise.onSuccess(turn.attempt);
+        lastSuccessAt = now;
+        lastLatency = latency;
+        boolean isOfRound = !isPacing() || turn.number > startsBeforeRound;
+        if (isProbing() && isOfRound) {
+            state = State.PACING;
+            // If failures take long to come, the pace alone would let in a crowd before the first of them.
+            if (2 * outage.cause.latency >= latency || Double.isFinite(window.size())) {
+                window.slowStart(inFlight - 1);
             }
-        } else if (failures.isCongested()) {
-            failures.begin(now, 0, false);
-            outage.begin(now, firstFailureAt);
+        }
+        window.onSuccess(now, Math.min(turn.inFlight, inFlight), isOfRound && !queue.isSlow());
+        if (isOfRound && queue.seesQueue()) {
+            if (!isPacing()) {
+                startPacing(now, Math.max(Pace.FIRST, 2e9 * inFlight / Math.max(1, latency)));
+            }
+            window.onQueue(inFlight);
+            queue.onCut();
+            endRound();
+        } else if (isOfRound && isPacing()) {
+            pace.onSuccess(now, latency);
         }
     }
 
-    void onQuota(long now, long number, long remaining, long resetsIn) {
-        quota.onReport(number, starts, remaining, now + Math.max(0, Math.min(resetsIn, RequestedWaits.LONGEST)));
+    void onFailure(long now, Turn turn, Failure failure, int inFlight, double draw) {
+        pausedUntil = Math.max(pausedUntil, now + failure.pause);
+        // A burst that the service saves up during the pause must not pass for good health.
+        pacedUntil = Math.max(pacedUntil, now + 2 * failure.pause);
+        throughput.accepted--;
+        boolean timedOut = failure.kind == Failure.Kind.TIMEOUT;
+        if (timedOut) {
+            queue.onTimeout(failure.latency);
+        }
+        boolean isCongestion = (timedOut && isPacing() && queue.isLate())
+                || noise.isCongestion(failure, turn.attempt, !isProbing() && lastSuccessAt > now - failure.callAge);
+        if (isCongestion && state == State.HEALTHY) {
+            startPacing(now, Pace.FIRST);
+            startProbing(Math.max(lastSuccessAt, now - failure.callAge + failure.latency), now);
+        } else if (isCongestion && state == State.PACING) {
+            cut(now, turn, failure, timedOut ? inFlight : Math.max(turn.inFlight, inFlight));
+        }
+        if (isProbing()) {
+            outage.onFailure(now, isCongestion ? failure : outage.cause, draw);
+        }
     }
 
-    void onNoQuota(long now, long number) {
-        quota.onNoReport(now, number);
+    /** Cuts the window if the service was crowded, and otherwise the pace. A timeout says nothing about the rate. */
+    private void cut(long now, Turn turn, Failure failure, int inFlight) {
+        boolean timedOut = failure.kind == Failure.Kind.TIMEOUT;
+        boolean isCrowded = timedOut || window.explains(inFlight);
+        boolean isOfRound = turn.number > startsBeforeRound;
+        boolean isShut = turn.number == startsBeforeRound + 1 && lastSuccessAt <= turn.since;
+        boolean timedOutAlone = timedOut && turn.inFlight == 1 && window.size() == 1 && !queue.isLate();
+        if (isCrowded) {
+            window.shrink(inFlight, pausedUntil + throughput.timeToReturn(failure.pause));
+        } else if (isOfRound) {
+            pace.cut(throughput.measure(now), pausedUntil, throughput.timeToReturn(failure.pause));
+            window.set(Double.POSITIVE_INFINITY, now);
+        }
+        if (isOfRound) {
+            endRound();
+        }
+        if (isShut && (timedOut || !isCrowded)) {
+            startProbing(now, now);
+        } else if (timedOutAlone || (!isCrowded && isOfRound && pace.perSecond < COLLAPSE * throughput.best)) {
+            // Under a rate limit the new slow start begins low, since other clients may have taken our share.
+            startPacing(now, failure.isPushback() ? pace.perSecond : Math.max(Pace.FIRST, pace.perSecond));
+            noise.reset();
+        }
+    }
+
+    private void startPacing(long now, double perSecond) {
+        state = State.PACING;
+        pace = new Pace(now, perSecond);
+        throughput = new Throughput(now);
+        window.reset();
+        endRound();
+    }
+
+    private void startProbing(long firstFailureAt, long now) {
+        state = State.PROBING;
+        outage.begin(firstFailureAt, now);
+    }
+
+    private void endRound() {
+        startsBeforeRound = starts;
+        window.onRoundEnd();
+    }
+
+    /** A full window opens at this time, since those in flight may never be answered, or may wait for the next call. */
+    private long silentAt() {
+        return Math.max(lastStartAt, lastSuccessAt) + Math.max(Quota.LONGEST_SILENCE, 4 * lastLatency);
+    }
+
+    private long shutUntil(long now) {
+        return Math.max(pausedUntil, quota.isUsedUp(now) ? quota.dueAt(0) : 0);
     }
 }

@@ -96,11 +96,11 @@ public final class Line {
             Runnable wake,
             @Nullable Turn outer,
             Nesting nesting) {
-        Turn turn = new Turn(this, attempt > 1, attemptsLeft, wake);
+        Turn turn = new Turn(this, attempt, attemptsLeft, wake);
         if (outer != null) {
             outer.markAnswered(); // The server answers the inner call.
         }
-        if (quiet) {
+        if (quiet && attempt < Congestion.STARVING_ATTEMPT) {
             unanswered.increment();
         } else {
             update(call, turn, () -> admit(turn, timeLeft, outer, nesting));
@@ -110,7 +110,7 @@ public final class Line {
 
     /** Returns a turn that may go at once, for a hedge; or null if an attempt would have to wait. */
     public @Nullable Turn tryTake(CallContext call) {
-        Turn turn = new Turn(this, true, UNLIMITED_ATTEMPTS, () -> {});
+        Turn turn = new Turn(this, 2, UNLIMITED_ATTEMPTS, () -> {});
         if (quiet) {
             unanswered.increment();
             return turn;
@@ -135,7 +135,8 @@ public final class Line {
     /** Returns a consistent view of the line, as of the last call that it saw. */
     public <T> T status(StatusFactory<T> factory) {
         synchronized (lock) {
-            return factory.create(congestion.state(now), congestion.perSecond(now), waiting() + absent);
+            return factory.create(
+                    congestion.state(now), congestion.perSecond(now), congestion.window.size(), waiting() + absent);
         }
     }
 
@@ -186,9 +187,10 @@ public final class Line {
         }
         int ahead = waiting();
         if (ahead == 0) {
-            congestion.onIdle(now);
+            congestion.outage.onEmptyLine(now);
         }
-        turn.queue = turn.borrowsSlot ? innerCalls : turn.isRetry ? retries : firstAttempts;
+        turn.inFlight = ahead < maxWaiting ? unanswered.intValue() : 0;
+        turn.queue = turn.borrowsSlot ? innerCalls : turn.isRetry() ? retries : firstAttempts;
         // The queues take turns, so only its own is sure to go before it.
         int surelyAhead = turn.queue.size();
         turn.queue.add(turn);
@@ -214,6 +216,7 @@ public final class Line {
             turn.state = State.STARTED;
             turn.since = outer.since;
             turn.number = outer.number;
+            turn.inFlight = outer.inFlight;
             turn.paced = outer.paced;
             turn.lineSkips = outer.lineSkips;
             unanswered.increment();
@@ -247,7 +250,7 @@ public final class Line {
         }
         if (turn == next() && dueAt(turn) <= now) {
             innerCallIsNext = turn.queue != innerCalls;
-            retryIsNext = innerCallIsNext ? !turn.isRetry : retryIsNext;
+            retryIsNext = innerCallIsNext ? !turn.isRetry() : retryIsNext;
             Objects.requireNonNull(turn.queue).remove(turn);
             if (turn.since < now) {
                 turn.timeOuterAttempts();
@@ -266,11 +269,10 @@ public final class Line {
 
     /** Returns when the turn comes or its call must give up, whichever is first. */
     private long nextPollAt(Turn turn) {
-        if (exceedsRate(turn, 0)) {
+        if (exceedsRate(turn, 0) || congestion.turnsAway(now, turn)) {
             return now;
         }
-        long givesUpAt = congestion.givesUpAt(now, turn);
-        return Math.min(Math.min(turn.deadline, givesUpAt), turn == next() ? dueAt(turn) : Nanos.UNLIMITED);
+        return Math.min(turn.deadline, turn == next() ? dueAt(turn) : Nanos.UNLIMITED);
     }
 
     /** Returns true if {@code maxRate} alone keeps the attempt from starting before its deadline. */
@@ -282,7 +284,7 @@ public final class Line {
         if (lacksSlot(turn)) {
             return Nanos.UNLIMITED;
         }
-        long learned = congestion.dueAt(now, turn, unanswered.sum());
+        long learned = congestion.dueAt(now, turn, unanswered.intValue());
         return startLimit == null ? learned : Math.max(learned, startLimit.dueAt(now, 0));
     }
 
@@ -296,7 +298,8 @@ public final class Line {
         }
         // A probe will probably fail, so it falls to a call that has all its attempts left.
         boolean retry = firstAttempts.size() == 0 || (retries.size() > 0 && retryIsNext && !congestion.isProbing());
-        return retry ? retries.first() : firstAttempts.first();
+        Chain queue = retry ? retries : firstAttempts;
+        return congestion.isPacing() ? queue.nextUnderOverload(now) : queue.first();
     }
 
     private void start(Turn turn) {
@@ -308,7 +311,8 @@ public final class Line {
         }
         turn.paced |= congestion.isPacing();
         turn.since = now;
-        turn.number = congestion.onStart(now, waiting() > 0);
+        turn.inFlight = unanswered.intValue();
+        turn.number = congestion.onStart(now, turn.inFlight, waiting() > 0);
         movedAt = now;
         passes = 0;
     }
@@ -370,7 +374,7 @@ public final class Line {
 
     /** Wakes whoever is next if its timer no longer fits. The caller's own turn is being polled anyway. */
     private void afterChange(Turn own, List<Runnable> wakeUps) {
-        quiet = hasNoLimits() && waiting() == 0 && congestion.isQuiet(now);
+        quiet = hasNoLimits() && waiting() == 0 && congestion.isQuiet();
         state = congestion.state(now);
         Turn next = next();
         if (next != null && next != own && !next.woken && nextPollAt(next) < next.pollAt) {
@@ -423,6 +427,6 @@ public final class Line {
 
     /** Makes the public snapshot, whose constructor this package cannot reach. */
     public interface StatusFactory<T> {
-        T create(Pacer.State state, double pace, int waiting);
+        T create(Pacer.State state, double pace, double concurrency, int waiting);
     }
 }

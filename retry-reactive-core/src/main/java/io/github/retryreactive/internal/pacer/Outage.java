@@ -5,84 +5,85 @@ import io.github.retryreactive.internal.Nanos;
 /** A time in which nothing succeeds: when to send the next probe, and who should stop waiting. Not thread-safe. */
 final class Outage {
     private static final long SECOND = 1_000_000_000L;
-    private static final long SHORTEST_GAP = SECOND / 100;
-    private static final long LONGEST_GAP = 20 * SECOND;
+    private static final long MINUTE = 60 * SECOND;
 
-    /** After this long, a call with a limited number of attempts no longer waits for the service. */
-    static final long PATIENCE = 17 * 60 * SECOND;
+    Failure cause = new Failure(Failure.Kind.ERROR, 0, 0, 0);
 
-    /** If no call has come for this long, nobody knows whether the service was away all that time. */
-    private static final long FORGOTTEN_AFTER = 2 * 60 * SECOND;
-
-    private boolean on;
     private long since;
-    private long lastFailureAt;
-    private long lastProbeAt;
-    private long lastGap;
-    private double jitter;
+    private long failedAt;
+    private long probedAt;
+    private double jitter = 1;
 
-    boolean isOn() {
-        return on;
-    }
-
-    double probesPerSecond() {
-        return (double) SECOND / Math.max(SHORTEST_GAP, lastGap);
-    }
-
-    void begin(long now, long firstFailureAt) {
-        on = true;
+    void begin(long firstFailureAt, long now) {
         since = firstFailureAt;
-        lastProbeAt = now;
-        lastGap = 0;
+        probedAt = now;
     }
 
-    void end() {
-        on = false;
-    }
-
-    void onFailure(long now, double draw) {
-        lastFailureAt = now;
-        jitter = draw - 0.5;
+    void onFailure(long now, Failure failure, double draw) {
+        cause = failure;
+        failedAt = now;
+        jitter = 0.75 + draw / 2;
     }
 
     void onProbe(long now) {
-        lastGap = now - lastProbeAt;
-        lastProbeAt = now;
+        probedAt = now;
     }
 
-    /** Called when a call finds the line empty. */
-    void forgetIfIdle(long now) {
-        if (on && now - Math.max(lastFailureAt, lastProbeAt) > FORGOTTEN_AFTER) {
+    /** If no call has come for two minutes, nobody knows whether the service was away all that time. */
+    void onEmptyLine(long now) {
+        if (now - Math.max(failedAt + cause.pause, probedAt) > gap() + 2 * MINUTE) {
             since = now;
         }
     }
 
-    /** Returns when a call may probe. One that is running out of attempts saves them, so that they outlast the outage. */
-    long dueAt(Turn call) {
-        if (!on) {
-            return 0;
-        }
-        long horizon = Math.min(Math.min(call.deadline, since + PATIENCE) - call.since, 16 * (call.since - since));
-        long saved = call.isRetry && call.attemptsLeft < Long.SIZE ? Math.max(0, horizon) >> call.attemptsLeft : 0;
-        // Gaps of a tenth of the outage so far add about a tenth to its length.
-        long gap = Math.max(SHORTEST_GAP, Math.min((lastProbeAt - since) / 10, longestGap(call)));
-        return Math.max(lastProbeAt + (long) (gap * (1 + jitter / 2)), call.since + saved);
+    /** Gaps grow with the outage, so they add only a share to its length. A probe gets time to fail before the next goes. */
+    long gap() {
+        long grown = cause.pause > 0 ? 0 : (probedAt - since) / 4;
+        return Math.min(Math.max(grown, probedAt > failedAt ? 2 * cause.latency : 0), longestGap());
     }
 
-    /** Returns the time at which a waiting call gives up on the service. */
-    long givesUpAt(long now, Turn call) {
-        // Old news proves nothing: the probe that is on its way may well succeed.
-        if (!on || now - lastFailureAt > 2 * longestGap(call)) {
-            return Nanos.UNLIMITED;
+    /** Returns when a call may probe. One that is running out of attempts saves them, so that they outlast the outage. */
+    long dueAt(long now, Turn call) {
+        if (outlasts(now, call) && (call.isRetry() || getsLastChance(call))) {
+            return call.isRetry() ? Nanos.UNLIMITED : 0;
+        }
+        long horizon = Math.min(Math.min(call.deadline, since + patience()) - call.since, 16 * (call.since - since));
+        boolean saves = call.isRetry() && call.mayGiveUp() && cause.pause == 0;
+        long saved = saves ? Math.max(0, horizon) >> call.attemptsLeft : 0;
+        return Math.max(probedAt + (long) (jitter * Math.min(gap(), longestGap(call))), call.since + saved);
+    }
+
+    /** Returns true if a call that cannot start now should stop waiting. */
+    boolean turnsAway(long now, Turn call) {
+        return outlasts(now, call) && !getsLastChance(call);
+    }
+
+    /** The outage may be only a run of bad items, so a call that is in no hurry makes one attempt before it fails. */
+    private boolean getsLastChance(Turn call) {
+        return !call.isRetry() && cause.mayDependOnItem() && call.patience() >= MINUTE;
+    }
+
+    private boolean outlasts(long now, Turn call) {
+        // Do not give up on stale failures, because a probe is in flight.
+        if (now - failedAt - cause.pause > 2 * longestGap(call)) {
+            return false;
         }
         // An outage that has already lasted longer than a call can wait is unlikely to end in time for it.
-        if (call.since - since > Math.max(call.patience(), SECOND)) {
-            return now;
-        }
-        return call.mayGiveUp() ? since + PATIENCE : Nanos.UNLIMITED;
+        return (!cause.isPushback() && call.since - since > Math.max(call.patience(), SECOND))
+                || (call.mayGiveUp() && failedAt - since >= patience());
     }
 
-    private static long longestGap(Turn call) {
-        return Math.min(call.longestGap(), LONGEST_GAP);
+    /** A rate limit may renew by the hour. */
+    private long patience() {
+        return cause.kind == Failure.Kind.RATE_LIMIT ? 70 * MINUTE : 17 * MINUTE;
+    }
+
+    private long longestGap() {
+        return cause.kind == Failure.Kind.RATE_LIMIT ? 5 * MINUTE : 20 * SECOND;
+    }
+
+    /** A call that cannot wait long needs news of a recovery soon. */
+    private long longestGap(Turn call) {
+        return Math.min(Math.max(3 * SECOND, call.patience() / 10), longestGap());
     }
 }

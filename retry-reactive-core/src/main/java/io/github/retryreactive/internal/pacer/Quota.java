@@ -6,12 +6,13 @@ package io.github.retryreactive.internal.pacer;
  * Not thread-safe.
  */
 final class Quota {
-    /** How long an attempt that is never answered can hold back the others after the quota has been renewed. */
-    private static final long LONGEST_SILENCE = 10_000_000_000L;
+    /** How long an attempt that is never answered can hold back the others. */
+    static final long LONGEST_SILENCE = 10_000_000_000L;
 
     private boolean known;
     private long remaining;
     private long renewedAt;
+    private long starts;
     private long startsAtReport;
     private long lastStartAt;
 
@@ -30,22 +31,18 @@ final class Quota {
         return unanswered == 0 ? renewedAt : Math.max(renewedAt, lastStartAt + LONGEST_SILENCE);
     }
 
-    void onStart(long now) {
+    void onStart(long now, long number) {
+        starts = number;
         lastStartAt = now;
     }
 
-    /**
-     * Takes in one answer's headers.
-     *
-     * @param number the attempt's place among all starts
-     * @param starts how many attempts have started so far
-     */
-    void onReport(long number, long starts, long reported, long renewal) {
+    /** Takes in the headers of the attempt that has this number among all starts. */
+    void onReport(long now, long number, long reported, long resetsIn) {
         // Answers overtake each other. A higher figure is news only if its attempt started after the last report came.
         if (!known || number > startsAtReport || reported < remaining) {
             known = true;
             remaining = reported;
-            renewedAt = renewal;
+            renewedAt = now + Math.max(0, Math.min(resetsIn, Failure.LONGEST_PAUSE));
             startsAtReport = starts;
         }
     }

@@ -24,6 +24,8 @@ public final class Turn {
     /** From {@link #poll}: wait to be woken. */
     public static final long UNTIL_WOKEN = Long.MAX_VALUE;
 
+    private static final int MOST_COUNTED = Long.SIZE - 1;
+
     enum State {
         /** Started while the line was quiet, without its lock. */
         UNCOUNTED,
@@ -39,8 +41,12 @@ public final class Turn {
     private static final AtomicIntegerFieldUpdater<Turn> ANSWERED =
             AtomicIntegerFieldUpdater.newUpdater(Turn.class, "answered");
 
-    final boolean isRetry;
-    final int attemptsLeft;
+    /** The attempt's number in its call. This and the next are capped to fit a byte, since a million calls may wait. */
+    final byte attempt;
+
+    /** Counts this one, and is zero if there is no limit. */
+    final byte attemptsLeft;
+
     final Runnable wake;
 
     State state = State.UNCOUNTED;
@@ -58,6 +64,9 @@ public final class Turn {
 
     /** Its place among all starts, from 1; or 0 if it is not counted. */
     long number;
+
+    /** How many attempts were in flight when it joined the line, and later when it started. */
+    int inFlight;
 
     /** Its queue while it waits, and its neighbours there. */
     @Nullable
@@ -89,10 +98,10 @@ public final class Turn {
     private final Line line;
     private volatile int answered;
 
-    Turn(Line line, boolean isRetry, int attemptsLeft, Runnable wake) {
+    Turn(Line line, int attempt, int attemptsLeft, Runnable wake) {
         this.line = line;
-        this.isRetry = isRetry;
-        this.attemptsLeft = attemptsLeft;
+        this.attempt = (byte) Math.min(attempt, MOST_COUNTED);
+        this.attemptsLeft = (byte) (attemptsLeft == Line.UNLIMITED_ATTEMPTS ? 0 : Math.min(attemptsLeft, MOST_COUNTED));
         this.wake = wake;
     }
 
@@ -134,7 +143,7 @@ public final class Turn {
 
     /** Has the attempts around this one timed from its turn, unless another call that they lent their slot to still waits. */
     void timeOuterAttempts() {
-        for (Turn around = isRetry ? null : outer; around != null; around = around.sharedStart()) {
+        for (Turn around = isRetry() ? null : outer; around != null; around = around.sharedStart()) {
             Turn other = around.queuedInner;
             if (other == null || !other.borrowsSlot || !other.isWaiting()) {
                 around.queuedInner = this;
@@ -151,36 +160,38 @@ public final class Turn {
         return paced;
     }
 
-    /** Reports that the service answered as a healthy one does. */
-    public void onSuccess(CallContext call) {
-        if (line.isQuiet()) {
+    /**
+     * Reports that the service answered as a healthy one does.
+     *
+     * @param latency in nanoseconds. It may be zero if the attempt had no timeout and {@linkplain #wasPaced no pace}
+     * @param timeout the policy's limit on that, or {@code Nanos.UNLIMITED}
+     */
+    public void onSuccess(CallContext call, long latency, long timeout) {
+        if (latency > 0) {
+            line.congestion.queue.onAnswer(latency, timeout);
+        }
+        if (line.isQuiet() && !line.congestion.queue.seesQueue()) {
             markAnswered();
         } else {
-            report(call, now -> line.congestion.onSuccess(now, number, now - since));
+            report(call, now -> line.congestion.onSuccess(now, this, latency, inFlightWithThis()));
         }
     }
 
-    /**
-     * Reports that the service asked for a slower pace, with a 429 or a hint.
-     *
-     * @param hint the wait that it asked for, in nanoseconds; negative if it named none
-     * @param isRateLimit false if the service is unavailable, and only said when to come back
-     */
-    public void onPushback(CallContext call, long hint, boolean isRateLimit) {
-        report(call, now -> line.congestion.onPushback(now, number, now - since, hint, isRateLimit));
+    /** Reports that the service refused the attempt, failed it or did not answer. */
+    public void onFailure(CallContext call, Failure failure) {
+        double draw = call.random();
+        report(call, now -> line.congestion.onFailure(now, this, failure, inFlightWithThis(), draw));
     }
 
-    /** Reports that the service failed or did not answer. */
-    public void onFailure(CallContext call) {
-        double draw = call.random();
-        report(call, now -> line.congestion.onFailure(now, number, now - since, isRetry, draw));
+    private int inFlightWithThis() {
+        return Math.max(1, line.unanswered.intValue() + answered);
     }
 
     /** Reports what the response's rate-limit headers say. This is not an outcome, and comes before it. */
     public void onQuota(CallContext call, long remaining, long resetsIn) {
         report(call, now -> {
             markAnswered();
-            line.congestion.onQuota(now, number, remaining, resetsIn);
+            line.congestion.quota.onReport(now, number, remaining, resetsIn);
         });
     }
 
@@ -205,7 +216,7 @@ public final class Turn {
             boolean started = state == State.STARTED || state == State.UNCOUNTED;
             change.accept(line.now());
             if (started && markAnswered()) {
-                line.congestion.onNoQuota(line.now(), number);
+                line.congestion.quota.onNoReport(line.now(), number);
             }
             return 0;
         });
@@ -232,11 +243,10 @@ public final class Turn {
     }
 
     boolean mayGiveUp() {
-        return attemptsLeft != Line.UNLIMITED_ATTEMPTS;
+        return attemptsLeft != 0;
     }
 
-    /** Returns the longest gap between probes that suits it. A call that cannot wait long needs news of a recovery soon. */
-    long longestGap() {
-        return Math.max(3_000_000_000L, patience() / 10);
+    boolean isRetry() {
+        return attempt > 1;
     }
 }

@@ -6,6 +6,7 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.RetryPolicy;
+import java.util.BitSet;
 import java.util.SplittableRandom;
 import java.util.function.IntFunction;
 import java.util.stream.LongStream;
@@ -21,6 +22,7 @@ class BulkTest {
 
     /** Runs a batch whose requests take 50 ms, and fail with the error that the service names, if any. */
     private static final class Batch {
+        final BitSet tried = new BitSet();
         int succeeded;
         int lost;
         int requests;
@@ -49,6 +51,7 @@ class BulkTest {
         private Mono<String> request(Rig rig, int item, IntFunction<@Nullable String> service) {
             return Mono.create(sink -> {
                 requests++;
+                tried.set(item);
                 String error = service.apply(item);
                 rig.after(50, error == null ? () -> sink.success("done") : () -> sink.error(rig.failures.get(error)));
             });
@@ -89,6 +92,46 @@ class BulkTest {
             assertThat(batch.lost).isOne();
             assertThat(batch.lastSuccessAt).isLessThanOrEqualTo(50L * (ITEMS / (open - 1) + 1));
             assertThat(ofMillis(batch.endedAt)).isLessThan(ofMinutes(3));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"MONO_TRANSFORMER, 64, 200, 500", "SINGLE_TRANSFORMER, 8, 20, 503", "MONO_TRANSFORMER, 1, 3, io"})
+    void aRunOfBadItemsCostsNoGoodItem(Surface surface, int open, int bad, String error) {
+        try (Rig rig = new Rig(surface)) {
+            Batch batch = new Batch(rig, open, 1, item -> item >= 10 && item < 10 + bad ? error : null);
+
+            assertThat(batch.succeeded).isEqualTo(ITEMS - bad);
+            assertThat(batch.tried.cardinality()).isEqualTo(ITEMS);
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"MONO_TRANSFORMER", "SINGLE_TRANSFORMER"})
+    void scatteredBadItemsAreNotTakenForAnOutage(Surface surface) {
+        try (Rig rig = new Rig(surface)) {
+            Batch batch = new Batch(rig, 16, 1, item -> item % 5 == 1 ? "503" : null);
+
+            assertThat(batch.succeeded).isEqualTo(ITEMS - 60);
+            // Sixty items of two minutes each, sixteen at a time.
+            assertThat(ofMillis(batch.lastSuccessAt)).isLessThan(ofMinutes(8));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            503               | true
+            io                | true
+            refused           | false
+            503,Retry-After=5 | false
+            429               | false
+            """)
+    void anItemFailsUntriedOnlyIfTheFailureCannotDependOnIt(String error, boolean triesAll) {
+        try (Rig rig = new Rig(Surface.MONO_TRANSFORMER)) {
+            Batch batch = new Batch(rig, 64, 1, item -> error);
+
+            assertThat(batch.lost).isEqualTo(ITEMS);
+            assertThat(batch.tried.cardinality() == ITEMS).isEqualTo(triesAll);
         }
     }
 

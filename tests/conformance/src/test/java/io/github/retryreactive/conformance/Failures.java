@@ -2,6 +2,7 @@ package io.github.retryreactive.conformance;
 
 import io.github.retryreactive.RetriesStoppedException;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.net.URI;
 import java.util.Collections;
 import java.util.HashMap;
@@ -24,7 +25,7 @@ import retrofit2.Response;
 /**
  * Makes errors from short names, and names them again by identity, so that a copy or a wrapper shows.
  *
- * <p>A name is {@code io}, {@code bug}, {@code fatal}, {@code interrupted} or {@code cancelled}, perhaps with a digit to
+ * <p>A name is {@code io}, {@code refused}, {@code bug}, {@code fatal}, {@code interrupted} or {@code cancelled}, perhaps with a digit to
  * tell two apart; or a response of the library's HTTP client, as {@code 503}, {@code POST:500} or {@code
  * 429,Retry-After=5}.
  */
@@ -86,6 +87,7 @@ final class Failures {
     private Throwable make(String name) {
         return switch (name.replaceAll("\\d$", "")) {
             case "io" -> new IOException(name);
+            case "refused" -> new ConnectException(name);
             case "bug" -> new IllegalStateException(name);
             case "fatal" -> new OutOfMemoryError(name);
             case "interrupted" -> new InterruptedException(name);

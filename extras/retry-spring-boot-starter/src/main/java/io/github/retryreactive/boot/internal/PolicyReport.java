@@ -64,6 +64,7 @@ final class PolicyReport {
         policy.pacer().map(Pacer::status).ifPresent(status -> {
             state.put("pacer", Names.dashed(status.state().name()));
             status.pace().ifPresent(pace -> state.put("pace", pace));
+            status.concurrency().ifPresent(limit -> state.put("concurrency", limit));
             state.put("waiting", status.waiting());
         });
         put(state, "hedgeDelay", policy.hedge().flatMap(Hedge::delay));

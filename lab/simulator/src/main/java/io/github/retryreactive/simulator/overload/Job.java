@@ -38,7 +38,8 @@ record Job(Capacity capacity, double timeout, int calls, int open, int processes
         int calls = Math.max(3_000, 300 * workers);
         boolean endless = luck.nextBoolean();
         int queue = endless ? Capacity.ENDLESS : luck.nextInt(3) * workers;
-        Excess excess = endless ? Excess.STATUS_503 : Excess.values()[luck.nextInt(Excess.values().length)];
+        Excess excess =
+                endless ? Excess.STATUS_503 : List.of(Excess.values()).get(luck.nextInt(Excess.values().length));
         double time = calls * median / workers;
         Dip dip = luck.nextInt(4) == 0 ? new Dip(time / 4, time / 2, workers * 3 / 4) : Dip.NONE;
         double thrashing = endless && luck.nextInt(3) == 0 ? between(luck, 0.01, 0.1) : 0;

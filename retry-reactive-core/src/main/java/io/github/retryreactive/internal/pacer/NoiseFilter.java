@@ -1,0 +1,91 @@
+package io.github.retryreactive.internal.pacer;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells congestion from the failures that a service gives at any load. A hint is always congestion. Without one it takes
+ * a run of failures, and from then on every failure of that kind counts. Not thread-safe.
+ */
+final class NoiseFilter {
+    /** From this attempt on, a call that fails while others succeed is taken for a bad item. */
+    private static final int SUSPECT_ATTEMPT = 3;
+
+    /** Up to a fifth of all answers may be stray 429s, and up to three fifths may be other failures. */
+    private final Cusum rateLimits = new Cusum(4, 0.25);
+
+    private final Cusum faults = new Cusum(8, 1.5);
+    private Failure.@Nullable Kind believed;
+
+    /** Returns true if a success would change nothing that matters. */
+    boolean isQuiet() {
+        return rateLimits.isQuiet() && faults.isQuiet();
+    }
+
+    void onSuccess(int attempt) {
+        // The item was not bad after all, so the failures that were put down to it count now.
+        faults.sum += Math.max(0, attempt - SUSPECT_ATTEMPT);
+        faults.onSuccess();
+        rateLimits.onSuccess();
+    }
+
+    boolean isCongestion(Failure failure, int attempt, boolean othersSucceeded) {
+        if (failure.mayDependOnItem() && attempt >= SUSPECT_ATTEMPT && othersSucceeded) {
+            return false;
+        }
+        boolean isRateLimit = failure.kind == Failure.Kind.RATE_LIMIT;
+        if (isRateLimit) {
+            faults.onSuccess();
+        }
+        if (failure.pause == 0 && failure.kind != believed && !(isRateLimit ? rateLimits : faults).alarms()) {
+            return false;
+        }
+        believed = failure.pause == 0 ? failure.kind : null;
+        return true;
+    }
+
+    /** Asks for a run of failures again. */
+    void reset() {
+        believed = null;
+    }
+
+    /** Page's cumulative sum: a failure adds one, and a success takes some off. A noisy service needs a higher sum. */
+    private static final class Cusum {
+        /** About how many answers the usual share of failures is taken over. */
+        private static final double MEMORY = 100;
+
+        private static final double RUN_PER_SHARE = 30;
+
+        private final int run;
+        private final double credit;
+        private double sum;
+        private double usualShare;
+        private int inARow;
+
+        Cusum(int run, double credit) {
+            this.run = run;
+            this.credit = credit;
+        }
+
+        boolean isQuiet() {
+            return sum == 0 && usualShare < 1 / MEMORY;
+        }
+
+        void onSuccess() {
+            sum = Math.max(0, sum - credit);
+            // A run counts as usual only now that it has ended without the pacer's help.
+            usualShare += (inARow - usualShare * (inARow + 1)) / (MEMORY + inARow);
+            inARow = 0;
+        }
+
+        /** Counts a failure, and returns true if noise does not explain it. The count then starts again. */
+        boolean alarms() {
+            inARow++;
+            if (++sum < run + Math.floor(RUN_PER_SHARE * usualShare)) {
+                return false;
+            }
+            sum = 0;
+            inARow = 0;
+            return true;
+        }
+    }
+}

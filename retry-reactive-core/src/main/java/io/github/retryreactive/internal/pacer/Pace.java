@@ -1,0 +1,79 @@
+package io.github.retryreactive.internal.pacer;
+
+/**
+ * The learned limit on starts per second, which spaces them evenly. As in TCP's CUBIC, it begins in slow start. After a cut
+ * it returns slowly to the rate that was refused, and then speeds up to find the new limit. Not thread-safe.
+ */
+final class Pace {
+    static final double FIRST = 100;
+
+    /** A limit is idle, and stops growing, once it is this many times what callers use. */
+    static final double IDLE = 4;
+
+    /** The way back from a cut takes this many successes, so a steady limit refuses about three attempts in a hundred. */
+    private static final double SUCCESSES_TO_RETURN = 35;
+
+    private static final double ACCELERATION = 10;
+    private static final double STEEPEST_RISE = 1.02;
+    private static final double DEEPEST_CUT = 0.25;
+
+    /** Timers run late. An attempt may make up this much of it, or no pace above 1,000 a second could be kept. */
+    private static final long TIMER_SLACK = 2_000_000;
+
+    double perSecond;
+
+    private long slot;
+    private double usedGap;
+    private double refused = Double.POSITIVE_INFINITY;
+    private double share = 1;
+    private double timeToReturn = 1;
+    private long grownAt;
+
+    /** Minus one at a cut, and zero when the pace is back at the refused rate. */
+    private double progress;
+
+    Pace(long now, double perSecond) {
+        this.perSecond = perSecond;
+        slot = now;
+        usedGap = (double) gap();
+    }
+
+    long gap() {
+        return (long) (1e9 / perSecond);
+    }
+
+    long dueAt() {
+        return slot + gap();
+    }
+
+    boolean isIdle() {
+        return usedGap >= IDLE * gap();
+    }
+
+    /** Takes in a start, and the time since the one before it; or a negative time if a pause came between the two. */
+    void onStart(long now, long sinceLast) {
+        usedGap += sinceLast < 0 ? 0 : (Math.min((double) sinceLast, 2 * IDLE * gap()) - usedGap) / 16;
+        slot = Math.max(Math.min(dueAt(), now), now - TIMER_SLACK);
+    }
+
+    /** A success adds at most one attempt in flight, so that the pace cannot outrun slow answers. */
+    void onSuccess(long now, long latency) {
+        if (!isIdle()) {
+            progress += Math.min(1 / SUCCESSES_TO_RETURN, Math.max(0, now - grownAt) / timeToReturn);
+            grownAt = Math.max(now, grownAt);
+            double curve = progress < 0 ? Math.pow(share, -progress) : Math.exp(ACCELERATION * progress * progress);
+            double steepest = perSecond * (Double.isInfinite(refused) ? 2 : STEEPEST_RISE);
+            perSecond = Math.min(Math.min(refused * curve, steepest), perSecond + 1e9 / Math.max(1, latency));
+        }
+    }
+
+    /** Cuts a third of the way to the delivered rate, on a log scale. That rate is too low if pauses wasted time. */
+    void cut(double delivered, long pausedUntil, long timeToReturn) {
+        refused = Math.min(perSecond, 1e9 / usedGap);
+        share = Math.max(DEEPEST_CUT, Math.min(1, Math.cbrt(delivered / refused)));
+        perSecond = Math.max(refused * share, 1e9 / Failure.LONGEST_PAUSE);
+        progress = -1;
+        grownAt = pausedUntil;
+        this.timeToReturn = 1 + timeToReturn;
+    }
+}

@@ -1,0 +1,49 @@
+package io.github.retryreactive.internal.pacer;
+
+/** How many attempts a second the service accepts, measured from one cut of the pace to the next. Not thread-safe. */
+final class Throughput {
+    /** The weight that earlier measurements keep. One alone may span only a part of the service's window. */
+    private static final double FADE = 0.8;
+
+    private static final double FEWEST_PAUSES = 3;
+    private static final double MOST_PAUSES = 20;
+    private static final double STEADY = 0.02;
+
+    /** Starts less failures, since the last measurement. */
+    long accepted;
+
+    double best;
+
+    private long since;
+    private double pastAccepted;
+    private double pastTime;
+    private double latest;
+    private double pauses = MOST_PAUSES;
+
+    Throughput(long now) {
+        since = now;
+    }
+
+    /** Ends a measurement, and returns the rate that the service has shown that it can deliver. */
+    double measure(long now) {
+        double rate = Math.max(0, accepted) * 1e9 / (1 + now - since);
+        pastAccepted = FADE * pastAccepted + Math.max(0, accepted);
+        pastTime = FADE * pastTime + (now - since);
+        double mean = pastAccepted * 1e9 / (1 + pastTime);
+        boolean isSteady = Math.abs(rate - latest) < STEADY * rate;
+        pauses = isSteady ? Math.max(FEWEST_PAUSES, pauses / 2) : Math.min(MOST_PAUSES, 2 * pauses);
+        best = Math.max(best, mean);
+        latest = rate;
+        since = now;
+        accepted = 0;
+        return Math.max(rate, mean);
+    }
+
+    /**
+     * Returns how long to stay below a limit whose refusals cost this pause. A token bucket saves up during a pause, so its
+     * throughput is steady and a test is free. Any other limit wastes the pause, and is tested seldom.
+     */
+    long timeToReturn(long pause) {
+        return (long) (pauses * pause);
+    }
+}

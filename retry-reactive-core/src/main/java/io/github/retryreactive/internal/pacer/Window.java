@@ -1,0 +1,66 @@
+package io.github.retryreactive.internal.pacer;
+
+/** The learned limit on attempts in flight, like TCP's congestion window. At first there is none. Not thread-safe. */
+final class Window {
+    private static final int FIRST = 4;
+    private static final double SLOW_START_STEP = 0.5;
+
+    /** A failure takes one off, so a service that fails fewer attempts than this at any load cannot shrink the window. */
+    private static final double STEP = 0.05;
+
+    private double size = Double.POSITIVE_INFINITY;
+    private double step;
+    private long heldUntil;
+
+    /** The most attempts in flight at which the service has lately succeeded. */
+    private int peak;
+
+    double size() {
+        return Math.floor(size);
+    }
+
+    boolean isIdle(int inFlight) {
+        return size >= Pace.IDLE * inFlight;
+    }
+
+    /** Returns true if a refusal came with more in flight than any success did. A rate limit refuses at any number. */
+    boolean explains(int inFlight) {
+        return inFlight > Math.max(1, peak);
+    }
+
+    void onSuccess(long now, int inFlight, boolean mayGrow) {
+        peak = Math.max(peak, inFlight);
+        size += mayGrow && now >= heldUntil && !isIdle(inFlight) ? step : 0;
+    }
+
+    /** The peak fades, or a service that has lost capacity would look like a rate limit. */
+    void onRoundEnd() {
+        peak = peak * 4 / 5;
+    }
+
+    /** Lets nothing take the place of a failed attempt, so the window ends at what the service is really working on. */
+    void shrink(int inFlight, long holdUntil) {
+        set(Math.min(size(), inFlight) - 1, holdUntil);
+    }
+
+    /** Halves the window. If there is none, it only stops the growth, since the service may be slow at any load. */
+    void onQueue(int inFlight) {
+        set(Double.isInfinite(size) ? inFlight : Math.min(size, inFlight) / 2, 0);
+    }
+
+    void slowStart(int othersInFlight) {
+        set(othersInFlight + FIRST, 0);
+        step = SLOW_START_STEP;
+    }
+
+    void reset() {
+        size = Double.POSITIVE_INFINITY;
+        peak = 0;
+    }
+
+    void set(double attempts, long holdUntil) {
+        size = Math.max(1, attempts);
+        step = STEP;
+        heldUntil = holdUntil;
+    }
+}

@@ -1,0 +1,100 @@
+package io.github.retryreactive.internal.pacer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.retryreactive.internal.pacer.Failure.Kind;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class NoiseFilterTest {
+    private final NoiseFilter filter = new NoiseFilter();
+
+    private boolean fails(Kind kind) {
+        return filter.isCongestion(new Failure(kind, 0, 0, 0), 1, false);
+    }
+
+    private int failuresUntilCongestion(Kind kind) {
+        return IntStream.rangeClosed(1, 100)
+                .filter(count -> fails(kind))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"RATE_LIMIT, 4", "ERROR, 8", "TIMEOUT, 8", "UNREACHABLE, 8"})
+    void itTakesARunAndThenEveryFailureOfThatKindCountsUntilAReset(Kind kind, int run) {
+        assertThat(failuresUntilCongestion(kind)).isEqualTo(run);
+        assertThat(failuresUntilCongestion(kind)).isOne();
+
+        filter.reset();
+
+        assertThat(failuresUntilCongestion(kind)).isEqualTo(run);
+    }
+
+    @Test
+    void anotherKindOfFailureNeedsARunOfItsOwn() {
+        failuresUntilCongestion(Kind.RATE_LIMIT);
+
+        assertThat(failuresUntilCongestion(Kind.ERROR)).isEqualTo(8);
+    }
+
+    @Test
+    void aHintCountsAtOnceAndMakesRefusalsWithoutOneStrays() {
+        failuresUntilCongestion(Kind.RATE_LIMIT);
+
+        assertThat(filter.isCongestion(new Failure(Kind.RATE_LIMIT, 1, 0, 0), 1, false))
+                .isTrue();
+        assertThat(failuresUntilCongestion(Kind.RATE_LIMIT)).isEqualTo(4);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"RATE_LIMIT, 0.02", "ERROR, 0.4"})
+    void failuresThatComeAtAnyLoadAreNoise(Kind kind, double share) {
+        Random random = new Random(1);
+        for (int answer = 0; answer < 2_000; answer++) {
+            if (random.nextDouble() < share) {
+                assertThat(fails(kind)).isFalse();
+            } else {
+                filter.onSuccess(1);
+            }
+        }
+    }
+
+    @Test
+    void strayErrorsAmongRefusalsNeverAddUp() {
+        for (int answer = 0; answer < 20; answer++) {
+            assertThat(fails(Kind.ERROR)).isFalse();
+            fails(Kind.RATE_LIMIT);
+        }
+    }
+
+    @Test
+    void aCallThatKeepsFailingWhileOthersSucceedIsABadItem() {
+        failuresUntilCongestion(Kind.ERROR);
+        Failure error = new Failure(Kind.ERROR, 0, 0, 0);
+
+        assertThat(filter.isCongestion(error, 3, true)).isFalse();
+        assertThat(filter.isCongestion(error, 2, true)).isTrue();
+        assertThat(filter.isCongestion(error, 3, false)).isTrue();
+    }
+
+    @Test
+    void itsFailuresCountAfterAllIfItSucceeds() {
+        filter.onSuccess(10);
+
+        assertThat(failuresUntilCongestion(Kind.ERROR)).isEqualTo(3);
+    }
+
+    @Test
+    void successesMakeItQuietAgain() {
+        fails(Kind.ERROR);
+        assertThat(filter.isQuiet()).isFalse();
+
+        filter.onSuccess(1);
+
+        assertThat(filter.isQuiet()).isTrue();
+    }
+}

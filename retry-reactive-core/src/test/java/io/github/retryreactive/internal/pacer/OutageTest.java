@@ -1,0 +1,98 @@
+package io.github.retryreactive.internal.pacer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.pacer.Failure.Kind;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class OutageTest {
+    private static final long SECOND = 1_000_000_000;
+    private static final long MINUTE = 60 * SECOND;
+
+    private final Outage outage = new Outage();
+
+    private void probeFails(long at, Kind kind) {
+        outage.onProbe(at);
+        outage.onFailure(at, new Failure(kind, 0, SECOND, 0), 0.5);
+    }
+
+    private static Turn call(long since, int attempt, int attemptsLeft, long patience) {
+        Turn turn = new Turn(new Line(0, 0, 0, 1), attempt, attemptsLeft, () -> {});
+        turn.since = since;
+        turn.deadline = Nanos.plus(since, patience);
+        return turn;
+    }
+
+    private static Turn item(long since) {
+        return call(since, 1, 10, Nanos.UNLIMITED);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"ERROR, 8, 2", "ERROR, 600, 20", "RATE_LIMIT, 600, 150", "RATE_LIMIT, 3600, 300"})
+    void probesAreAQuarterOfTheOutageApartUpToALimit(Kind kind, long seconds, long gap) {
+        long now = seconds * SECOND;
+        probeFails(now, kind);
+
+        assertThat(outage.dueAt(now, item(now))).isEqualTo(now + gap * SECOND);
+    }
+
+    @Test
+    void aProbeGetsTimeToFailBeforeTheNextGoes() {
+        probeFails(0, Kind.TIMEOUT);
+        outage.onProbe(SECOND);
+
+        assertThat(outage.dueAt(SECOND, item(0))).isEqualTo(3 * SECOND);
+    }
+
+    @Test
+    void aCallSavesItsLastAttemptsForLater() {
+        probeFails(MINUTE, Kind.ERROR);
+
+        assertThat(outage.dueAt(MINUTE, call(MINUTE, 9, 2, Nanos.UNLIMITED))).isEqualTo(5 * MINUTE);
+        assertThat(outage.dueAt(MINUTE, call(MINUTE, 10, 1, Nanos.UNLIMITED))).isEqualTo(9 * MINUTE);
+    }
+
+    @Test
+    void aHurriedCallFailsAtOnceInALongOutageAndProbesOften() {
+        probeFails(MINUTE, Kind.ERROR);
+        Turn hurried = call(MINUTE, 1, 3, 3 * SECOND);
+
+        assertThat(outage.turnsAway(MINUTE, hurried)).isTrue();
+        assertThat(outage.dueAt(MINUTE, hurried)).isEqualTo(MINUTE + 3 * SECOND);
+        assertThat(outage.turnsAway(MINUTE + 7 * SECOND, hurried)).isFalse();
+        assertThat(outage.turnsAway(MINUTE, item(MINUTE))).isFalse();
+    }
+
+    @Test
+    void afterSeventeenMinutesRetriesStopAndEachNewItemGetsOneAttempt() {
+        long now = 17 * MINUTE;
+        probeFails(now, Kind.ERROR);
+
+        assertThat(outage.turnsAway(now, call(now, 2, 9, Nanos.UNLIMITED))).isTrue();
+        assertThat(outage.turnsAway(now, call(now, 2, Line.UNLIMITED_ATTEMPTS, Nanos.UNLIMITED)))
+                .isFalse();
+        assertThat(outage.turnsAway(now, item(now))).isFalse();
+        assertThat(outage.dueAt(now, item(now))).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"UNREACHABLE, 16, false", "UNREACHABLE, 17, true", "RATE_LIMIT, 69, false", "RATE_LIMIT, 70, true"})
+    void anItemFailsUntriedIfTheFailureCannotDependOnIt(Kind kind, long minutes, boolean turnedAway) {
+        probeFails(minutes * MINUTE, kind);
+
+        assertThat(outage.turnsAway(minutes * MINUTE, item(0))).isEqualTo(turnedAway);
+    }
+
+    @Test
+    void anOutageThatNobodyWatchedBeginsAgain() {
+        probeFails(17 * MINUTE, Kind.UNREACHABLE);
+
+        outage.onEmptyLine(20 * MINUTE);
+        probeFails(20 * MINUTE, Kind.UNREACHABLE);
+
+        assertThat(outage.turnsAway(20 * MINUTE, item(20 * MINUTE))).isFalse();
+    }
+}

@@ -1,0 +1,72 @@
+package io.github.retryreactive.internal.pacer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+class WindowTest {
+    private final Window window = new Window();
+
+    private void succeed(int times, long now, int inFlight) {
+        IntStream.range(0, times).forEach(i -> window.onSuccess(now, inFlight, true));
+    }
+
+    @Test
+    void thereIsNoneUntilAFailureAndThenEachTakesItsPlaceWithIt() {
+        succeed(5, 0, 10);
+        assertThat(window.size()).isInfinite();
+
+        window.shrink(12, 0);
+        assertThat(window.size()).isEqualTo(11);
+        window.shrink(11, 0);
+        assertThat(window.size()).isEqualTo(10);
+        window.shrink(1, 0);
+        assertThat(window.size()).isOne();
+    }
+
+    @Test
+    void itGrowsByOneInTwentySuccessesOnceItsHoldIsOver() {
+        window.shrink(11, 100);
+
+        succeed(50, 99, 10);
+        succeed(19, 100, 10);
+        assertThat(window.size()).isEqualTo(10);
+        succeed(2, 100, 10);
+        assertThat(window.size()).isEqualTo(11);
+    }
+
+    @Test
+    void slowStartBeginsAtFourMoreThanAreInFlightAndStopsWhenTheWindowIsIdle() {
+        window.slowStart(2);
+        assertThat(window.size()).isEqualTo(6);
+
+        succeed(4, 0, 3);
+        assertThat(window.size()).isEqualTo(8);
+        succeed(100, 0, 3);
+        assertThat(window.size()).isEqualTo(12);
+        assertThat(window.isIdle(3)).isTrue();
+    }
+
+    @Test
+    void aQueueFirstStopsTheGrowthAndThenHalvesTheWindow() {
+        window.onQueue(100);
+        assertThat(window.size()).isEqualTo(100);
+
+        window.onQueue(80);
+        assertThat(window.size()).isEqualTo(40);
+    }
+
+    @Test
+    void itExplainsOnlyARefusalWithMoreInFlightThanAnyRecentSuccess() {
+        assertThat(window.explains(1)).isFalse();
+        succeed(1, 0, 10);
+        assertThat(window.explains(10)).isFalse();
+        assertThat(window.explains(11)).isTrue();
+
+        window.onRoundEnd();
+
+        assertThat(window.explains(8)).isFalse();
+        assertThat(window.explains(9)).isTrue();
+    }
+}

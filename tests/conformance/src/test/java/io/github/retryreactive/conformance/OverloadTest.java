@@ -1,0 +1,209 @@
+package io.github.retryreactive.conformance;
+
+import static io.github.retryreactive.conformance.Trait.TRANSFORMER;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.retryreactive.Pacer;
+import io.github.retryreactive.RetryPolicy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.PriorityQueue;
+import java.util.Queue;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.concurrent.TimeoutException;
+import java.util.function.LongSupplier;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** What a pacer learns about concurrency, on every surface that takes one. The simulator measures it more widely. */
+class OverloadTest {
+    private final Pacer pacer = Pacer.adaptive();
+    private final Random luck = new Random(1);
+    private final List<Pacer.Status> statuses = new ArrayList<>();
+    private final List<Long> waits = new ArrayList<>();
+    private int requests;
+    private int lost;
+    private long endedAt;
+
+    private RetryPolicy.Builder paced(RetryPolicy.Builder preset) {
+        return preset.pacer(pacer).random(new SplittableRandom(1)::nextDouble);
+    }
+
+    private long about(int millis) {
+        return (long) (millis * Math.exp(0.3 * luck.nextGaussian()));
+    }
+
+    private Mono<String> answersAfter(Rig rig, LongSupplier millis) {
+        return Mono.create(sink -> {
+            requests++;
+            rig.after(millis.getAsLong(), () -> sink.success("done"));
+        });
+    }
+
+    /** Workers of 100 ms behind an endless queue, which go on working for a caller that has left. */
+    private Mono<String> queueing(Rig rig, int workers) {
+        Queue<Long> freeAt =
+                new PriorityQueue<>(Stream.generate(() -> 0L).limit(workers).toList());
+        return answersAfter(rig, () -> {
+            long doneAt = Math.max(rig.now(), freeAt.remove()) + about(100);
+            freeAt.add(doneAt);
+            return doneAt - rig.now();
+        });
+    }
+
+    private Mono<String> refusingBeyond(Rig rig, int slots, String error) {
+        List<Long> ends = new ArrayList<>();
+        return Mono.defer(() -> {
+            ends.removeIf(end -> end <= rig.now());
+            if (ends.size() == slots) {
+                return answersAfter(rig, () -> 5).then(Mono.error(rig.failures.get(error)));
+            }
+            long work = about(200);
+            ends.add(rig.now() + work);
+            return answersAfter(rig, () -> work);
+        });
+    }
+
+    private Mono<Void> call(Rig rig, Mono<String> service, RetryPolicy policy) {
+        long startedAt = rig.now();
+        return Flux.from(rig.surface.retry(service, policy))
+                .doOnComplete(() -> {
+                    statuses.add(pacer.status());
+                    waits.add(rig.now() - startedAt);
+                    endedAt = rig.now();
+                })
+                .doOnError(error -> lost++)
+                .onErrorComplete()
+                .then();
+    }
+
+    private void batch(Rig rig, int items, int open, Mono<String> service, RetryPolicy.Builder preset) {
+        RetryPolicy policy = paced(preset).build();
+        rig.subscribe(
+                Flux.range(0, items)
+                        .flatMap(item -> call(rig, service, policy), open)
+                        .cast(String.class),
+                1);
+        rig.runOut();
+    }
+
+    /** Makes a call every 10 ms for half a minute. */
+    private void people(Rig rig, Mono<String> service, RetryPolicy.Builder preset) {
+        RetryPolicy policy = paced(preset).build();
+        for (int person = 0; person < 3_000; person++) {
+            rig.subscribe(call(rig, service, policy).cast(String.class), 1);
+            rig.advance(10);
+        }
+        rig.runOut();
+    }
+
+    private OptionalInt learnedHalfway() {
+        return statuses.get(statuses.size() / 2).concurrency();
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aBatchLearnsHowManyRequestsAServiceTakesAtOnce(Rig rig) {
+        batch(rig, 1_000, 64, refusingBeyond(rig, 10, "503"), RetryPolicy.bulk());
+
+        assertThat(lost).isZero();
+        assertThat(learnedHalfway().orElseThrow()).isBetween(10, 11);
+        assertThat(statuses.get(500)).asString().containsPattern("at most 1[01] in flight");
+        assertThat(requests).isLessThan(1_150);
+        assertThat(endedAt).isLessThan(23_000);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aCallIsNotStarvedByNewOnesWhenTheServiceIsOneShort(Rig rig) {
+        batch(rig, 20_000, 32, refusingBeyond(rig, 31, "503"), RetryPolicy.bulk());
+
+        assertThat(lost).isZero();
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aBatchKeepsAQueueShorterThanThePolicysTimeout(Rig rig) {
+        batch(rig, 2_000, 256, queueing(rig, 4), RetryPolicy.bulk().attemptTimeout(ofSeconds(1)));
+
+        assertKeptFourWorkersBusy();
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aBatchKeepsAQueueShorterThanTheClientsTimeout(Rig rig) {
+        Mono<String> timeout = Mono.create(sink -> rig.after(1_000, () -> sink.error(new TimeoutException())));
+
+        batch(rig, 2_000, 256, Mono.firstWithSignal(queueing(rig, 4), timeout), RetryPolicy.bulk());
+
+        assertKeptFourWorkersBusy();
+    }
+
+    /** The first 256 requests are sent before anything is known, and most of them time out. */
+    private void assertKeptFourWorkersBusy() {
+        assertThat(lost).isZero();
+        assertThat(learnedHalfway().orElseThrow()).isBetween(4, 38);
+        assertThat(requests).isLessThan(2_000 + 256);
+        assertThat(endedAt).isLessThan(63_000);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void underOverloadTheNewestCallsAreServedWhileTheyStillHaveTime(Rig rig) {
+        people(rig, queueing(rig, 5), RetryPolicy.interactive().attemptTimeout(ofSeconds(1)));
+
+        // Five workers can answer 1,435 of the 3,000 calls in that time.
+        assertThat(waits).hasSizeGreaterThan(1_300);
+        assertThat(waits.stream().sorted().toList().get(waits.size() / 2)).isLessThan(1_000);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aServiceThatIsSlowAtAnyLoadIsNotHeldBack(Rig rig) {
+        people(
+                rig,
+                answersAfter(rig, () -> luck.nextInt(5) == 0 ? 20 : about(450)),
+                RetryPolicy.interactive().attemptTimeout(ofSeconds(1)));
+
+        assertThat(statuses).hasSize(3_000).extracting(Pacer.Status::state).containsOnly(Pacer.State.HEALTHY);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aServiceThatTurnsSlowAtAnyLoadLosesNoCall(Rig rig) {
+        people(
+                rig,
+                answersAfter(rig, () -> about(rig.now() < 10_000 ? 100 : 450)),
+                RetryPolicy.interactive().attemptTimeout(ofSeconds(1)));
+
+        assertThat(lost).isZero();
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void failuresThatComeAtAnyLoadDoNotSlowABatchForGood(Rig rig) {
+        Mono<String> service = answersAfter(rig, () -> 50)
+                .filter(done -> rig.now() > 1_000 && luck.nextInt(10) >= 7)
+                .switchIfEmpty(Mono.error(rig.failures.get("500")));
+
+        batch(rig, 5_000, 64, service, RetryPolicy.bulk());
+
+        assertThat(endedAt).isLessThan(300_000);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void attemptsThatAreNeverAnsweredDoNotKeepTheWindowShut(Rig rig) {
+        RetryPolicy policy = paced(RetryPolicy.bulk()).maxAttempts(1).build();
+        Mono<String> timeout = Mono.create(sink -> rig.after(1_000, () -> sink.error(new TimeoutException())));
+        IntStream.range(0, 8).forEach(i -> rig.start(timeout, new Setup(policy)));
+        rig.advance(1_000);
+        rig.start(rig.script("+10 a ."), new Setup(policy));
+        rig.advance(1_000);
+        assertThat(pacer.status().concurrency()).hasValue(4);
+
+        Script silent = rig.script("");
+        IntStream.range(0, 40).forEach(i -> rig.start(silent, new Setup(policy)));
+
+        rig.advance(9_000);
+        assertThat(silent.attempts).hasSize(4);
+        rig.advance(25_000);
+        assertThat(silent.attempts).hasSize(40);
+    }
+}
