@@ -11,12 +11,12 @@
 
   <artifactId>retry-services</artifactId>
   <name>retry-services</name>
-  <description>Runs the library against real gRPC servers and databases.</description>
+  <description>Runs the library against real gRPC servers, HTTP servers and databases.</description>
 
   <properties>
     <grpc.version>1.85.1</grpc.version>
     <netty.version>4.2.20.Final</netty.version>
-    <!-- Tests tagged "servers" need the databases. Run them with .ci/services. -->
+    <!-- Tests tagged "servers" need the databases or nginx, or take long. Run them with .ci/services. -->
     <excludedGroups>long,realtime,servers</excludedGroups>
   </properties>
 
@@ -54,6 +54,16 @@
           <artifactId>spring-boot-starter-logging</artifactId>
         </exclusion>
       </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework</groupId>
+      <artifactId>spring-webflux</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.projectreactor.netty</groupId>
+      <artifactId>reactor-netty-http</artifactId>
+      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>io.grpc</groupId>

@@ -93,6 +93,42 @@ final class Server implements AutoCloseable {
                 "redis-server", "--bind 127.0.0.1 --port " + server.port + " --appendonly yes --appendfsync no"));
     }
 
+    /** A proxy in front of a loopback port. The limits are directives for nginx's {@code http} block. */
+    static Server nginx(int upstreamPort, String limits) throws IOException, InterruptedException {
+        Server server = new Server("start worker process ");
+        Files.writeString(server.folder.resolve("nginx.conf"), """
+                daemon off;
+                pid nginx.pid;
+                error_log stderr notice;
+                events { worker_connections 1024; }
+                http {
+                    access_log access.log;
+                    # The default paths belong to root.
+                    client_body_temp_path temp;
+                    proxy_temp_path temp;
+                    fastcgi_temp_path temp;
+                    scgi_temp_path temp;
+                    uwsgi_temp_path temp;
+                    %s
+                    upstream service { server 127.0.0.1:%d; keepalive 64; }
+                    server {
+                        listen 127.0.0.1:%d;
+                        location / {
+                            proxy_pass http://service;
+                            proxy_http_version 1.1;
+                            proxy_set_header Connection "";
+                        }
+                    }
+                }
+                """.formatted(limits, upstreamPort, server.port));
+        return server.start(server.unprivileged("nginx", "-e stderr -p " + server.folder + " -c nginx.conf"));
+    }
+
+    /** Returns how many requests nginx has answered, whether it passed them on or refused them. */
+    int loggedRequests() throws IOException {
+        return Files.readAllLines(folder.resolve("access.log")).size();
+    }
+
     private void prepare(List<String> line) throws IOException, InterruptedException {
         if (run(line).waitFor() != 0) {
             throw new IllegalStateException(line + " failed: " + Files.readString(log));
