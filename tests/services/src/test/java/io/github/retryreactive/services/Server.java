@@ -156,6 +156,12 @@ final class Server implements AutoCloseable {
         }
     }
 
+    /** Stops PostgreSQL as a planned restart does: it rolls back open transactions and ends every session. */
+    void stopPostgres() throws IOException, InterruptedException {
+        prepare(unprivileged("pg_ctl", "stop -D data -m fast"));
+        process.waitFor();
+    }
+
     /** Kills the server and its workers without warning, as a crash would. */
     void kill() {
         List<ProcessHandle> workers = process.descendants().toList();
