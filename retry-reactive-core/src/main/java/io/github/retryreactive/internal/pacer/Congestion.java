@@ -31,7 +31,7 @@ final class Congestion {
     private long starts;
     private long startsBeforeRound;
     private long lastStartAt;
-    private long lastSuccessAt;
+    private long lastSuccessAt = Long.MIN_VALUE;
     private long lastLatency;
     private long pausedUntil;
     private long pacedUntil;

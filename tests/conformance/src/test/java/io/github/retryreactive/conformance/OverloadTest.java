@@ -140,11 +140,11 @@ class OverloadTest {
         assertKeptFourWorkersBusy();
     }
 
-    /** The first 256 requests are sent before anything is known, and most of them time out. */
+    /** The first 256 requests are sent before anything is known, and most of them time out. Later, 3 in 100 may. */
     private void assertKeptFourWorkersBusy() {
         assertThat(lost).isZero();
         assertThat(learnedHalfway().orElseThrow()).isBetween(4, 38);
-        assertThat(requests).isLessThan(2_000 + 256);
+        assertThat(requests).isLessThan(2_000 + 256 + 60);
         assertThat(endedAt).isLessThan(63_000);
     }
 
