@@ -1,13 +1,14 @@
 package io.github.retryreactive.boot;
 
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.InstanceOfAssertFactories.MAP;
 
+import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.boot.internal.RetriesEndpoint;
 import io.github.retryreactive.reactor.ReactorRetry;
 import java.io.IOException;
 import java.util.Map;
-import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.health.contributor.Health;
@@ -18,6 +19,7 @@ import org.springframework.context.ApplicationContext;
 import reactor.core.Disposable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.test.StepVerifier;
 
 class ActuatorTest {
     private final ApplicationContextRunner application = new ApplicationContextRunner()
@@ -81,11 +83,15 @@ class ActuatorTest {
         exposed.withPropertyValues("retryreactive.policies.import.max-attempts=1")
                 .run(context -> {
                     RetryPolicy policy = context.getBean(RetryPolicies.class).get("import");
-                    Flux.range(0, 9)
-                            .map(call -> call < 8 ? Mono.<Integer>error(new TimeoutException()) : Mono.just(call))
-                            .concatMap(call -> call.transform(ReactorRetry.transformer(policy))
-                                    .onErrorComplete())
-                            .blockLast();
+                    StepVerifier.withVirtualTime(() -> Flux.range(0, 9)
+                                    .map(call ->
+                                            call < 8 ? Mono.<Integer>never().timeout(ofSeconds(1)) : Mono.just(call))
+                                    .concatMap(call -> call.transform(ReactorRetry.transformer(policy))
+                                            .onErrorComplete()))
+                            .thenAwait(ofSeconds(20))
+                            .expectNext(8)
+                            .expectComplete()
+                            .verify(ofSeconds(30));
 
                     assertThat(context.getBean(RetriesEndpoint.class)
                                     .policy("import")

@@ -14,9 +14,12 @@ import java.util.Queue;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BiConsumer;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -186,6 +189,28 @@ class OverloadTest {
         batch(rig, 5_000, 64, service, RetryPolicy.bulk());
 
         assertThat(endedAt).isLessThan(300_000);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theFilterAndTheAdapterLearnFromSlowAnswersAndKeepToTheLimit(Client client) {
+        try (Rig rig = client.rig()) {
+            Setup setup = new Setup(
+                    paced(RetryPolicy.bulk()).attemptTimeout(ofSeconds(1)).build());
+            BiConsumer<Integer, Script> send = (calls, network) -> IntStream.range(0, calls)
+                    .forEach(i -> rig.subscribe(client.call(Client.Kind.GET, network, setup, rig.failures), 1));
+            send.accept(100, rig.script("+10 a ."));
+            rig.advance(10);
+            send.accept(25, rig.script("+600 a ."));
+            rig.advance(600);
+            assertThat(pacer.status().concurrency()).hasValue(10);
+
+            Script next = rig.script("+600 a .");
+            send.accept(25, next);
+            rig.advance(599);
+
+            assertThat(next.attempts).hasSize(10);
+        }
     }
 
     @OnSurfaces(TRANSFORMER)

@@ -25,7 +25,7 @@ import reactor.netty.resources.ConnectionProvider;
 class OverloadTest {
     private static final Duration WORK = ofMillis(100);
     private static final Duration TIMEOUT = ofSeconds(1);
-    private static final int MAX_WASTED_PER_100_CALLS = 50;
+    private static final int MAX_WASTED_PER_100_CALLS = 30;
 
     // The pool is larger than any batch's concurrency, so that it does not hold calls back in the pacer's place.
     private final ConnectionProvider connections = ConnectionProvider.create("batch", 512);
