@@ -186,6 +186,10 @@ final class Call implements Decider {
                 settings.hedging != null && outer != null && outer.timeLeft() <= settings.hedging.latestDelay();
         if (held != null) {
             settings.listeners.noteStates();
+            if (held.turn() != null && settings.reconnects && surface.mayStream()) {
+                // Such a stream may stay silent for hours, and must not hold a place in the learned window meanwhile.
+                held.turn().markAnswered();
+            }
         }
         return attempt;
     }

@@ -1,6 +1,7 @@
 package io.github.retryreactive.internal.pacer;
 
 import io.github.retryreactive.Pacer.State;
+import io.github.retryreactive.internal.Nanos;
 
 /**
  * Congestion control: what the service's answers say about when the next attempt may start. The project's {@code
@@ -30,6 +31,10 @@ final class Congestion {
 
     private long starts;
     private long startsBeforeRound;
+
+    /** The number of the probe that ended the last outage. */
+    private long recoveredAt;
+
     private long lastStartAt;
     private long lastSuccessAt = Long.MIN_VALUE;
     private long lastLatency;
@@ -55,7 +60,8 @@ final class Congestion {
     }
 
     double perSecond(long now) {
-        double paced = Math.min(pace.perSecond, isProbing() ? 1e9 / outage.gap() : Double.POSITIVE_INFINITY);
+        double paced = Math.min(
+                pace.perSecond, isProbing() ? 1e9 / outage.gap(outage.longestGap()) : Double.POSITIVE_INFINITY);
         return now < shutUntil(now) ? 0 : isPacing() ? paced : Double.POSITIVE_INFINITY;
     }
 
@@ -87,35 +93,37 @@ final class Congestion {
         }
         if (isProbing()) {
             outage.onProbe(now);
-        } else if (inFlight > window.size() && now >= silentAt()) {
-            window.set(2 * inFlight, now);
+        } else if (Double.isFinite(window.size()) && now >= silentAt()) {
+            window.slowStart(Math.max(window.size(), 2 * inFlight));
         } else if (isPacing() && !othersWait && now >= pacedUntil && pace.isIdle() && window.isIdle(inFlight)) {
             state = State.HEALTHY;
             window.reset();
             noise.reset();
+            queue.setSeenTimeout(Nanos.UNLIMITED);
         }
         lastStartAt = now;
         return starts;
     }
 
-    void onSuccess(long now, Turn turn, long latency, int inFlight) {
+    void onSuccess(long now, Turn turn, long latency, int inFlight, boolean othersWait) {
         noise.onSuccess(turn.attempt);
         lastSuccessAt = now;
         lastLatency = latency;
         boolean isOfRound = !isPacing() || turn.number > startsBeforeRound;
         if (isProbing() && isOfRound) {
             state = State.PACING;
+            recoveredAt = turn.number;
             // If failures take long to come, the pace alone would let in a crowd before the first of them.
             if (2 * outage.cause.latency >= latency || Double.isFinite(window.size())) {
-                window.slowStart(inFlight - 1);
+                window.slowStart(inFlight - 1 + Window.FIRST);
             }
         }
-        window.onSuccess(now, Math.min(turn.inFlight, inFlight), isOfRound && !queue.isSlow());
+        window.onSuccess(now, Math.min(turn.inFlight, inFlight), isOfRound && !queue.isSlow(), queue.isQuick());
         if (isOfRound && queue.seesQueue()) {
             if (!isPacing()) {
                 startPacing(now, Math.max(Pace.FIRST, 2e9 * inFlight / Math.max(1, latency)));
             }
-            window.onQueue(inFlight);
+            window.onQueue(inFlight, othersWait);
             queue.onCut();
             endRound();
         } else if (isOfRound && isPacing()) {
@@ -129,11 +137,14 @@ final class Congestion {
         pacedUntil = Math.max(pacedUntil, now + 2 * failure.pause);
         throughput.accepted--;
         boolean timedOut = failure.kind == Failure.Kind.TIMEOUT;
-        if (timedOut) {
-            queue.onTimeout(failure.latency);
+        if (timedOut && turn.number < recoveredAt && isPacing()) {
+            return; // It was lost in an outage that is over.
         }
         boolean isCongestion = (timedOut && isPacing() && queue.isLate())
                 || noise.isCongestion(failure, turn.attempt, !isProbing() && lastSuccessAt > now - failure.callAge);
+        if (isCongestion && timedOut) {
+            queue.setSeenTimeout(failure.latency);
+        }
         if (isCongestion && state == State.HEALTHY) {
             startPacing(now, Pace.FIRST);
             startProbing(Math.max(lastSuccessAt, now - failure.callAge + failure.latency), now);
@@ -188,9 +199,10 @@ final class Congestion {
         window.onRoundEnd();
     }
 
-    /** A full window opens at this time, since those in flight may never be answered, or may wait for the next call. */
+    /** From this time the window is out of date: there have been no calls, or those in flight may never be answered. */
     private long silentAt() {
-        return Math.max(lastStartAt, lastSuccessAt) + Math.max(Quota.LONGEST_SILENCE, 4 * lastLatency);
+        long patience = Math.max(Quota.LONGEST_SILENCE, Math.min(4 * lastLatency, 6 * Quota.LONGEST_SILENCE));
+        return Math.max(Math.max(lastStartAt, lastSuccessAt), pausedUntil) + patience;
     }
 
     private long shutUntil(long now) {

@@ -421,7 +421,7 @@ public final class Line {
         return startLimit == null && !slots.isLimited();
     }
 
-    private int waiting() {
+    int waiting() {
         return firstAttempts.size() + retries.size() + innerCalls.size();
     }
 

@@ -12,6 +12,7 @@ final class Outage {
     private long since;
     private long failedAt;
     private long probedAt;
+    private int probesOut;
     private double jitter = 1;
 
     void begin(long firstFailureAt, long now) {
@@ -22,24 +23,29 @@ final class Outage {
     void onFailure(long now, Failure failure, double draw) {
         cause = failure;
         failedAt = now;
+        probesOut = 0;
         jitter = 0.75 + draw / 2;
     }
 
     void onProbe(long now) {
+        probesOut = Math.min(probesOut + 1, Integer.SIZE);
         probedAt = now;
     }
 
     /** If no call has come for two minutes, nobody knows whether the service was away all that time. */
     void onEmptyLine(long now) {
-        if (now - Math.max(failedAt + cause.pause, probedAt) > gap() + 2 * MINUTE) {
+        if (now - Math.max(failedAt + cause.pause, probedAt) > gap(longestGap()) + 2 * MINUTE) {
             since = now;
         }
     }
 
-    /** Gaps grow with the outage, so they add only a share to its length. A probe gets time to fail before the next goes. */
-    long gap() {
-        long grown = cause.pause > 0 ? 0 : (probedAt - since) / 4;
-        return Math.min(Math.max(grown, probedAt > failedAt ? 2 * cause.latency : 0), longestGap());
+    /**
+     * Gaps grow with the outage, so they add only a share to its length. A probe gets time to fail before the next goes. Each
+     * one that does not fail halves the gap, since it may be a stream that has connected and has nothing to say.
+     */
+    long gap(long longest) {
+        long grown = cause.pause > 0 ? 0 : Math.min((probedAt - since) / 4, longest) >> Math.max(0, probesOut - 1);
+        return Math.max(grown, probesOut > 0 ? Math.min(2 * cause.latency, longest) : 0);
     }
 
     /** Returns when a call may probe. One that is running out of attempts saves them, so that they outlast the outage. */
@@ -50,7 +56,7 @@ final class Outage {
         long horizon = Math.min(Math.min(call.deadline, since + patience()) - call.since, 16 * (call.since - since));
         boolean saves = call.isRetry() && call.mayGiveUp() && cause.pause == 0;
         long saved = saves ? Math.max(0, horizon) >> call.attemptsLeft : 0;
-        return Math.max(probedAt + (long) (jitter * Math.min(gap(), longestGap(call))), call.since + saved);
+        return Math.max(probedAt + (long) (jitter * gap(longestGap(call))), call.since + saved);
     }
 
     /** Returns true if a call that cannot start now should stop waiting. */
@@ -78,7 +84,7 @@ final class Outage {
         return cause.kind == Failure.Kind.RATE_LIMIT ? 70 * MINUTE : 17 * MINUTE;
     }
 
-    private long longestGap() {
+    long longestGap() {
         return cause.kind == Failure.Kind.RATE_LIMIT ? 5 * MINUTE : 20 * SECOND;
     }
 

@@ -24,7 +24,7 @@ final class QueueDetector {
     private float lowestMean = 1;
     private int slowInARow;
 
-    void onTimeout(long latency) {
+    void setSeenTimeout(long latency) {
         seenTimeout = latency;
     }
 
@@ -35,7 +35,7 @@ final class QueueDetector {
         long timeout = Math.min(seenTimeout, ownTimeout);
         float share = timeout == Nanos.UNLIMITED ? 0 : (float) latency / timeout;
         // Nearly every answer of a healthy service ends here, without a write that threads would compete for.
-        if (SLOWER * Math.max(share, Math.max(latest, timeout == Nanos.UNLIMITED ? 0 : lowestMean)) < LATE) {
+        if (isQuick() && 2 * share < LATE && (timeout == Nanos.UNLIMITED || SLOWER * lowestMean < LATE)) {
             return;
         }
         latest = share;
@@ -47,6 +47,10 @@ final class QueueDetector {
     /** Returns true if the latest answer came close enough to its timeout that a queue would explain a timeout. */
     boolean isLate() {
         return latest > LATE;
+    }
+
+    boolean isQuick() {
+        return 2 * latest < LATE;
     }
 
     boolean isSlow() {

@@ -173,7 +173,7 @@ public final class Turn {
         if (line.isQuiet() && !line.congestion.queue.seesQueue()) {
             markAnswered();
         } else {
-            report(call, now -> line.congestion.onSuccess(now, this, latency, inFlightWithThis()));
+            report(call, now -> line.congestion.onSuccess(now, this, latency, inFlightWithThis(), line.waiting() > 0));
         }
     }
 
@@ -223,7 +223,7 @@ public final class Turn {
     }
 
     /** Stops counting the attempt among those that the server has yet to answer. Returns false if that was done. */
-    boolean markAnswered() {
+    public boolean markAnswered() {
         if (answered != 0 || !ANSWERED.compareAndSet(this, 0, 1)) {
             return false;
         }

@@ -2,7 +2,8 @@ package io.github.retryreactive.internal.pacer;
 
 /** The learned limit on attempts in flight, like TCP's congestion window. At first there is none. Not thread-safe. */
 final class Window {
-    private static final int FIRST = 4;
+    static final int FIRST = 4;
+
     private static final double SLOW_START_STEP = 0.5;
 
     /** A failure takes one off, so a service that fails fewer attempts than this at any load cannot shrink the window. */
@@ -11,6 +12,7 @@ final class Window {
     private double size = Double.POSITIVE_INFINITY;
     private double step;
     private long heldUntil;
+    private boolean followsQueue;
 
     /** The most attempts in flight at which the service has lately succeeded. */
     private int peak;
@@ -28,9 +30,12 @@ final class Window {
         return inFlight > Math.max(1, peak);
     }
 
-    void onSuccess(long now, int inFlight, boolean mayGrow) {
+    /** Quick answers show that a queue is gone, so what was cut for it comes back as in slow start. */
+    void onSuccess(long now, int inFlight, boolean mayGrow, boolean isQuick) {
         peak = Math.max(peak, inFlight);
-        size += mayGrow && now >= heldUntil && !isIdle(inFlight) ? step : 0;
+        if (mayGrow && now >= heldUntil && !isIdle(inFlight)) {
+            size += followsQueue && isQuick ? SLOW_START_STEP : step;
+        }
     }
 
     /** The peak fades, or a service that has lost capacity would look like a rate limit. */
@@ -43,13 +48,14 @@ final class Window {
         set(Math.min(size(), inFlight) - 1, holdUntil);
     }
 
-    /** Halves the window. If there is none, it only stops the growth, since the service may be slow at any load. */
-    void onQueue(int inFlight) {
-        set(Double.isInfinite(size) ? inFlight : Math.min(size, inFlight) / 2, 0);
+    /** Halves the window if calls wait for it. Otherwise it only stops the growth, since the service may be slow at any load. */
+    void onQueue(int inFlight, boolean othersWait) {
+        set(othersWait && Double.isFinite(size) ? Math.min(size, inFlight) / 2 : Math.min(size, inFlight), 0);
+        followsQueue = true;
     }
 
-    void slowStart(int othersInFlight) {
-        set(othersInFlight + FIRST, 0);
+    void slowStart(double attempts) {
+        set(attempts, 0);
         step = SLOW_START_STEP;
     }
 
@@ -62,5 +68,6 @@ final class Window {
         size = Math.max(1, attempts);
         step = STEP;
         heldUntil = holdUntil;
+        followsQueue = false;
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.pacer.Failure.Kind;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -45,6 +46,14 @@ class OutageTest {
         outage.onProbe(SECOND);
 
         assertThat(outage.dueAt(SECOND, item(0))).isEqualTo(3 * SECOND);
+    }
+
+    @Test
+    void eachFurtherProbeThatDoesNotFailHalvesTheGap() {
+        probeFails(10 * MINUTE, Kind.ERROR);
+        IntStream.range(0, 3).forEach(i -> outage.onProbe(10 * MINUTE));
+
+        assertThat(outage.gap(outage.longestGap())).isEqualTo(5 * SECOND);
     }
 
     @Test

@@ -9,7 +9,7 @@ class WindowTest {
     private final Window window = new Window();
 
     private void succeed(int times, long now, int inFlight) {
-        IntStream.range(0, times).forEach(i -> window.onSuccess(now, inFlight, true));
+        IntStream.range(0, times).forEach(i -> window.onSuccess(now, inFlight, true, false));
     }
 
     @Test
@@ -37,8 +37,8 @@ class WindowTest {
     }
 
     @Test
-    void slowStartBeginsAtFourMoreThanAreInFlightAndStopsWhenTheWindowIsIdle() {
-        window.slowStart(2);
+    void slowStartAddsHalfAPlaceForEachSuccessAndStopsWhenTheWindowIsIdle() {
+        window.slowStart(6);
         assertThat(window.size()).isEqualTo(6);
 
         succeed(4, 0, 3);
@@ -49,12 +49,25 @@ class WindowTest {
     }
 
     @Test
-    void aQueueFirstStopsTheGrowthAndThenHalvesTheWindow() {
-        window.onQueue(100);
+    void aQueueHalvesAWindowThatCallsWaitForAndOtherwiseOnlyStopsTheGrowth() {
+        window.onQueue(100, true);
         assertThat(window.size()).isEqualTo(100);
+        window.onQueue(90, false);
+        assertThat(window.size()).isEqualTo(90);
 
-        window.onQueue(80);
+        window.onQueue(80, true);
         assertThat(window.size()).isEqualTo(40);
+    }
+
+    @Test
+    void quickAnswersGiveBackWhatAQueueTookButNotWhatARefusalDid() {
+        window.onQueue(10, false);
+        IntStream.range(0, 10).forEach(i -> window.onSuccess(0, 10, true, true));
+        assertThat(window.size()).isEqualTo(15);
+
+        window.shrink(11, 0);
+        IntStream.range(0, 10).forEach(i -> window.onSuccess(0, 10, true, true));
+        assertThat(window.size()).isEqualTo(10);
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.github.retryreactive.conformance;
 
+import static io.github.retryreactive.conformance.Trait.STREAM;
 import static io.github.retryreactive.conformance.Trait.TRANSFORMER;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -189,6 +190,53 @@ class OverloadTest {
         batch(rig, 5_000, 64, service, RetryPolicy.bulk());
 
         assertThat(endedAt).isLessThan(300_000);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aBatchWithQuickAndSlowPhasesIsNotSlowed(Rig rig) {
+        Mono<String> service = answersAfter(rig, () -> requests % 300 < 100 ? 1_000 : 25_000);
+
+        batch(rig, 3_000, 64, service, RetryPolicy.bulk().attemptTimeout(ofSeconds(60)));
+
+        // Sixty-four at a time, the work takes 797 s.
+        assertThat(endedAt).isLessThan(850_000);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void requestsThatHungInAnOutageDoNotShrinkTheWindowAfterIt(Rig rig) {
+        Mono<String> service = answersAfter(rig, () -> rig.now() < 300_000 ? 1_000_000 : 25_000);
+
+        batch(rig, 2_000, 256, service, RetryPolicy.bulk().attemptTimeout(ofSeconds(100)));
+
+        // The outage, ten round trips of slow start, and eight at full speed.
+        assertThat(endedAt).isLessThan(800_000);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void oneCallersShortTimeoutDoesNotMakeOtherAnswersLookLate(Rig rig) {
+        Mono<String> hanging = Mono.create(sink -> rig.after(300, () -> sink.error(new TimeoutException())));
+        rig.subscribe(Flux.empty(), 1);
+        rig.after(6_000, () -> rig.start(hanging, paced(RetryPolicy.builder()).maxAttempts(1)));
+
+        people(rig, answersAfter(rig, () -> 150), RetryPolicy.interactive().attemptTimeout(ofSeconds(10)));
+
+        assertThat(statuses).extracting(Pacer.Status::state).containsOnly(Pacer.State.HEALTHY);
+    }
+
+    @OnSurfaces({TRANSFORMER, STREAM})
+    void silentStreamsAllReconnectAfterAnOutageAndTakeNoPlaceInTheWindow(Rig rig) {
+        Setup reconnecting = new Setup(paced(RetryPolicy.reconnecting()).build());
+        Script silent = rig.script("");
+        Mono<String> timeout = Mono.create(sink -> rig.after(1_000, () -> sink.error(new TimeoutException())));
+        Flux<String> stream = Flux.defer(() -> rig.now() < 30_000 ? timeout : silent);
+        IntStream.range(0, 20).forEach(i -> rig.start(stream, reconnecting));
+
+        rig.advance(120_000);
+        assertThat(silent.attempts).hasSize(20);
+
+        rig.start(rig.script("+10 a ."), paced(RetryPolicy.builder()));
+        rig.advance(5_000);
+        assertThat(pacer.status().concurrency()).hasValue(4);
     }
 
     @ParameterizedTest
