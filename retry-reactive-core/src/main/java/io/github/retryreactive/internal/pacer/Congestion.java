@@ -93,13 +93,13 @@ final class Congestion {
         }
         if (isProbing()) {
             outage.onProbe(now);
-        } else if (Double.isFinite(window.size()) && now >= silentAt()) {
-            window.slowStart(Math.max(window.size(), 2 * inFlight));
         } else if (isPacing() && !othersWait && now >= pacedUntil && pace.isIdle() && window.isIdle(inFlight)) {
             state = State.HEALTHY;
             window.reset();
             noise.reset();
             queue.setSeenTimeout(Nanos.UNLIMITED);
+        } else if (Double.isFinite(window.size()) && now >= silentAt()) {
+            window.slowStart(Math.max(window.size(), 2 * inFlight));
         }
         lastStartAt = now;
         return starts;
