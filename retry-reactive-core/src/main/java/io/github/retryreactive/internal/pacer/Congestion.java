@@ -14,6 +14,7 @@ final class Congestion {
 
     private static final int GAPS_FOR_STARVING = 3;
     private static final long LONGEST_WAIT_FOR_ROOM = 1_000_000_000L;
+    private static final long SHORTEST_SILENCE = 10_000_000_000L;
 
     /** Cuts to below this share of the best throughput have not helped, so the failures are probably noise. */
     private static final double COLLAPSE = 0.4;
@@ -21,8 +22,8 @@ final class Congestion {
     final QueueDetector queue = new QueueDetector();
     final Quota quota = new Quota();
     final Outage outage = new Outage();
-    final Window window = new Window();
     private final NoiseFilter noise = new NoiseFilter();
+    Window window = new Window();
     private Pace pace = new Pace(0, Pace.FIRST);
     private Throughput throughput = new Throughput(0);
 
@@ -31,10 +32,7 @@ final class Congestion {
 
     private long starts;
     private long startsBeforeRound;
-
-    /** The number of the probe that ended the last outage. */
-    private long recoveredAt;
-
+    private long recoveredAt = Long.MIN_VALUE;
     private long lastStartAt;
     private long lastSuccessAt = Long.MIN_VALUE;
     private long lastLatency;
@@ -95,9 +93,9 @@ final class Congestion {
             outage.onProbe(now);
         } else if (isPacing() && !othersWait && now >= pacedUntil && pace.isIdle() && window.isIdle(inFlight)) {
             state = State.HEALTHY;
-            window.reset();
+            window = new Window();
             noise.reset();
-            queue.setSeenTimeout(Nanos.UNLIMITED);
+            queue.seenTimeout = Nanos.UNLIMITED;
         } else if (Double.isFinite(window.size()) && now >= silentAt()) {
             window.slowStart(Math.max(window.size(), 2 * inFlight));
         }
@@ -109,10 +107,10 @@ final class Congestion {
         noise.onSuccess(turn.attempt);
         lastSuccessAt = now;
         lastLatency = latency;
-        boolean isOfRound = !isPacing() || turn.number > startsBeforeRound;
+        boolean isOfRound = isOfRound(turn);
         if (isProbing() && isOfRound) {
             state = State.PACING;
-            recoveredAt = turn.number;
+            recoveredAt = turn.since;
             // If failures take long to come, the pace alone would let in a crowd before the first of them.
             if (2 * outage.cause.latency >= latency || Double.isFinite(window.size())) {
                 window.slowStart(inFlight - 1 + Window.FIRST);
@@ -136,20 +134,19 @@ final class Congestion {
         // A burst that the service saves up during the pause must not pass for good health.
         pacedUntil = Math.max(pacedUntil, now + 2 * failure.pause);
         throughput.accepted--;
-        boolean timedOut = failure.kind == Failure.Kind.TIMEOUT;
-        if (timedOut && turn.number < recoveredAt && isPacing()) {
+        if (failure.isTimeout() && now - failure.latency < recoveredAt) {
             return; // It was lost in an outage that is over.
         }
-        boolean isCongestion = (timedOut && isPacing() && queue.isLate())
-                || noise.isCongestion(failure, turn.attempt, !isProbing() && lastSuccessAt > now - failure.callAge);
-        if (isCongestion && timedOut) {
-            queue.setSeenTimeout(failure.latency);
+        boolean othersSucceeded = !isProbing() && lastSuccessAt > now - failure.callAge;
+        boolean isCongestion = noise.isCongestion(failure, turn.attempt, othersSucceeded);
+        if (isCongestion && failure.isTimeout()) {
+            queue.seenTimeout = failure.latency;
         }
         if (isCongestion && state == State.HEALTHY) {
             startPacing(now, Pace.FIRST);
             startProbing(Math.max(lastSuccessAt, now - failure.callAge + failure.latency), now);
         } else if (isCongestion && state == State.PACING) {
-            cut(now, turn, failure, timedOut ? inFlight : Math.max(turn.inFlight, inFlight));
+            cut(now, turn, failure, inFlight);
         }
         if (isProbing()) {
             outage.onFailure(now, isCongestion ? failure : outage.cause, draw);
@@ -158,34 +155,42 @@ final class Congestion {
 
     /** Cuts the window if the service was crowded, and otherwise the pace. A timeout says nothing about the rate. */
     private void cut(long now, Turn turn, Failure failure, int inFlight) {
-        boolean timedOut = failure.kind == Failure.Kind.TIMEOUT;
-        boolean isCrowded = timedOut || window.explains(inFlight);
-        boolean isOfRound = turn.number > startsBeforeRound;
         boolean isShut = turn.number == startsBeforeRound + 1 && lastSuccessAt <= turn.since;
-        boolean timedOutAlone = timedOut && turn.inFlight == 1 && window.size() == 1 && !queue.isLate();
-        if (isCrowded) {
-            window.shrink(inFlight, pausedUntil + throughput.timeToReturn(failure.pause));
-        } else if (isOfRound) {
+        boolean cutsDoNotHelp = false;
+        int crowd = Math.max(turn.inFlight, inFlight);
+        if (failure.isTimeout()) {
+            cutsDoNotHelp = turn.inFlight == 1 && window.size() == 1 && !queue.isLate();
+            window.shrink(inFlight, pausedUntil);
+        } else if (window.explains(crowd)) {
+            isShut = false;
+            window.shrink(crowd, pausedUntil + throughput.timeToReturn(failure.pause));
+        } else if (isOfRound(turn)) {
             pace.cut(throughput.measure(now), pausedUntil, throughput.timeToReturn(failure.pause));
-            window.set(Double.POSITIVE_INFINITY, now);
+            window.slowStart(Double.POSITIVE_INFINITY);
+            cutsDoNotHelp = pace.perSecond < COLLAPSE * throughput.best;
         }
-        if (isOfRound) {
+        if (isOfRound(turn)) {
             endRound();
         }
-        if (isShut && (timedOut || !isCrowded)) {
+        if (isShut) {
             startProbing(now, now);
-        } else if (timedOutAlone || (!isCrowded && isOfRound && pace.perSecond < COLLAPSE * throughput.best)) {
+        } else if (cutsDoNotHelp) {
             // Under a rate limit the new slow start begins low, since other clients may have taken our share.
             startPacing(now, failure.isPushback() ? pace.perSecond : Math.max(Pace.FIRST, pace.perSecond));
+            window.slowStart(inFlight - 1 + Window.FIRST);
             noise.reset();
         }
+    }
+
+    private boolean isOfRound(Turn turn) {
+        return !isPacing() || turn.number > startsBeforeRound;
     }
 
     private void startPacing(long now, double perSecond) {
         state = State.PACING;
         pace = new Pace(now, perSecond);
         throughput = new Throughput(now);
-        window.reset();
+        window = new Window();
         endRound();
     }
 
@@ -201,7 +206,7 @@ final class Congestion {
 
     /** From this time the window is out of date: there have been no calls, or those in flight may never be answered. */
     private long silentAt() {
-        long patience = Math.max(Quota.LONGEST_SILENCE, Math.min(4 * lastLatency, 6 * Quota.LONGEST_SILENCE));
+        long patience = Math.max(SHORTEST_SILENCE, Math.min(4 * lastLatency, 6 * SHORTEST_SILENCE));
         return Math.max(Math.max(lastStartAt, lastSuccessAt), pausedUntil) + patience;
     }
 

@@ -32,6 +32,10 @@ public final class Failure {
         return pause > 0 || kind == Kind.RATE_LIMIT;
     }
 
+    boolean isTimeout() {
+        return kind == Kind.TIMEOUT;
+    }
+
     boolean mayDependOnItem() {
         return !isPushback() && kind != Kind.UNREACHABLE;
     }

@@ -33,9 +33,6 @@ final class NoiseFilter {
             return false;
         }
         boolean isRateLimit = failure.kind == Failure.Kind.RATE_LIMIT;
-        if (isRateLimit) {
-            faults.onSuccess();
-        }
         if (failure.pause == 0 && failure.kind != believed && !(isRateLimit ? rateLimits : faults).alarms()) {
             return false;
         }

@@ -17,16 +17,12 @@ final class QueueDetector {
     private static final float SMOOTHING = 1 / 32f;
 
     /** The HTTP client's timeout, which shows only when an attempt runs into it. */
-    private volatile long seenTimeout = Nanos.UNLIMITED;
+    volatile long seenTimeout = Nanos.UNLIMITED;
 
     private float latest;
     private float mean = 1;
     private float lowestMean = 1;
     private int slowInARow;
-
-    void setSeenTimeout(long latency) {
-        seenTimeout = latency;
-    }
 
     void onAnswer(long latency, long ownTimeout) {
         if (latency > seenTimeout) {

@@ -7,7 +7,7 @@ package io.github.retryreactive.internal.pacer;
  */
 final class Quota {
     /** How long an attempt that is never answered can hold back the others. */
-    static final long LONGEST_SILENCE = 10_000_000_000L;
+    private static final long LONGEST_SILENCE = 10_000_000_000L;
 
     private boolean known;
     private long remaining;

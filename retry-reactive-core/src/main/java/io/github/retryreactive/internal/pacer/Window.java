@@ -45,28 +45,22 @@ final class Window {
 
     /** Lets nothing take the place of a failed attempt, so the window ends at what the service is really working on. */
     void shrink(int inFlight, long holdUntil) {
-        set(Math.min(size(), inFlight) - 1, holdUntil);
+        set(Math.min(size(), inFlight) - 1, STEP, holdUntil);
     }
 
     /** Halves the window if calls wait for it. Otherwise it only stops the growth, since the service may be slow at any load. */
     void onQueue(int inFlight, boolean othersWait) {
-        set(othersWait && Double.isFinite(size) ? Math.min(size, inFlight) / 2 : Math.min(size, inFlight), 0);
+        set(Math.min(size, inFlight) / (othersWait && Double.isFinite(size) ? 2 : 1), STEP, 0);
         followsQueue = true;
     }
 
     void slowStart(double attempts) {
-        set(attempts, 0);
-        step = SLOW_START_STEP;
+        set(attempts, SLOW_START_STEP, 0);
     }
 
-    void reset() {
-        size = Double.POSITIVE_INFINITY;
-        peak = 0;
-    }
-
-    void set(double attempts, long holdUntil) {
+    private void set(double attempts, double growth, long holdUntil) {
         size = Math.max(1, attempts);
-        step = STEP;
+        step = growth;
         heldUntil = holdUntil;
         followsQueue = false;
     }

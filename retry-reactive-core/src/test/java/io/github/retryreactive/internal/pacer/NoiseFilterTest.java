@@ -64,14 +64,6 @@ class NoiseFilterTest {
     }
 
     @Test
-    void strayErrorsAmongRefusalsNeverAddUp() {
-        for (int answer = 0; answer < 20; answer++) {
-            assertThat(fails(Kind.ERROR)).isFalse();
-            fails(Kind.RATE_LIMIT);
-        }
-    }
-
-    @Test
     void aCallThatKeepsFailingWhileOthersSucceedIsABadItem() {
         failuresUntilCongestion(Kind.ERROR);
         Failure error = new Failure(Kind.ERROR, 0, 0, 0);

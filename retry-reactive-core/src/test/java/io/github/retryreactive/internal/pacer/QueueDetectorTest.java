@@ -64,7 +64,7 @@ class QueueDetectorTest {
         answer(1, 500, Nanos.UNLIMITED);
         assertThat(detector.isLate()).isFalse();
 
-        detector.setSeenTimeout(TIMEOUT);
+        detector.seenTimeout = TIMEOUT;
         answer(200, 50, Nanos.UNLIMITED);
         answer(15, 500, Nanos.UNLIMITED);
         assertThat(detector.isLate()).isTrue();
