@@ -23,6 +23,7 @@ final class Congestion {
     final Quota quota = new Quota();
     final Outage outage = new Outage();
     private final NoiseFilter noise = new NoiseFilter();
+    private final BadItems badItems = new BadItems();
     Window window = new Window();
     private Pace pace = new Pace(0, Pace.FIRST);
     private Throughput throughput = new Throughput(0);
@@ -35,9 +36,11 @@ final class Congestion {
     private long recoveredAt = Long.MIN_VALUE;
     private long lastStartAt;
     private long lastSuccessAt = Long.MIN_VALUE;
-    private long lastLatency;
     private long pausedUntil;
     private long pacedUntil;
+
+    /** Four round trips. It rises by steps, so that one very late answer cannot stop the line for hours. */
+    private long silence = SHORTEST_SILENCE;
 
     /** Returns true if nothing is held back, and a quick success would change nothing. */
     boolean isQuiet() {
@@ -96,7 +99,8 @@ final class Congestion {
             window = new Window();
             noise.reset();
             queue.seenTimeout = Nanos.UNLIMITED;
-        } else if (Double.isFinite(window.size()) && now >= silentAt()) {
+        } else if (isPacing() && now >= silentAt()) {
+            pace.slowStart();
             window.slowStart(Math.max(window.size(), 2 * inFlight));
         }
         lastStartAt = now;
@@ -105,12 +109,14 @@ final class Congestion {
 
     void onSuccess(long now, Turn turn, long latency, int inFlight, boolean othersWait) {
         noise.onSuccess(turn.attempt);
+        badItems.onSuccess(now, turn.attempt);
         lastSuccessAt = now;
-        lastLatency = latency;
+        silence = Math.max(SHORTEST_SILENCE, 4 * Math.min(latency, silence));
         boolean isOfRound = isOfRound(turn);
-        if (isProbing() && isOfRound) {
+        // An answer from before the trouble proves nothing, unless it is so slow that the service was just busy.
+        if (isProbing() && (isOfRound || latency > SHORTEST_SILENCE)) {
             state = State.PACING;
-            recoveredAt = turn.since;
+            recoveredAt = now - latency;
             // If failures take long to come, the pace alone would let in a crowd before the first of them.
             if (2 * outage.cause.latency >= latency || Double.isFinite(window.size())) {
                 window.slowStart(inFlight - 1 + Window.FIRST);
@@ -137,8 +143,8 @@ final class Congestion {
         if (failure.isTimeout() && now - failure.latency < recoveredAt) {
             return; // It was lost in an outage that is over.
         }
-        boolean othersSucceeded = !isProbing() && lastSuccessAt > now - failure.callAge;
-        boolean isCongestion = noise.isCongestion(failure, turn.attempt, othersSucceeded);
+        boolean isCongestion =
+                noise.isCongestion(failure, badItems.explain(now, failure, turn.attempt) && !isProbing());
         if (isCongestion && failure.isTimeout()) {
             queue.seenTimeout = failure.latency;
         }
@@ -204,10 +210,9 @@ final class Congestion {
         window.onRoundEnd();
     }
 
-    /** From this time the window is out of date: there have been no calls, or those in flight may never be answered. */
+    /** From this time the limits are out of date: there have been no calls, or those in flight may never be answered. */
     private long silentAt() {
-        long patience = Math.max(SHORTEST_SILENCE, Math.min(4 * lastLatency, 6 * SHORTEST_SILENCE));
-        return Math.max(Math.max(lastStartAt, lastSuccessAt), pausedUntil) + patience;
+        return Math.max(Math.max(lastStartAt + pace.gap(), lastSuccessAt), pausedUntil) + silence;
     }
 
     private long shutUntil(long now) {

@@ -312,7 +312,8 @@ public final class Line {
         turn.paced |= congestion.isPacing();
         turn.since = now;
         turn.inFlight = unanswered.intValue();
-        turn.number = congestion.onStart(now, turn.inFlight, waiting() > 0);
+        boolean ownLimitBinds = slots.areAllHeld() || (startLimit != null && startLimit.dueAt(now, 0) > now);
+        turn.number = congestion.onStart(now, turn.inFlight, waiting() > 0 && !ownLimitBinds);
         movedAt = now;
         passes = 0;
     }

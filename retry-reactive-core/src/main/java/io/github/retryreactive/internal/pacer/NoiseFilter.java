@@ -7,9 +7,6 @@ import org.jspecify.annotations.Nullable;
  * a run of failures, and from then on every failure of that kind counts. Not thread-safe.
  */
 final class NoiseFilter {
-    /** From this attempt on, a call that fails while others succeed is taken for a bad item. */
-    private static final int SUSPECT_ATTEMPT = 3;
-
     /** Up to a fifth of all answers may be stray 429s, and up to three fifths may be other failures. */
     private final Cusum rateLimits = new Cusum(4, 0.25);
 
@@ -23,16 +20,17 @@ final class NoiseFilter {
 
     void onSuccess(int attempt) {
         // The item was not bad after all, so the failures that were put down to it count now.
-        faults.sum += Math.max(0, attempt - SUSPECT_ATTEMPT);
+        faults.sum += Math.max(0, attempt - BadItems.SUSPECT_ATTEMPT);
         faults.onSuccess();
         rateLimits.onSuccess();
     }
 
-    boolean isCongestion(Failure failure, int attempt, boolean othersSucceeded) {
-        if (failure.mayDependOnItem() && attempt >= SUSPECT_ATTEMPT && othersSucceeded) {
+    boolean isCongestion(Failure failure, boolean isBadItem) {
+        boolean isRateLimit = failure.kind == Failure.Kind.RATE_LIMIT;
+        boolean isStray = isRateLimit && failure.pause == 0 && believed != failure.kind;
+        if (isBadItem && (failure.mayDependOnItem() || isStray)) {
             return false;
         }
-        boolean isRateLimit = failure.kind == Failure.Kind.RATE_LIMIT;
         if (failure.pause == 0 && failure.kind != believed && !(isRateLimit ? rateLimits : faults).alarms()) {
             return false;
         }

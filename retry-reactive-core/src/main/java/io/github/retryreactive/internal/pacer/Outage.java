@@ -6,6 +6,7 @@ import io.github.retryreactive.internal.Nanos;
 final class Outage {
     private static final long SECOND = 1_000_000_000L;
     private static final long MINUTE = 60 * SECOND;
+    private static final long LONGEST_GAP = 20 * SECOND;
 
     Failure cause = new Failure(Failure.Kind.ERROR, 0, 0, 0);
 
@@ -43,7 +44,9 @@ final class Outage {
      * Gaps grow with the outage, so they add only a share to its length. A probe gets time to fail before the next goes. Each
      * one that does not fail halves the gap, since it may be a stream that has connected and has nothing to say.
      */
-    long gap(long longest) {
+    long gap(long wanted) {
+        // Probes that take long to fail would pile up, and could keep a slow service's queue full.
+        long longest = Math.max(wanted, cause.latency / 4);
         long grown = cause.pause > 0 ? 0 : Math.min((probedAt - since) / 4, longest) >> Math.max(0, probesOut - 1);
         return Math.max(grown, probesOut > 0 ? Math.min(2 * cause.latency, longest) : 0);
     }
@@ -53,8 +56,10 @@ final class Outage {
         if (outlasts(now, call) && (call.isRetry() || getsLastChance(call))) {
             return call.isRetry() ? Nanos.UNLIMITED : 0;
         }
-        long horizon = Math.min(Math.min(call.deadline, since + patience()) - call.since, 16 * (call.since - since));
-        boolean saves = call.isRetry() && call.mayGiveUp() && cause.pause == 0;
+        // The last attempt comes halfway to the horizon, which is past the ten minutes that bulk() promises.
+        long horizon =
+                Math.min(Math.min(call.deadline, since + patience() / 5 * 6) - call.since, 16 * (call.since - since));
+        boolean saves = call.isRetry() && call.mayGiveUp();
         long saved = saves ? Math.max(0, horizon) >> call.attemptsLeft : 0;
         return Math.max(probedAt + (long) (jitter * gap(longestGap(call))), call.since + saved);
     }
@@ -71,7 +76,7 @@ final class Outage {
 
     private boolean outlasts(long now, Turn call) {
         // Do not give up on stale failures, because a probe is in flight.
-        if (now - failedAt - cause.pause > 2 * longestGap(call)) {
+        if (now - failedAt - cause.pause > 2 * Math.min(longestGap(call), LONGEST_GAP)) {
             return false;
         }
         // An outage that has already lasted longer than a call can wait is unlikely to end in time for it.
@@ -85,7 +90,7 @@ final class Outage {
     }
 
     long longestGap() {
-        return cause.kind == Failure.Kind.RATE_LIMIT ? 5 * MINUTE : 20 * SECOND;
+        return cause.kind == Failure.Kind.RATE_LIMIT ? 5 * MINUTE : LONGEST_GAP;
     }
 
     /** A call that cannot wait long needs news of a recovery soon. */

@@ -67,6 +67,10 @@ final class Pace {
         }
     }
 
+    void slowStart() {
+        refused = Double.POSITIVE_INFINITY;
+    }
+
     /** Cuts a third of the way to the delivered rate, on a log scale. That rate is too low if pauses wasted time. */
     void cut(double delivered, long pausedUntil, long timeToReturn) {
         refused = Math.min(perSecond, 1e9 / usedGap);

@@ -74,6 +74,31 @@ class CongestionTest {
         assertThat(congestion.state(now)).isEqualTo(State.PACING);
     }
 
+    @ParameterizedTest
+    @CsvSource({"2, PROBING", "20, PACING"})
+    void anAnswerFromBeforeTheTroubleEndsProbingOnlyIfItWasSlow(long seconds, State state) {
+        Turn earlier = start();
+        failAfter(SECOND, 8, Kind.ERROR);
+
+        now = seconds * SECOND;
+        succeed(earlier);
+
+        assertThat(congestion.state(now)).isEqualTo(state);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 1, 1.1", "60, 2, 8"})
+    void aPaceThatNobodyHasUsedForAWhileGrowsQuicklyAgain(long idle, double leastGrowth, double mostGrowth) {
+        goThroughOutage(Kind.RATE_LIMIT);
+        failAfter(SECOND, 1, Kind.RATE_LIMIT);
+        double pace = congestion.perSecond(now);
+
+        now += idle * SECOND;
+        IntStream.range(0, 3).forEach(i -> succeedAfter(1));
+
+        assertThat(congestion.perSecond(now) / pace).isBetween(leastGrowth, mostGrowth);
+    }
+
     @Test
     void probingReturnsWhenTheFirstAttemptAfterACutFailsToo() {
         goThroughOutage(Kind.ERROR);
@@ -141,21 +166,21 @@ class CongestionTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"1, 10", "5, 20", "3600, 60"})
-    void aFullWindowOpensAfterFourSilentRoundTripsWithinLimits(long latency, long silence) {
+    @CsvSource({"1, 1, 10", "5, 1, 20", "3600, 1, 40", "120, 3, 480"})
+    void aFullWindowOpensAfterFourSilentRoundTripsButOneLateAnswerIsNoRoundTrip(long latency, int times, long silence) {
         failAfter(latency * SECOND, 8, Kind.TIMEOUT);
-        succeedAfter(latency * SECOND);
-        start(Window.FIRST);
+        IntStream.range(0, times).forEach(i -> succeedAfter(latency * SECOND));
+        start((int) congestion.window.size());
 
-        assertThat(congestion.dueAt(now, newCall(), inFlight)).isEqualTo(now + silence * SECOND);
+        assertThat(congestion.dueAt(now, newCall(), inFlight) / SECOND).isEqualTo(now / SECOND + silence);
 
-        now += silence * SECOND;
+        now += (silence + 1) * SECOND;
         start();
         assertThat(congestion.window.size()).isEqualTo(2 * inFlight);
     }
 
     @ParameterizedTest
-    @CsvSource({"1, 1", "10, 4"})
+    @CsvSource({"1, 1", "11, 4"})
     void aWindowThatNobodyHasUsedForAWhileGrowsQuicklyAgain(long idle, int window) {
         goThroughOutage(Kind.TIMEOUT);
         failAfter(SECOND, 1, Kind.TIMEOUT);

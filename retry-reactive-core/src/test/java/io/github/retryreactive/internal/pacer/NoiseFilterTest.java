@@ -13,7 +13,7 @@ class NoiseFilterTest {
     private final NoiseFilter filter = new NoiseFilter();
 
     private boolean fails(Kind kind) {
-        return filter.isCongestion(new Failure(kind, 0, 0, 0), 1, false);
+        return filter.isCongestion(new Failure(kind, 0, 0, 0), false);
     }
 
     private int failuresUntilCongestion(Kind kind) {
@@ -45,7 +45,7 @@ class NoiseFilterTest {
     void aHintCountsAtOnceAndMakesRefusalsWithoutOneStrays() {
         failuresUntilCongestion(Kind.RATE_LIMIT);
 
-        assertThat(filter.isCongestion(new Failure(Kind.RATE_LIMIT, 1, 0, 0), 1, false))
+        assertThat(filter.isCongestion(new Failure(Kind.RATE_LIMIT, 1, 0, 0), false))
                 .isTrue();
         assertThat(failuresUntilCongestion(Kind.RATE_LIMIT)).isEqualTo(4);
     }
@@ -63,18 +63,22 @@ class NoiseFilterTest {
         }
     }
 
-    @Test
-    void aCallThatKeepsFailingWhileOthersSucceedIsABadItem() {
-        failuresUntilCongestion(Kind.ERROR);
-        Failure error = new Failure(Kind.ERROR, 0, 0, 0);
+    @ParameterizedTest
+    @CsvSource({"ERROR, false", "TIMEOUT, false", "UNREACHABLE, true", "RATE_LIMIT, true"})
+    void aBadItemsFailureCountsOnlyIfItCannotDependOnTheItem(Kind kind, boolean counts) {
+        failuresUntilCongestion(kind);
 
-        assertThat(filter.isCongestion(error, 3, true)).isFalse();
-        assertThat(filter.isCongestion(error, 2, true)).isTrue();
-        assertThat(filter.isCongestion(error, 3, false)).isTrue();
+        assertThat(filter.isCongestion(new Failure(kind, 0, 0, 0), true)).isEqualTo(counts);
     }
 
     @Test
-    void itsFailuresCountAfterAllIfItSucceeds() {
+    void aBadItemsRefusalsDoNotPassForARateLimit() {
+        assertThat(IntStream.range(0, 10))
+                .noneMatch(i -> filter.isCongestion(new Failure(Kind.RATE_LIMIT, 0, 0, 0), true));
+    }
+
+    @Test
+    void anItemsFailuresCountAfterAllIfItSucceeds() {
         filter.onSuccess(10);
 
         assertThat(failuresUntilCongestion(Kind.ERROR)).isEqualTo(3);

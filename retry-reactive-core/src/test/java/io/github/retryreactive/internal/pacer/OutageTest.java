@@ -49,6 +49,21 @@ class OutageTest {
     }
 
     @Test
+    void probesThatTakeMinutesToFailDoNotPileUp() {
+        outage.onProbe(10 * MINUTE);
+        outage.onFailure(10 * MINUTE, new Failure(Kind.TIMEOUT, 0, 8 * MINUTE, 0), 0.5);
+
+        assertThat(outage.dueAt(10 * MINUTE, item(0))).isEqualTo(12 * MINUTE);
+    }
+
+    @Test
+    void aBatchThatComesAfterAnotherGaveUpOnARateLimitWaitsForTheNextProbe() {
+        probeFails(70 * MINUTE, Kind.RATE_LIMIT);
+
+        assertThat(outage.turnsAway(71 * MINUTE, item(71 * MINUTE))).isFalse();
+    }
+
+    @Test
     void eachFurtherProbeThatDoesNotFailHalvesTheGap() {
         probeFails(10 * MINUTE, Kind.ERROR);
         IntStream.range(0, 3).forEach(i -> outage.onProbe(10 * MINUTE));
@@ -62,6 +77,8 @@ class OutageTest {
 
         assertThat(outage.dueAt(MINUTE, call(MINUTE, 9, 2, Nanos.UNLIMITED))).isEqualTo(5 * MINUTE);
         assertThat(outage.dueAt(MINUTE, call(MINUTE, 10, 1, Nanos.UNLIMITED))).isEqualTo(9 * MINUTE);
+        assertThat(outage.dueAt(2 * MINUTE, call(2 * MINUTE, 10, 1, Nanos.UNLIMITED)))
+                .isGreaterThan(10 * MINUTE);
     }
 
     @Test

@@ -59,12 +59,19 @@ class BulkTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"MONO_TRANSFORMER, 1", "MONO_TRANSFORMER, 4", "MONO_TRANSFORMER, 64", "SINGLE_TRANSFORMER, 64"})
-    void itRidesOutAnOutageOfTenMinutesWithNothingLost(Surface surface, int open) {
+    @CsvSource(delimiter = '|', textBlock = """
+            MONO_TRANSFORMER   | 1  | io
+            MONO_TRANSFORMER   | 4  | io
+            MONO_TRANSFORMER   | 64 | io
+            SINGLE_TRANSFORMER | 64 | io
+            MONO_TRANSFORMER   | 1  | 503,Retry-After=5
+            SINGLE_TRANSFORMER | 8  | 503,Retry-After=5
+            """)
+    void itRidesOutAnOutageOfTenMinutesWithNothingLost(Surface surface, int open, String error) {
         LongStream.range(0, 3).forEach(seed -> {
             try (Rig rig = new Rig(surface)) {
                 Batch batch = new Batch(
-                        rig, open, seed, item -> rig.now() < ofMinutes(10).toMillis() ? "io" : null);
+                        rig, open, seed, item -> rig.now() < ofMinutes(10).toMillis() ? error : null);
 
                 assertThat(batch.succeeded).isEqualTo(ITEMS);
                 assertThat(batch.requests).isLessThan(ITEMS + 250);
@@ -84,10 +91,10 @@ class BulkTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"MONO_TRANSFORMER, 8", "SINGLE_TRANSFORMER, 64"})
-    void oneItemThatAlwaysFailsHoldsUpNobody(Surface surface, int open) {
+    @CsvSource({"MONO_TRANSFORMER, 8, 503", "SINGLE_TRANSFORMER, 64, 503", "MONO_TRANSFORMER, 64, 429"})
+    void oneItemThatAlwaysFailsHoldsUpNobody(Surface surface, int open, String error) {
         try (Rig rig = new Rig(surface)) {
-            Batch batch = new Batch(rig, open, 1, item -> item == 7 ? "503" : null);
+            Batch batch = new Batch(rig, open, 1, item -> item == 7 ? error : null);
 
             assertThat(batch.lost).isOne();
             assertThat(batch.lastSuccessAt).isLessThanOrEqualTo(50L * (ITEMS / (open - 1) + 1));

@@ -26,10 +26,10 @@ import reactor.core.publisher.Mono;
 
 /** What a pacer learns about concurrency, on every surface that takes one. The simulator measures it more widely. */
 class OverloadTest {
-    private final Pacer pacer = Pacer.adaptive();
     private final Random luck = new Random(1);
     private final List<Pacer.Status> statuses = new ArrayList<>();
     private final List<Long> waits = new ArrayList<>();
+    private Pacer pacer = Pacer.adaptive();
     private int requests;
     private int lost;
     private long endedAt;
@@ -60,14 +60,14 @@ class OverloadTest {
         });
     }
 
-    private Mono<String> refusingBeyond(Rig rig, int slots, String error) {
+    private Mono<String> refusingBeyond(Rig rig, int slots, int millis) {
         List<Long> ends = new ArrayList<>();
         return Mono.defer(() -> {
             ends.removeIf(end -> end <= rig.now());
             if (ends.size() == slots) {
-                return answersAfter(rig, () -> 5).then(Mono.error(rig.failures.get(error)));
+                return answersAfter(rig, () -> 5).then(Mono.error(rig.failures.get("503")));
             }
-            long work = about(200);
+            long work = about(millis);
             ends.add(rig.now() + work);
             return answersAfter(rig, () -> work);
         });
@@ -112,7 +112,7 @@ class OverloadTest {
 
     @OnSurfaces(TRANSFORMER)
     void aBatchLearnsHowManyRequestsAServiceTakesAtOnce(Rig rig) {
-        batch(rig, 1_000, 64, refusingBeyond(rig, 10, "503"), RetryPolicy.bulk());
+        batch(rig, 1_000, 64, refusingBeyond(rig, 10, 200), RetryPolicy.bulk());
 
         assertThat(lost).isZero();
         assertThat(learnedHalfway().orElseThrow()).isBetween(10, 11);
@@ -123,9 +123,44 @@ class OverloadTest {
 
     @OnSurfaces(TRANSFORMER)
     void aCallIsNotStarvedByNewOnesWhenTheServiceIsOneShort(Rig rig) {
-        batch(rig, 20_000, 32, refusingBeyond(rig, 31, "503"), RetryPolicy.bulk());
+        batch(rig, 20_000, 32, refusingBeyond(rig, 31, 200), RetryPolicy.bulk());
 
         assertThat(lost).isZero();
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aServiceWhoseTwoWorkersTakeMinutesIsNotTakenForDead(Rig rig) {
+        batch(rig, 300, 64, refusingBeyond(rig, 2, 300_000), RetryPolicy.bulk());
+
+        assertThat(lost).isZero();
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void callsThatACrowdedServiceHasRefusedOutlastItsOutage(Rig rig) {
+        Mono<String> crowded = refusingBeyond(rig, 2, 200);
+        Mono<String> away = answersAfter(rig, () -> 5).then(Mono.error(rig.failures.get("503")));
+
+        batch(
+                rig,
+                300,
+                4,
+                Mono.defer(() -> rig.now() > 15_000 && rig.now() < 300_000 ? away : crowded),
+                RetryPolicy.bulk());
+
+        assertThat(lost).isZero();
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void thePacerBecomesHealthyAgainWhileCallsWaitForTheUsersOwnLimit(Rig rig) {
+        pacer = Pacer.builder().maxConcurrency(2).build();
+        Mono<String> service = answersAfter(rig, () -> 50)
+                .filter(done -> rig.now() > 2_000)
+                .switchIfEmpty(Mono.error(rig.failures.get("503")));
+
+        batch(rig, 500, 64, service, RetryPolicy.bulk());
+
+        assertThat(statuses.get(0).state()).isEqualTo(Pacer.State.PACING);
+        assertThat(statuses.get(250).state()).isEqualTo(Pacer.State.HEALTHY);
     }
 
     @OnSurfaces(TRANSFORMER)

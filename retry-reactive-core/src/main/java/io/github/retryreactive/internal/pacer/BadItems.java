@@ -1,0 +1,30 @@
+package io.github.retryreactive.internal.pacer;
+
+/** Tells a call that fails because of its item from one that fails because of the service. Not thread-safe. */
+final class BadItems {
+    /** A call's failures count against the service until this attempt. */
+    static final int SUSPECT_ATTEMPT = 3;
+
+    private static final long LATELY = 60_000_000_000L;
+
+    private long successAt = Long.MIN_VALUE;
+    private long retrySuccessAt = Long.MIN_VALUE;
+    private boolean newCallFailed;
+
+    void onSuccess(long now, int attempt) {
+        successAt = now;
+        retrySuccessAt = attempt > 1 ? now : retrySuccessAt;
+        newCallFailed = false;
+    }
+
+    /** Takes in a failure, and returns true if its call keeps failing while others succeed. */
+    boolean explain(long now, Failure failure, int attempt) {
+        newCallFailed |= attempt == 1;
+        long failingFor = failure.callAge - failure.latency;
+        // Where good calls fail too, a success just after this one's first failure may have been the last before an
+        // outage.
+        boolean goodCallsFail = retrySuccessAt > now - failingFor - LATELY;
+        long since = now - (goodCallsFail ? failingFor / 10 * 9 : failure.callAge);
+        return attempt >= SUSPECT_ATTEMPT && (!newCallFailed || successAt > since);
+    }
+}

@@ -1,0 +1,50 @@
+package io.github.retryreactive.internal.pacer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class BadItemsTest {
+    private static final long SECOND = 1_000_000_000;
+
+    private final BadItems badItems = new BadItems();
+
+    /** Fails a call that began at time zero. */
+    private boolean isBadAt(long seconds, int attempt) {
+        return badItems.explain(seconds * SECOND, new Failure(Failure.Kind.ERROR, 0, 0, seconds * SECOND), attempt);
+    }
+
+    @Test
+    void aCallIsBadFromItsThirdFailureIfAnotherHasSucceededMeanwhile() {
+        assertThat(isBadAt(0, 1)).isFalse();
+        assertThat(isBadAt(1, 3)).isFalse();
+
+        badItems.onSuccess(SECOND, 1);
+
+        assertThat(isBadAt(2, 2)).isFalse();
+        assertThat(isBadAt(100, 3)).isTrue();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 100, true", "2, 9, true", "2, 11, false"})
+    void whereRetriesSucceedAnEarlySuccessSoonStopsCountingOnceANewCallFails(int attempt, long at, boolean isBad) {
+        badItems.onSuccess(SECOND, attempt);
+        assertThat(isBadAt(at, 3)).isTrue();
+
+        isBadAt(at, 1);
+
+        assertThat(isBadAt(at, 4)).isEqualTo(isBad);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"59, false", "61, true"})
+    void aRetrysSuccessIsRememberedForAMinute(long secondsBefore, boolean isBad) {
+        badItems.onSuccess(-secondsBefore * SECOND, 2);
+        badItems.onSuccess(SECOND, 1);
+        isBadAt(2, 1);
+
+        assertThat(isBadAt(100, 3)).isEqualTo(isBad);
+    }
+}
