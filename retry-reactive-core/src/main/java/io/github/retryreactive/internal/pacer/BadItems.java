@@ -18,13 +18,18 @@ final class BadItems {
     }
 
     /** Takes in a failure, and returns true if its call keeps failing while others succeed. */
-    boolean explain(long now, Failure failure, int attempt) {
+    boolean explain(long now, Failure failure, int attempt, boolean isLimited) {
         newCallFailed |= attempt == 1;
+        // Only the pacer's gaps let a call outlast a rate limit that names no wait.
+        boolean isKnownLimit = isLimited && failure.kind == Failure.Kind.RATE_LIMIT && failure.pause == 0;
+        if (attempt < SUSPECT_ATTEMPT || isKnownLimit || failure.kind == Failure.Kind.UNREACHABLE) {
+            return false;
+        }
         long failingFor = failure.callAge - failure.latency;
         // Where good calls fail too, a success just after this one's first failure may have been the last before an
         // outage.
         boolean goodCallsFail = retrySuccessAt > now - failingFor - LATELY;
         long since = now - (goodCallsFail ? failingFor / 10 * 9 : failure.callAge);
-        return attempt >= SUSPECT_ATTEMPT && (!newCallFailed || successAt > since);
+        return !newCallFailed || successAt > since;
     }
 }

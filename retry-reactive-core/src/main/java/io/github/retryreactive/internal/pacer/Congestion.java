@@ -99,9 +99,8 @@ final class Congestion {
             window = new Window();
             noise.reset();
             queue.seenTimeout = Nanos.UNLIMITED;
-        } else if (isPacing() && now >= silentAt()) {
-            pace.slowStart();
-            window.slowStart(Math.max(window.size(), 2 * inFlight));
+        } else if (Double.isFinite(window.size()) && now >= silentAt()) {
+            window.onSilence(now, inFlight);
         }
         lastStartAt = now;
         return starts;
@@ -143,8 +142,8 @@ final class Congestion {
         if (failure.isTimeout() && now - failure.latency < recoveredAt) {
             return; // It was lost in an outage that is over.
         }
-        boolean isCongestion =
-                noise.isCongestion(failure, badItems.explain(now, failure, turn.attempt) && !isProbing());
+        boolean isBadItem = badItems.explain(now, failure, turn.attempt, noise.seesRateLimit()) && !isProbing();
+        boolean isCongestion = !isBadItem && noise.isCongestion(failure);
         if (isCongestion && failure.isTimeout()) {
             queue.seenTimeout = failure.latency;
         }
@@ -153,6 +152,9 @@ final class Congestion {
             startProbing(Math.max(lastSuccessAt, now - failure.callAge + failure.latency), now);
         } else if (isCongestion && state == State.PACING) {
             cut(now, turn, failure, inFlight);
+        }
+        if (turn.attempt >= STARVING_ATTEMPT && (failure.pause > 0 || turn.attemptsLeft == 1)) {
+            pace.slowStart(); // A lower pace has not helped this call, so the cuts that it caused may be mistakes.
         }
         if (isProbing()) {
             outage.onFailure(now, isCongestion ? failure : outage.cause, draw);
@@ -210,9 +212,9 @@ final class Congestion {
         window.onRoundEnd();
     }
 
-    /** From this time the limits are out of date: there have been no calls, or those in flight may never be answered. */
+    /** From this time the window is out of date: there have been no calls, or those in flight may never be answered. */
     private long silentAt() {
-        return Math.max(Math.max(lastStartAt + pace.gap(), lastSuccessAt), pausedUntil) + silence;
+        return Math.max(Math.max(lastStartAt, lastSuccessAt), pausedUntil) + silence;
     }
 
     private long shutUntil(long now) {

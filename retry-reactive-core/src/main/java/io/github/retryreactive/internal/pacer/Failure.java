@@ -37,6 +37,6 @@ public final class Failure {
     }
 
     boolean mayDependOnItem() {
-        return !isPushback() && kind != Kind.UNREACHABLE;
+        return pause == 0 && kind != Kind.UNREACHABLE;
     }
 }

@@ -25,17 +25,17 @@ final class NoiseFilter {
         rateLimits.onSuccess();
     }
 
-    boolean isCongestion(Failure failure, boolean isBadItem) {
+    boolean isCongestion(Failure failure) {
         boolean isRateLimit = failure.kind == Failure.Kind.RATE_LIMIT;
-        boolean isStray = isRateLimit && failure.pause == 0 && believed != failure.kind;
-        if (isBadItem && (failure.mayDependOnItem() || isStray)) {
-            return false;
-        }
         if (failure.pause == 0 && failure.kind != believed && !(isRateLimit ? rateLimits : faults).alarms()) {
             return false;
         }
         believed = failure.pause == 0 ? failure.kind : null;
         return true;
+    }
+
+    boolean seesRateLimit() {
+        return believed == Failure.Kind.RATE_LIMIT;
     }
 
     /** Asks for a run of failures again. */

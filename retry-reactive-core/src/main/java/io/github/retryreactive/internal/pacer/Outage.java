@@ -57,21 +57,27 @@ final class Outage {
             return call.isRetry() ? Nanos.UNLIMITED : 0;
         }
         // The last attempt comes halfway to the horizon, which is past the ten minutes that bulk() promises.
-        long horizon =
-                Math.min(Math.min(call.deadline, since + patience() / 5 * 6) - call.since, 16 * (call.since - since));
-        boolean saves = call.isRetry() && call.mayGiveUp();
+        long horizon = Math.min(
+                Math.min(call.deadline, since + patience() / 5 * 6) - call.since,
+                16 * (call.since - since - cause.pause));
+        boolean saves =
+                call.isRetry() && call.mayGiveUp() && (cause.pause == 0 || cause.kind != Failure.Kind.RATE_LIMIT);
         long saved = saves ? Math.max(0, horizon) >> call.attemptsLeft : 0;
         return Math.max(probedAt + (long) (jitter * gap(longestGap(call))), call.since + saved);
     }
 
     /** Returns true if a call that cannot start now should stop waiting. */
     boolean turnsAway(long now, Turn call) {
-        return outlasts(now, call) && !getsLastChance(call);
+        return outlasts(now, call) && !getsLastChance(call) && !(probesOut > 0 && isNewAndPatient(call));
     }
 
     /** The outage may be only a run of bad items, so a call that is in no hurry makes one attempt before it fails. */
     private boolean getsLastChance(Turn call) {
-        return !call.isRetry() && cause.mayDependOnItem() && call.patience() >= MINUTE;
+        return isNewAndPatient(call) && cause.mayDependOnItem();
+    }
+
+    private static boolean isNewAndPatient(Turn call) {
+        return !call.isRetry() && call.patience() >= MINUTE;
     }
 
     private boolean outlasts(long now, Turn call) {

@@ -54,6 +54,13 @@ final class Window {
         followsQueue = true;
     }
 
+    /** Opens past attempts that may never be answered. If there are none, a hold still applies, since a test costs a pause. */
+    void onSilence(long now, int inFlight) {
+        if (inFlight > 1 || now >= heldUntil) {
+            slowStart(Math.max(size(), 2 * inFlight));
+        }
+    }
+
     void slowStart(double attempts) {
         set(attempts, SLOW_START_STEP, 0);
     }

@@ -13,7 +13,8 @@ class BadItemsTest {
 
     /** Fails a call that began at time zero. */
     private boolean isBadAt(long seconds, int attempt) {
-        return badItems.explain(seconds * SECOND, new Failure(Failure.Kind.ERROR, 0, 0, seconds * SECOND), attempt);
+        return badItems.explain(
+                seconds * SECOND, new Failure(Failure.Kind.ERROR, 0, 0, seconds * SECOND), attempt, false);
     }
 
     @Test
@@ -25,6 +26,22 @@ class BadItemsTest {
 
         assertThat(isBadAt(2, 2)).isFalse();
         assertThat(isBadAt(100, 3)).isTrue();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "TIMEOUT, 0, true, true",
+        "UNREACHABLE, 0, false, false",
+        "RATE_LIMIT, 0, false, true",
+        "RATE_LIMIT, 0, true, false",
+        "RATE_LIMIT, 1, true, true"
+    })
+    void aFailureToConnectOrAKnownLimitIsNeverTheItems(
+            Failure.Kind kind, long pause, boolean isLimited, boolean isBad) {
+        badItems.onSuccess(0, 1);
+
+        assertThat(badItems.explain(SECOND, new Failure(kind, pause, 0, 2 * SECOND), 3, isLimited))
+                .isEqualTo(isBad);
     }
 
     @ParameterizedTest

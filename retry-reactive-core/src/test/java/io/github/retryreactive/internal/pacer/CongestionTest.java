@@ -86,19 +86,6 @@ class CongestionTest {
         assertThat(congestion.state(now)).isEqualTo(state);
     }
 
-    @ParameterizedTest
-    @CsvSource({"1, 1, 1.1", "60, 2, 8"})
-    void aPaceThatNobodyHasUsedForAWhileGrowsQuicklyAgain(long idle, double leastGrowth, double mostGrowth) {
-        goThroughOutage(Kind.RATE_LIMIT);
-        failAfter(SECOND, 1, Kind.RATE_LIMIT);
-        double pace = congestion.perSecond(now);
-
-        now += idle * SECOND;
-        IntStream.range(0, 3).forEach(i -> succeedAfter(1));
-
-        assertThat(congestion.perSecond(now) / pace).isBetween(leastGrowth, mostGrowth);
-    }
-
     @Test
     void probingReturnsWhenTheFirstAttemptAfterACutFailsToo() {
         goThroughOutage(Kind.ERROR);
@@ -172,15 +159,15 @@ class CongestionTest {
         IntStream.range(0, times).forEach(i -> succeedAfter(latency * SECOND));
         start((int) congestion.window.size());
 
-        assertThat(congestion.dueAt(now, newCall(), inFlight) / SECOND).isEqualTo(now / SECOND + silence);
+        assertThat(congestion.dueAt(now, newCall(), inFlight)).isEqualTo(now + silence * SECOND);
 
-        now += (silence + 1) * SECOND;
+        now += silence * SECOND;
         start();
         assertThat(congestion.window.size()).isEqualTo(2 * inFlight);
     }
 
     @ParameterizedTest
-    @CsvSource({"1, 1", "11, 4"})
+    @CsvSource({"1, 1", "10, 4"})
     void aWindowThatNobodyHasUsedForAWhileGrowsQuicklyAgain(long idle, int window) {
         goThroughOutage(Kind.TIMEOUT);
         failAfter(SECOND, 1, Kind.TIMEOUT);

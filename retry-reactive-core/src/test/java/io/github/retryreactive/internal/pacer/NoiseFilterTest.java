@@ -13,7 +13,7 @@ class NoiseFilterTest {
     private final NoiseFilter filter = new NoiseFilter();
 
     private boolean fails(Kind kind) {
-        return filter.isCongestion(new Failure(kind, 0, 0, 0), false);
+        return filter.isCongestion(new Failure(kind, 0, 0, 0));
     }
 
     private int failuresUntilCongestion(Kind kind) {
@@ -45,8 +45,7 @@ class NoiseFilterTest {
     void aHintCountsAtOnceAndMakesRefusalsWithoutOneStrays() {
         failuresUntilCongestion(Kind.RATE_LIMIT);
 
-        assertThat(filter.isCongestion(new Failure(Kind.RATE_LIMIT, 1, 0, 0), false))
-                .isTrue();
+        assertThat(filter.isCongestion(new Failure(Kind.RATE_LIMIT, 1, 0, 0))).isTrue();
         assertThat(failuresUntilCongestion(Kind.RATE_LIMIT)).isEqualTo(4);
     }
 
@@ -61,20 +60,6 @@ class NoiseFilterTest {
                 filter.onSuccess(1);
             }
         }
-    }
-
-    @ParameterizedTest
-    @CsvSource({"ERROR, false", "TIMEOUT, false", "UNREACHABLE, true", "RATE_LIMIT, true"})
-    void aBadItemsFailureCountsOnlyIfItCannotDependOnTheItem(Kind kind, boolean counts) {
-        failuresUntilCongestion(kind);
-
-        assertThat(filter.isCongestion(new Failure(kind, 0, 0, 0), true)).isEqualTo(counts);
-    }
-
-    @Test
-    void aBadItemsRefusalsDoNotPassForARateLimit() {
-        assertThat(IntStream.range(0, 10))
-                .noneMatch(i -> filter.isCongestion(new Failure(Kind.RATE_LIMIT, 0, 0, 0), true));
     }
 
     @Test

@@ -57,8 +57,9 @@ class OutageTest {
     }
 
     @Test
-    void aBatchThatComesAfterAnotherGaveUpOnARateLimitWaitsForTheNextProbe() {
-        probeFails(70 * MINUTE, Kind.RATE_LIMIT);
+    void aCallThatComesAfterOthersGaveUpOnARateLimitWaitsForTheNextProbe() {
+        outage.onFailure(70 * MINUTE, new Failure(Kind.RATE_LIMIT, SECOND, 0, 0), 0.5);
+        assertThat(outage.turnsAway(70 * MINUTE, item(70 * MINUTE))).isTrue();
 
         assertThat(outage.turnsAway(71 * MINUTE, item(71 * MINUTE))).isFalse();
     }
@@ -106,10 +107,22 @@ class OutageTest {
 
     @ParameterizedTest
     @CsvSource({"UNREACHABLE, 16, false", "UNREACHABLE, 17, true", "RATE_LIMIT, 69, false", "RATE_LIMIT, 70, true"})
-    void anItemFailsUntriedIfTheFailureCannotDependOnIt(Kind kind, long minutes, boolean turnedAway) {
+    void aRetryStopsWaitingLaterForARateLimit(Kind kind, long minutes, boolean turnedAway) {
         probeFails(minutes * MINUTE, kind);
 
-        assertThat(outage.turnsAway(minutes * MINUTE, item(0))).isEqualTo(turnedAway);
+        assertThat(outage.turnsAway(minutes * MINUTE, call(0, 2, 9, Nanos.UNLIMITED)))
+                .isEqualTo(turnedAway);
+    }
+
+    @Test
+    void anItemFailsUntriedIfTheFailureCannotDependOnItAndNoProbeIsOut() {
+        long now = 17 * MINUTE;
+        probeFails(now, Kind.UNREACHABLE);
+        assertThat(outage.turnsAway(now, item(now))).isTrue();
+
+        outage.onProbe(now);
+
+        assertThat(outage.turnsAway(now, item(now))).isFalse();
     }
 
     @Test

@@ -71,6 +71,16 @@ class WindowTest {
     }
 
     @Test
+    void silenceOpensAHeldWindowOnlyIfOtherAttemptsAreInFlight() {
+        window.shrink(2, 100);
+
+        window.onSilence(99, 1);
+        assertThat(window.size()).isOne();
+        window.onSilence(99, 2);
+        assertThat(window.size()).isEqualTo(4);
+    }
+
+    @Test
     void itExplainsOnlyARefusalWithMoreInFlightThanAnyRecentSuccess() {
         assertThat(window.explains(1)).isFalse();
         succeed(1, 0, 10);

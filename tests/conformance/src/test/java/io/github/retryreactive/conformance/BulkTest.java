@@ -114,6 +114,18 @@ class BulkTest {
     }
 
     @ParameterizedTest
+    @CsvSource({"MONO_TRANSFORMER, 1", "MONO_TRANSFORMER, 4", "SINGLE_TRANSFORMER, 64"})
+    void badItemsThatAskForAWaitCostLittleMoreThanThoseWaits(Surface surface, int open) {
+        try (Rig rig = new Rig(surface)) {
+            Batch batch = new Batch(rig, open, 1, item -> item % 20 == 1 ? "429,Retry-After=5" : null);
+
+            assertThat(batch.succeeded).isEqualTo(ITEMS - 15);
+            // One at a time, fifteen items of two minutes each take half an hour.
+            assertThat(ofMillis(batch.endedAt)).isLessThan(ofMinutes(45));
+        }
+    }
+
+    @ParameterizedTest
     @CsvSource({"MONO_TRANSFORMER", "SINGLE_TRANSFORMER"})
     void scatteredBadItemsAreNotTakenForAnOutage(Surface surface) {
         try (Rig rig = new Rig(surface)) {
@@ -131,7 +143,7 @@ class BulkTest {
             io                | true
             refused           | false
             503,Retry-After=5 | false
-            429               | false
+            429               | true
             """)
     void anItemFailsUntriedOnlyIfTheFailureCannotDependOnIt(String error, boolean triesAll) {
         try (Rig rig = new Rig(Surface.MONO_TRANSFORMER)) {
