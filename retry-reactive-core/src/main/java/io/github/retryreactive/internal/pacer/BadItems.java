@@ -26,8 +26,7 @@ final class BadItems {
             return false;
         }
         long failingFor = failure.callAge - failure.latency;
-        // Where good calls fail too, a success just after this one's first failure may have been the last before an
-        // outage.
+        // Where good calls fail too, a success just after its first failure may be the last before an outage.
         boolean goodCallsFail = retrySuccessAt > now - failingFor - LATELY;
         long since = now - (goodCallsFail ? failingFor / 10 * 9 : failure.callAge);
         return !newCallFailed || successAt > since;
