@@ -25,10 +25,9 @@ final class BadItems {
         if (attempt < SUSPECT_ATTEMPT || isKnownLimit || failure.kind == Failure.Kind.UNREACHABLE) {
             return false;
         }
-        long failingFor = failure.callAge - failure.latency;
         // Where good calls fail too, a success just after its first failure may be the last before an outage.
-        boolean goodCallsFail = retrySuccessAt > now - failingFor - LATELY;
-        long since = now - (goodCallsFail ? failingFor / 10 * 9 : failure.callAge);
+        boolean goodCallsFail = retrySuccessAt > now - failure.failingFor() - LATELY;
+        long since = now - (goodCallsFail ? failure.failingFor() / 10 * 9 : failure.callAge);
         return !newCallFailed || successAt > since;
     }
 }

@@ -149,7 +149,7 @@ final class Congestion {
         }
         if (isCongestion && state == State.HEALTHY) {
             startPacing(now, Pace.FIRST);
-            startProbing(Math.max(lastSuccessAt, now - failure.callAge + failure.latency), now);
+            startProbing(Math.max(lastSuccessAt, now - failure.failingFor()), now);
         } else if (isCongestion && state == State.PACING) {
             cut(now, turn, failure, inFlight);
         }

@@ -32,6 +32,11 @@ public final class Failure {
         return pause > 0 || kind == Kind.RATE_LIMIT;
     }
 
+    /** Returns about how long ago the call first failed. */
+    long failingFor() {
+        return callAge - latency;
+    }
+
     boolean isTimeout() {
         return kind == Kind.TIMEOUT;
     }

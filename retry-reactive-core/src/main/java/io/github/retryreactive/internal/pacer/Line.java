@@ -312,10 +312,13 @@ public final class Line {
         turn.paced |= congestion.isPacing();
         turn.since = now;
         turn.inFlight = unanswered.intValue();
-        boolean ownLimitBinds = slots.areAllHeld() || (startLimit != null && startLimit.dueAt(now, 0) > now);
-        turn.number = congestion.onStart(now, turn.inFlight, waiting() > 0 && !ownLimitBinds);
+        turn.number = congestion.onStart(now, turn.inFlight, waiting() > 0 && !ownLimitBinds());
         movedAt = now;
         passes = 0;
+    }
+
+    private boolean ownLimitBinds() {
+        return slots.areAllHeld() || (startLimit != null && startLimit.dueAt(now, 0) > now);
     }
 
     long takeBackStart(Turn turn) {
