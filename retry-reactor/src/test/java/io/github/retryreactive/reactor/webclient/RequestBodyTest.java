@@ -24,6 +24,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.reactivestreams.Publisher;
+import org.springframework.core.io.ByteArrayResource;
 import org.springframework.core.io.FileSystemResource;
 import org.springframework.core.io.InputStreamResource;
 import org.springframework.core.io.Resource;
@@ -173,7 +174,9 @@ class RequestBodyTest extends SocketTest {
     void neitherNestedPartsNorAFilterThatJoinsTheBodyMakeItLookShortened(Transport over) {
         serve(over, status(503));
         MultipartBodyBuilder parts = new MultipartBodyBuilder();
-        parts.part("inner", new LinkedMultiValueMap<>(Map.of("empty", List.of(""))), MediaType.MULTIPART_MIXED);
+        // An empty string would be an empty buffer, at which the client of JDK 17 ends the body (JDK-8308024).
+        Resource empty = new ByteArrayResource(new byte[0]);
+        parts.part("inner", new LinkedMultiValueMap<>(Map.of("empty", List.of(empty))), MediaType.MULTIPART_MIXED);
         BodyInserter<?, ClientHttpRequest> nested = BodyInserters.fromMultipartData(parts.build());
         BodyInserter<?, ClientHttpRequest> joined = (request, context) -> nested.insert(
                 new ClientHttpRequestDecorator(request) {
@@ -193,7 +196,9 @@ class RequestBodyTest extends SocketTest {
                             .body(body)));
         }
 
-        assertThat(server.bodies()).hasSize(16);
+        assertThat(server.bodies())
+                .hasSize(16)
+                .allMatch(body -> body.contains("\r\n\r\n\r\n--") && body.endsWith("--\r\n"));
     }
 
     @OnBothConnectors
