@@ -2,32 +2,40 @@ package io.github.retryreactive.internal.pacer;
 
 /** Tells a call that fails because of its item from one that fails because of the service. Not thread-safe. */
 final class BadItems {
-    /** A call's failures count against the service until this attempt. */
+    /** From this attempt on, a call is suspect even where other calls fail too. */
     static final int SUSPECT_ATTEMPT = 3;
 
     private static final long LATELY = 60_000_000_000L;
 
     private long successAt = Long.MIN_VALUE;
     private long retrySuccessAt = Long.MIN_VALUE;
-    private boolean newCallFailed;
+
+    /** When the latest first attempt that has failed began. */
+    private long failedStartAt = Long.MIN_VALUE;
 
     void onSuccess(long now, int attempt) {
         successAt = now;
         retrySuccessAt = attempt > 1 ? now : retrySuccessAt;
-        newCallFailed = false;
     }
 
     /** Takes in a failure, and returns true if its call keeps failing while others succeed. */
-    boolean explain(long now, Failure failure, int attempt, boolean isLimited) {
-        newCallFailed |= attempt == 1;
-        // Only the pacer's gaps let a call outlast a rate limit that names no wait.
-        boolean isKnownLimit = isLimited && failure.kind == Failure.Kind.RATE_LIMIT && failure.pause == 0;
-        if (attempt < SUSPECT_ATTEMPT || isKnownLimit || failure.kind == Failure.Kind.UNREACHABLE) {
+    boolean explain(long now, Failure failure, boolean isLimited) {
+        if (failure.attempt == 1) {
+            failedStartAt = Math.max(failedStartAt, now - failure.latency);
+        }
+        if (failure.attempt == 1 || failure.kind == Failure.Kind.UNREACHABLE) {
             return false;
         }
+        long firstFailureAt = now - failure.failingFor();
+        // Were the service at fault, a later call would have failed too, or a retry would have got through.
+        if (successAt > firstFailureAt && Math.max(failedStartAt, retrySuccessAt) < firstFailureAt) {
+            return true;
+        }
+        // Only the pacer's gaps let a call outlast a rate limit that names no wait.
+        boolean isKnownLimit = isLimited && failure.kind == Failure.Kind.RATE_LIMIT && failure.pause == 0;
         // Where good calls fail too, a success just after its first failure may be the last before an outage.
-        boolean goodCallsFail = retrySuccessAt > now - failure.failingFor() - LATELY;
+        boolean goodCallsFail = retrySuccessAt > firstFailureAt - LATELY;
         long since = now - (goodCallsFail ? failure.failingFor() / 10 * 9 : failure.callAge);
-        return !newCallFailed || successAt > since;
+        return failure.attempt >= SUSPECT_ATTEMPT && !isKnownLimit && successAt > Math.min(failedStartAt, since);
     }
 }

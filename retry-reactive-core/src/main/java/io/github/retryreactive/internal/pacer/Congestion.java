@@ -43,8 +43,8 @@ final class Congestion {
     private long silence = SHORTEST_SILENCE;
 
     /** Returns true if nothing is held back, and a quick success would change nothing. */
-    boolean isQuiet() {
-        return !isPacing() && noise.isQuiet() && !quota.isKnown();
+    boolean isQuiet(long now) {
+        return !isPacing() && now >= pausedUntil && noise.isQuiet() && !quota.isKnown();
     }
 
     boolean isPacing() {
@@ -142,7 +142,7 @@ final class Congestion {
         if (failure.isTimeout() && now - failure.latency < recoveredAt) {
             return; // It was lost in an outage that is over.
         }
-        boolean isBadItem = badItems.explain(now, failure, turn.attempt, noise.seesRateLimit()) && !isProbing();
+        boolean isBadItem = badItems.explain(now, failure, noise.seesRateLimit()) && !isProbing();
         boolean isCongestion = !isBadItem && noise.isCongestion(failure);
         if (isCongestion && failure.isTimeout()) {
             queue.seenTimeout = failure.latency;
@@ -153,7 +153,7 @@ final class Congestion {
         } else if (isCongestion && state == State.PACING) {
             cut(now, turn, failure, inFlight);
         }
-        if (turn.attempt >= STARVING_ATTEMPT && (failure.pause > 0 || turn.attemptsLeft == 1)) {
+        if (failure.attempt >= STARVING_ATTEMPT && (failure.pause > 0 || turn.attemptsLeft == 1)) {
             pace.slowStart(); // A lower pace has not helped this call, so the cuts that it caused may be mistakes.
         }
         if (isProbing()) {

@@ -378,7 +378,7 @@ public final class Line {
 
     /** Wakes whoever is next if its timer no longer fits. The caller's own turn is being polled anyway. */
     private void afterChange(Turn own, List<Runnable> wakeUps) {
-        quiet = hasNoLimits() && waiting() == 0 && congestion.isQuiet();
+        quiet = hasNoLimits() && waiting() == 0 && congestion.isQuiet(now);
         state = congestion.state(now);
         Turn next = next();
         if (next != null && next != own && !next.woken && nextPollAt(next) < next.pollAt) {

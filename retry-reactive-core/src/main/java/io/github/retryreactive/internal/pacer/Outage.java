@@ -8,7 +8,7 @@ final class Outage {
     private static final long MINUTE = 60 * SECOND;
     private static final long LONGEST_GAP = 20 * SECOND;
 
-    Failure cause = new Failure(Failure.Kind.ERROR, 0, 0, 0);
+    Failure cause = new Failure(Failure.Kind.ERROR, 0, 0, 0, 1);
 
     private long since;
     private long failedAt;

@@ -14,7 +14,7 @@ class BadItemsTest {
     /** Fails a call that began at time zero. */
     private boolean isBadAt(long seconds, int attempt) {
         return badItems.explain(
-                seconds * SECOND, new Failure(Failure.Kind.ERROR, 0, 0, seconds * SECOND), attempt, false);
+                seconds * SECOND, new Failure(Failure.Kind.ERROR, 0, 0, seconds * SECOND, attempt), false);
     }
 
     @Test
@@ -23,9 +23,25 @@ class BadItemsTest {
         assertThat(isBadAt(1, 3)).isFalse();
 
         badItems.onSuccess(SECOND, 1);
+        isBadAt(2, 1);
 
         assertThat(isBadAt(2, 2)).isFalse();
         assertThat(isBadAt(100, 3)).isTrue();
+    }
+
+    @Test
+    void aCallIsBadFromItsSecondFailureWhileEveryLaterCallSucceedsAndNoRetryDoes() {
+        isBadAt(0, 1);
+        // A call of the same burst, whose failure came late.
+        badItems.explain(2 * SECOND, new Failure(Failure.Kind.TIMEOUT, 0, 2 * SECOND, 2 * SECOND, 1), false);
+        Failure second = new Failure(Failure.Kind.RATE_LIMIT, 0, SECOND, 4 * SECOND, 2);
+        assertThat(badItems.explain(4 * SECOND, second, true)).isFalse();
+
+        badItems.onSuccess(3 * SECOND, 1);
+        assertThat(badItems.explain(4 * SECOND, second, true)).isTrue();
+
+        badItems.onSuccess(3 * SECOND, 2);
+        assertThat(badItems.explain(4 * SECOND, second, true)).isFalse();
     }
 
     @ParameterizedTest
@@ -38,9 +54,9 @@ class BadItemsTest {
     })
     void aFailureToConnectOrAKnownLimitIsNeverTheItems(
             Failure.Kind kind, long pause, boolean isLimited, boolean isBad) {
-        badItems.onSuccess(0, 1);
+        badItems.onSuccess(0, 2);
 
-        assertThat(badItems.explain(SECOND, new Failure(kind, pause, 0, 2 * SECOND), 3, isLimited))
+        assertThat(badItems.explain(SECOND, new Failure(kind, pause, 0, 2 * SECOND, 3), isLimited))
                 .isEqualTo(isBad);
     }
 

@@ -13,7 +13,7 @@ class NoiseFilterTest {
     private final NoiseFilter filter = new NoiseFilter();
 
     private boolean fails(Kind kind) {
-        return filter.isCongestion(new Failure(kind, 0, 0, 0));
+        return filter.isCongestion(new Failure(kind, 0, 0, 0, 1));
     }
 
     private int failuresUntilCongestion(Kind kind) {
@@ -45,7 +45,8 @@ class NoiseFilterTest {
     void aHintCountsAtOnceAndMakesRefusalsWithoutOneStrays() {
         failuresUntilCongestion(Kind.RATE_LIMIT);
 
-        assertThat(filter.isCongestion(new Failure(Kind.RATE_LIMIT, 1, 0, 0))).isTrue();
+        assertThat(filter.isCongestion(new Failure(Kind.RATE_LIMIT, 1, 0, 0, 1)))
+                .isTrue();
         assertThat(failuresUntilCongestion(Kind.RATE_LIMIT)).isEqualTo(4);
     }
 

@@ -5,6 +5,7 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryPolicy;
 import java.util.BitSet;
 import java.util.SplittableRandom;
@@ -13,6 +14,7 @@ import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -30,12 +32,20 @@ class BulkTest {
         long endedAt;
 
         Batch(Rig rig, int open, long seed, IntFunction<@Nullable String> service) {
-            RetryPolicy policy = RetryPolicy.bulk()
-                    .random(new SplittableRandom(seed)::nextDouble)
-                    .build();
+            this(
+                    rig,
+                    open,
+                    service,
+                    RetryPolicy.bulk()
+                            .random(new SplittableRandom(seed)::nextDouble)
+                            .build());
+        }
+
+        /** Takes the layers from the inside out. */
+        Batch(Rig rig, int open, IntFunction<@Nullable String> service, RetryPolicy... layers) {
             Flux<String> batch = Flux.range(0, ITEMS)
                     .flatMap(
-                            item -> Flux.from(rig.surface.retry(request(rig, item, service), policy))
+                            item -> under(layers, rig, request(rig, item, service))
                                     .doOnComplete(() -> {
                                         succeeded++;
                                         lastSuccessAt = rig.now();
@@ -46,6 +56,14 @@ class BulkTest {
                     .doOnComplete(() -> endedAt = rig.now());
             rig.subscribe(batch, Long.MAX_VALUE);
             rig.runOut();
+        }
+
+        private static Flux<String> under(RetryPolicy[] layers, Rig rig, Publisher<String> request) {
+            Publisher<String> call = request;
+            for (RetryPolicy layer : layers) {
+                call = rig.surface.retry(call, layer);
+            }
+            return Flux.from(call);
         }
 
         private Mono<String> request(Rig rig, int item, IntFunction<@Nullable String> service) {
@@ -122,6 +140,32 @@ class BulkTest {
             assertThat(batch.succeeded).isEqualTo(ITEMS - 15);
             // One at a time, fifteen items of two minutes each take half an hour.
             assertThat(ofMillis(batch.endedAt)).isLessThan(ofMinutes(45));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            MONO_TRANSFORMER   | true  | 20  | 429,Retry-After=5 | 45
+            SINGLE_TRANSFORMER | true  | 20  | 429,Retry-After=5 | 45
+            MONO_TRANSFORMER   | false | 20  | 429,Retry-After=5 | 45
+            SINGLE_TRANSFORMER | true  | 300 | 429               | 3
+            """)
+    void aPacerBelowTheLayerThatRetriesKnowsABadItemToo(
+            Surface surface, boolean isShared, int oneIn, String error, int minutes) {
+        try (Rig rig = new Rig(surface)) {
+            Pacer pacer = Pacer.adaptive();
+            RetryPolicy once = RetryPolicy.builder()
+                    .maxAttempts(1)
+                    .pacer(pacer)
+                    .random(() -> 0.5)
+                    .build();
+            RetryPolicy.Builder bulk = RetryPolicy.bulk().random(new SplittableRandom(1)::nextDouble);
+            RetryPolicy outer = (isShared ? bulk.pacer(pacer) : bulk.noPacer()).build();
+
+            Batch batch = new Batch(rig, 32, item -> item % oneIn == 1 ? error : null, once, outer);
+
+            assertThat(batch.succeeded).isEqualTo(ITEMS - ITEMS / oneIn);
+            assertThat(ofMillis(batch.endedAt)).isLessThan(ofMinutes(minutes));
         }
     }
 

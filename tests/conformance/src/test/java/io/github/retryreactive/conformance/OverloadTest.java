@@ -15,6 +15,7 @@ import java.util.Queue;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
@@ -225,6 +226,51 @@ class OverloadTest {
         batch(rig, 5_000, 64, service, RetryPolicy.bulk());
 
         assertThat(endedAt).isLessThan(300_000);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aBurstOfBadCallsCostsNoGoodOne(Rig rig) {
+        for (String error : List.of("429", "503")) {
+            pacer = Pacer.adaptive();
+            RetryPolicy policy = paced(RetryPolicy.interactive()).build();
+            Mono<String> bad = answersAfter(rig, () -> 20).then(Mono.error(rig.failures.get(error)));
+            IntStream.range(0, 12).forEach(call -> rig.start(bad, new Setup(policy)));
+
+            people(rig, answersAfter(rig, () -> about(100)), RetryPolicy.interactive());
+
+            assertThat(lost).isZero();
+        }
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aBatchThatAnOuterLayerRepeatsIsStillPaced(Rig rig) {
+        batchInAFourthAttempt(
+                rig, 2_000, 64, refusingBeyond(rig, 10, 300), RetryPolicy.bulk().maxAttempts(1));
+
+        assertThat(statuses).hasSizeGreaterThan(1_700);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aBatchThatAnOuterLayerRepeatsStillOutlastsAnOutage(Rig rig) {
+        pacer = Pacer.builder().maxConcurrency(8).build(); // So that it has seen the successes before the outage.
+        Mono<String> service = Mono.defer(() -> rig.now() > 1_000 && rig.now() < 590_000
+                ? Mono.error(rig.failures.get("503"))
+                : answersAfter(rig, () -> 100));
+
+        batchInAFourthAttempt(rig, 100, 1, service, RetryPolicy.bulk());
+
+        assertThat(statuses).hasSize(100);
+    }
+
+    private void batchInAFourthAttempt(Rig rig, int items, int open, Mono<String> service, RetryPolicy.Builder preset) {
+        RetryPolicy policy = paced(preset).build();
+        Mono<String> batch = Flux.range(0, items)
+                .flatMap(item -> call(rig, service, policy), open)
+                .then(Mono.just("done"));
+        AtomicInteger runs = new AtomicInteger();
+        rig.run(
+                Mono.defer(() -> runs.incrementAndGet() < 4 ? Mono.error(rig.failures.get("io")) : batch),
+                rig.policy());
     }
 
     @OnSurfaces(TRANSFORMER)
