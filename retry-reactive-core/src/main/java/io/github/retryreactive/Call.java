@@ -329,9 +329,7 @@ final class Call implements Decider {
         FailedAttempt failed = new FailedAttempt(settings, failure, attempt, host, surface, timeouts, wasHealthy);
         if (attempt.admission != null) {
             long now = host.nanoTime();
-            int tries = attempts < maxAttempts() ? attempt.number() : attempt.triesWithOuterLayers();
-            failed.tellOutcome(
-                    attempt.admission, Nanos.between(attempt.startedAt, now), Nanos.between(startedAt, now), tries);
+            failed.tellOutcome(attempt.admission, Nanos.between(attempt.startedAt, now), Nanos.between(startedAt, now));
         }
         // A deadline shows only that the attempt was slower than a delay that is already known.
         if (attempt.isTimedOut()

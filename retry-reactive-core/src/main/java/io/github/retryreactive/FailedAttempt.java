@@ -201,7 +201,7 @@ final class FailedAttempt {
     }
 
     /** Takes the nanoseconds since the attempt began, and since its call did. */
-    void tellOutcome(Admission admission, long latency, long callAge, int tries) {
+    void tellOutcome(Admission admission, long latency, long callAge) {
         // One caller's impatience must not change what the other callers share.
         if (outOfTime || heldUp || diagnosis.blame == Blame.LOCAL || diagnosis.blame == Blame.EXCUSED) {
             admission.onIgnored();
@@ -211,8 +211,7 @@ final class FailedAttempt {
             RetryHint hint = diagnosis.hint;
             long pause = hint == null || hint.kind == RetryHint.Kind.DO_NOT_RETRY ? 0 : Nanos.of(hint.wait);
             admission.onFailure(
-                    diagnosis.error,
-                    new Failure(kind(), Math.min(pause, settings.maxRetryAfter), latency, callAge, tries));
+                    diagnosis.error, new Failure(kind(), Math.min(pause, settings.maxRetryAfter), latency, callAge));
         }
     }
 

@@ -64,7 +64,7 @@ class PacerTest {
         };
         Pacer pacer = Pacer.adaptive();
         Turn failed = start(pacer, 0);
-        failed.onFailure(Moment.ZERO, new Failure(Failure.Kind.ERROR, 0, 0, 0, 1));
+        failed.onFailure(Moment.ZERO, new Failure(Failure.Kind.ERROR, 0, 0, 0));
         failed.release(Moment.ZERO);
         for (int i = 0; i < 10; i++) {
             Turn turn = start(pacer, i);
@@ -131,13 +131,13 @@ class PacerTest {
     void theLongestOfTwoPausesWinsButNoneExceedsAnHour() {
         Pacer pacer = Pacer.adaptive();
         List<Turn> sent = List.of(start(pacer, 0), start(pacer, 0), start(pacer, 0));
-        sent.get(0).onFailure(Moment.ZERO, new Failure(Failure.Kind.RATE_LIMIT, 30 * SECOND, 0, 0, 1));
-        sent.get(1).onFailure(Moment.ZERO, new Failure(Failure.Kind.RATE_LIMIT, SECOND, 0, 0, 1));
+        sent.get(0).onFailure(Moment.ZERO, new Failure(Failure.Kind.RATE_LIMIT, 30 * SECOND, 0, 0));
+        sent.get(1).onFailure(Moment.ZERO, new Failure(Failure.Kind.RATE_LIMIT, SECOND, 0, 0));
         Turn waiting = join(pacer, "", 0);
         assertThat(waiting.poll(Moment.ZERO)).isEqualTo(30 * SECOND);
         assertThat(pacer.status()).hasToString("paused, 1 waiting");
 
-        sent.get(2).onFailure(Moment.ZERO, new Failure(Failure.Kind.RATE_LIMIT, Long.MAX_VALUE, 0, 0, 1));
+        sent.get(2).onFailure(Moment.ZERO, new Failure(Failure.Kind.RATE_LIMIT, Long.MAX_VALUE, 0, 0));
 
         assertThat(waiting.poll(Moment.ZERO)).isEqualTo(3_600 * SECOND);
     }

@@ -49,7 +49,6 @@ public final class AttemptRecord extends Scope implements Next {
     private boolean opensOuter;
 
     private boolean creditShared;
-    private boolean hasInnerFailure;
     volatile boolean superseded;
     private volatile int progress;
     private volatile boolean timedOut;
@@ -243,21 +242,6 @@ public final class AttemptRecord extends Scope implements Next {
         RequestProgress known = request;
         FailureReader own = known == null ? null : known.reader;
         return own != null ? own : fallback;
-    }
-
-    /**
-     * Returns how many times the item has been tried, given that this last attempt of its call has failed. The first call to
-     * fail inside an outer layer's retry is taken for the same item again. Later ones are not, since that may be a batch.
-     */
-    public int triesWithOuterLayers() {
-        AttemptRecord retry = parent == null ? null : parent.nearest(AttemptRecord.class, AttemptRecord::isOwnRetry);
-        return retry != null && retry.claimFirstFailure() ? Math.max(number, retry.number) : number;
-    }
-
-    private synchronized boolean claimFirstFailure() {
-        boolean first = !hasInnerFailure;
-        hasInnerFailure = true;
-        return first;
     }
 
     /** Returns true, to the first inner call that asks, if a call around it has already earned for the budget. */

@@ -13,22 +13,28 @@ final class BadItems {
     /** When the latest first attempt that has failed began. */
     private long failedStartAt = Long.MIN_VALUE;
 
+    /** The successes since that failure, less one for each failure that they have excused. */
+    private long credit;
+
     void onSuccess(long now, int attempt) {
+        credit++;
         successAt = now;
         retrySuccessAt = attempt > 1 ? now : retrySuccessAt;
     }
 
     /** Takes in a failure, and returns true if its call keeps failing while others succeed. */
-    boolean explain(long now, Failure failure, boolean isLimited) {
-        if (failure.attempt == 1) {
+    boolean explain(long now, Failure failure, int attempt, boolean isLimited) {
+        if (attempt == 1) {
             failedStartAt = Math.max(failedStartAt, now - failure.latency);
+            credit = 0;
         }
-        if (failure.attempt == 1 || failure.kind == Failure.Kind.UNREACHABLE) {
+        if (attempt == 1 || failure.kind == Failure.Kind.UNREACHABLE) {
             return false;
         }
         long firstFailureAt = now - failure.failingFor();
         // Were the service at fault, a later call would have failed too, or a retry would have got through.
-        if (successAt > firstFailureAt && Math.max(failedStartAt, retrySuccessAt) < firstFailureAt) {
+        if (failure.pause == 0 && credit > 0 && Math.max(failedStartAt, retrySuccessAt) < firstFailureAt) {
+            credit--;
             return true;
         }
         // Only the pacer's gaps let a call outlast a rate limit that names no wait.
@@ -36,6 +42,6 @@ final class BadItems {
         // Where good calls fail too, a success just after its first failure may be the last before an outage.
         boolean goodCallsFail = retrySuccessAt > firstFailureAt - LATELY;
         long since = now - (goodCallsFail ? failure.failingFor() / 10 * 9 : failure.callAge);
-        return failure.attempt >= SUSPECT_ATTEMPT && !isKnownLimit && successAt > Math.min(failedStartAt, since);
+        return attempt >= SUSPECT_ATTEMPT && !isKnownLimit && successAt > Math.min(failedStartAt, since);
     }
 }

@@ -97,7 +97,7 @@ final class Congestion {
         } else if (isPacing() && !othersWait && now >= pacedUntil && pace.isIdle() && window.isIdle(inFlight)) {
             state = State.HEALTHY;
             window = new Window();
-            noise.reset();
+            noise.reset(false);
             queue.seenTimeout = Nanos.UNLIMITED;
         } else if (Double.isFinite(window.size()) && now >= silentAt()) {
             window.onSilence(now, inFlight);
@@ -142,7 +142,14 @@ final class Congestion {
         if (failure.isTimeout() && now - failure.latency < recoveredAt) {
             return; // It was lost in an outage that is over.
         }
-        boolean isBadItem = badItems.explain(now, failure, noise.seesRateLimit()) && !isProbing();
+        int crowd = Math.max(turn.inFlight, inFlight);
+        // The last calls of a batch, refused for want of one worker, also keep failing while others succeed.
+        boolean isFull = Double.isFinite(window.size())
+                && window.explains(crowd)
+                && !failure.isPushback()
+                && !failure.isTimeout();
+        boolean isBadItem =
+                badItems.explain(now, failure, turn.attempt, noise.seesRateLimit()) && !isProbing() && !isFull;
         boolean isCongestion = !isBadItem && noise.isCongestion(failure);
         if (isCongestion && failure.isTimeout()) {
             queue.seenTimeout = failure.latency;
@@ -151,9 +158,9 @@ final class Congestion {
             startPacing(now, Pace.FIRST);
             startProbing(Math.max(lastSuccessAt, now - failure.failingFor()), now);
         } else if (isCongestion && state == State.PACING) {
-            cut(now, turn, failure, inFlight);
+            cut(now, turn, failure, inFlight, crowd);
         }
-        if (failure.attempt >= STARVING_ATTEMPT && (failure.pause > 0 || turn.attemptsLeft == 1)) {
+        if (turn.attempt >= STARVING_ATTEMPT && (failure.pause > 0 || turn.attemptsLeft == 1)) {
             pace.slowStart(); // A lower pace has not helped this call, so the cuts that it caused may be mistakes.
         }
         if (isProbing()) {
@@ -162,14 +169,15 @@ final class Congestion {
     }
 
     /** Cuts the window if the service was crowded, and otherwise the pace. A timeout says nothing about the rate. */
-    private void cut(long now, Turn turn, Failure failure, int inFlight) {
+    private void cut(long now, Turn turn, Failure failure, int inFlight, int crowd) {
         boolean isShut = turn.number == startsBeforeRound + 1 && lastSuccessAt <= turn.since;
         boolean cutsDoNotHelp = false;
-        int crowd = Math.max(turn.inFlight, inFlight);
+        // A rate limit that allows no burst refuses the second of two close starts, just as a single worker does.
+        boolean isBurst = failure.isPushback() && Double.isInfinite(window.size()) && pace.bunches(crowd);
         if (failure.isTimeout()) {
             cutsDoNotHelp = turn.inFlight == 1 && window.size() == 1 && !queue.isLate();
             window.shrink(inFlight, pausedUntil);
-        } else if (window.explains(crowd)) {
+        } else if (window.explains(crowd) && !isBurst) {
             isShut = false;
             window.shrink(crowd, pausedUntil + throughput.timeToReturn(failure.pause));
         } else if (isOfRound(turn)) {
@@ -186,7 +194,7 @@ final class Congestion {
             // Under a rate limit the new slow start begins low, since other clients may have taken our share.
             startPacing(now, failure.isPushback() ? pace.perSecond : Math.max(Pace.FIRST, pace.perSecond));
             window.slowStart(inFlight - 1 + Window.FIRST);
-            noise.reset();
+            noise.reset(true);
         }
     }
 

@@ -18,18 +18,13 @@ public final class Failure {
     final long pause;
     final long latency;
     final long callAge;
-    final int attempt;
 
-    /**
-     * Takes the wait that the service asked for or zero, the times since the attempt and its call began, and how many times
-     * the item has now been tried.
-     */
-    public Failure(Kind kind, long pause, long latency, long callAge, int attempt) {
+    /** Takes the wait that the service asked for or zero, and the times since the attempt and its call began. */
+    public Failure(Kind kind, long pause, long latency, long callAge) {
         this.kind = kind;
         this.pause = Math.min(pause, LONGEST_PAUSE);
         this.latency = latency;
         this.callAge = callAge;
-        this.attempt = attempt;
     }
 
     /** Returns true if the service is up, and has told this client to wait or to slow down. */

@@ -3,8 +3,8 @@ package io.github.retryreactive.internal.pacer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells congestion from the failures that a service gives at any load. A hint is always congestion. Without one it takes
- * a run of failures, and from then on every failure of that kind counts. Not thread-safe.
+ * Tells congestion from the failures that a service gives at any load. It takes a hint or a run of failures.
+ * After a run, every failure of that kind counts. Not thread-safe.
  */
 final class NoiseFilter {
     /** Up to a fifth of all answers may be stray 429s, and up to three fifths may be other failures. */
@@ -12,6 +12,7 @@ final class NoiseFilter {
 
     private final Cusum faults = new Cusum(8, 1.5);
     private Failure.@Nullable Kind believed;
+    private boolean trustsHints = true;
 
     /** Returns true if a success would change nothing that matters. */
     boolean isQuiet() {
@@ -21,16 +22,19 @@ final class NoiseFilter {
     void onSuccess(int attempt) {
         // The item was not bad after all, so the failures that were put down to it count now.
         faults.sum += Math.max(0, attempt - BadItems.SUSPECT_ATTEMPT);
+        trustsHints |= attempt > 1; // Waiting has helped a call, so the limit is real.
         faults.onSuccess();
         rateLimits.onSuccess();
     }
 
     boolean isCongestion(Failure failure) {
         boolean isRateLimit = failure.kind == Failure.Kind.RATE_LIMIT;
-        if (failure.pause == 0 && failure.kind != believed && !(isRateLimit ? rateLimits : faults).alarms()) {
+        boolean isBelieved = failure.pause == 0 ? failure.kind == believed : trustsHints;
+        if (!isBelieved && !(isRateLimit ? rateLimits : faults).alarms()) {
             return false;
         }
         believed = failure.pause == 0 ? failure.kind : null;
+        trustsHints = true;
         return true;
     }
 
@@ -38,9 +42,10 @@ final class NoiseFilter {
         return believed == Failure.Kind.RATE_LIMIT;
     }
 
-    /** Asks for a run of failures again. */
-    void reset() {
+    /** Asks for a run of failures again, and if cuts have not helped, even of those with a hint. */
+    void reset(boolean cutsDidNotHelp) {
         believed = null;
+        trustsHints = !cutsDidNotHelp;
     }
 
     /** Page's cumulative sum: a failure adds one, and a success takes some off. A noisy service needs a higher sum. */

@@ -8,7 +8,7 @@ final class Outage {
     private static final long MINUTE = 60 * SECOND;
     private static final long LONGEST_GAP = 20 * SECOND;
 
-    Failure cause = new Failure(Failure.Kind.ERROR, 0, 0, 0, 1);
+    Failure cause = new Failure(Failure.Kind.ERROR, 0, 0, 0);
 
     private long since;
     private long failedAt;
@@ -47,7 +47,8 @@ final class Outage {
     long gap(long wanted) {
         // Probes that take long to fail would pile up, and could keep a slow service's queue full.
         long longest = Math.max(wanted, cause.latency / 4);
-        long grown = cause.pause > 0 ? 0 : Math.min((probedAt - since) / 4, longest) >> Math.max(0, probesOut - 1);
+        boolean followsPause = cause.pause > 0 && probesOut == 0;
+        long grown = followsPause ? 0 : Math.min((probedAt - since) / 4, longest) >> Math.max(0, probesOut - 1);
         return Math.max(grown, probesOut > 0 ? Math.min(2 * cause.latency, longest) : 0);
     }
 

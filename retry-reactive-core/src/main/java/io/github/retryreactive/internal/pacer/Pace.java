@@ -28,6 +28,7 @@ final class Pace {
     private double share = 1;
     private double timeToReturn = 1;
     private long grownAt;
+    private long roundTrip;
 
     /** Minus one at a cut, and zero when the pace is back at the refused rate. */
     private double progress;
@@ -50,6 +51,11 @@ final class Pace {
         return usedGap >= IDLE * gap();
     }
 
+    /** Returns true if this many attempts start within half of a round trip. */
+    boolean bunches(int attempts) {
+        return 2 * gap() * attempts < roundTrip;
+    }
+
     /** Takes in a start, and the time since the one before it; or a negative time if a pause came between the two. */
     void onStart(long now, long sinceLast) {
         usedGap += sinceLast < 0 ? 0 : (Math.min((double) sinceLast, 2 * IDLE * gap()) - usedGap) / 16;
@@ -58,6 +64,7 @@ final class Pace {
 
     /** A success adds at most one attempt in flight, so that the pace cannot outrun slow answers. */
     void onSuccess(long now, long latency) {
+        roundTrip = latency;
         if (!isIdle()) {
             progress += Math.min(1 / SUCCESSES_TO_RETURN, Math.max(0, now - grownAt) / timeToReturn);
             grownAt = Math.max(now, grownAt);

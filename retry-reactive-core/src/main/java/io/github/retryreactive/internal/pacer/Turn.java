@@ -173,14 +173,16 @@ public final class Turn {
         if (line.isQuiet() && !line.congestion.queue.seesQueue()) {
             markAnswered();
         } else {
-            report(call, now -> line.congestion.onSuccess(now, this, latency, inFlightWithThis(), line.waiting() > 0));
+            report(
+                    call,
+                    now -> line.congestion.onSuccess(now, judged(), latency, inFlightWithThis(), line.waiting() > 0));
         }
     }
 
     /** Reports that the service refused the attempt, failed it or did not answer. */
     public void onFailure(CallContext call, Failure failure) {
         double draw = call.random();
-        report(call, now -> line.congestion.onFailure(now, this, failure, inFlightWithThis(), draw));
+        report(call, now -> line.congestion.onFailure(now, judged(), failure, inFlightWithThis(), draw));
     }
 
     private int inFlightWithThis() {
@@ -235,6 +237,12 @@ public final class Turn {
     @Nullable
     Turn sharedStart() {
         return outer != null && outer.number == number ? outer : null;
+    }
+
+    /** Under a layer that shares its start, a call with a single attempt is repeated by that layer, so its count applies. */
+    private Turn judged() {
+        Turn around = attempt == 1 && attemptsLeft == 1 ? sharedStart() : null;
+        return around == null ? this : around;
     }
 
     /** Returns how long it was willing to wait when it joined. */

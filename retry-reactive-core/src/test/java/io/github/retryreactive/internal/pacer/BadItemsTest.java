@@ -14,7 +14,7 @@ class BadItemsTest {
     /** Fails a call that began at time zero. */
     private boolean isBadAt(long seconds, int attempt) {
         return badItems.explain(
-                seconds * SECOND, new Failure(Failure.Kind.ERROR, 0, 0, seconds * SECOND, attempt), false);
+                seconds * SECOND, new Failure(Failure.Kind.ERROR, 0, 0, seconds * SECOND), attempt, false);
     }
 
     @Test
@@ -33,15 +33,23 @@ class BadItemsTest {
     void aCallIsBadFromItsSecondFailureWhileEveryLaterCallSucceedsAndNoRetryDoes() {
         isBadAt(0, 1);
         // A call of the same burst, whose failure came late.
-        badItems.explain(2 * SECOND, new Failure(Failure.Kind.TIMEOUT, 0, 2 * SECOND, 2 * SECOND, 1), false);
-        Failure second = new Failure(Failure.Kind.RATE_LIMIT, 0, SECOND, 4 * SECOND, 2);
-        assertThat(badItems.explain(4 * SECOND, second, true)).isFalse();
+        badItems.explain(2 * SECOND, new Failure(Failure.Kind.TIMEOUT, 0, 2 * SECOND, 2 * SECOND), 1, false);
+        Failure second = new Failure(Failure.Kind.RATE_LIMIT, 0, SECOND, 4 * SECOND);
+        assertThat(badItems.explain(4 * SECOND, second, 2, true)).isFalse();
 
         badItems.onSuccess(3 * SECOND, 1);
-        assertThat(badItems.explain(4 * SECOND, second, true)).isTrue();
+        assertThat(badItems.explain(4 * SECOND, second, 2, true)).isTrue();
+        assertThat(badItems.explain(4 * SECOND, second, 2, true))
+                .as("a success excuses one failure")
+                .isFalse();
+
+        badItems.onSuccess(3 * SECOND, 1);
+        // After a pause a new call goes first, and a limit without a burst then refuses the retry every time.
+        Failure hinted = new Failure(Failure.Kind.RATE_LIMIT, SECOND, SECOND, 4 * SECOND);
+        assertThat(badItems.explain(4 * SECOND, hinted, 2, true)).isFalse();
 
         badItems.onSuccess(3 * SECOND, 2);
-        assertThat(badItems.explain(4 * SECOND, second, true)).isFalse();
+        assertThat(badItems.explain(4 * SECOND, second, 2, true)).isFalse();
     }
 
     @ParameterizedTest
@@ -56,7 +64,7 @@ class BadItemsTest {
             Failure.Kind kind, long pause, boolean isLimited, boolean isBad) {
         badItems.onSuccess(0, 2);
 
-        assertThat(badItems.explain(SECOND, new Failure(kind, pause, 0, 2 * SECOND, 3), isLimited))
+        assertThat(badItems.explain(SECOND, new Failure(kind, pause, 0, 2 * SECOND), 3, isLimited))
                 .isEqualTo(isBad);
     }
 

@@ -42,7 +42,7 @@ class CongestionTest {
 
     private void fail(Turn turn, Kind kind) {
         long latency = now - turn.since;
-        congestion.onFailure(now, turn, new Failure(kind, 0, latency, latency, turn.attempt), inFlight--, 0.5);
+        congestion.onFailure(now, turn, new Failure(kind, 0, latency, latency), inFlight--, 0.5);
     }
 
     private void failAfter(long time, int attempts, Kind kind) {
@@ -67,7 +67,8 @@ class CongestionTest {
         now = SECOND;
         succeedAfter(SECOND);
 
-        congestion.onFailure(now, start(), new Failure(Kind.RATE_LIMIT, 5 * SECOND, 0, now, 3), 1, 0.5);
+        congestion.onFailure(
+                now, new Turn(line, 3, 8, () -> {}), new Failure(Kind.RATE_LIMIT, 5 * SECOND, 0, now), 1, 0.5);
 
         assertThat(congestion.state(now)).isEqualTo(State.PAUSED);
         assertThat(congestion.isQuiet(now + 5 * SECOND - 1)).isFalse();

@@ -13,7 +13,7 @@ class NoiseFilterTest {
     private final NoiseFilter filter = new NoiseFilter();
 
     private boolean fails(Kind kind) {
-        return filter.isCongestion(new Failure(kind, 0, 0, 0, 1));
+        return filter.isCongestion(new Failure(kind, 0, 0, 0));
     }
 
     private int failuresUntilCongestion(Kind kind) {
@@ -29,7 +29,7 @@ class NoiseFilterTest {
         assertThat(failuresUntilCongestion(kind)).isEqualTo(run);
         assertThat(failuresUntilCongestion(kind)).isOne();
 
-        filter.reset();
+        filter.reset(false);
 
         assertThat(failuresUntilCongestion(kind)).isEqualTo(run);
     }
@@ -45,9 +45,22 @@ class NoiseFilterTest {
     void aHintCountsAtOnceAndMakesRefusalsWithoutOneStrays() {
         failuresUntilCongestion(Kind.RATE_LIMIT);
 
-        assertThat(filter.isCongestion(new Failure(Kind.RATE_LIMIT, 1, 0, 0, 1)))
-                .isTrue();
+        assertThat(filter.isCongestion(new Failure(Kind.RATE_LIMIT, 1, 0, 0))).isTrue();
         assertThat(failuresUntilCongestion(Kind.RATE_LIMIT)).isEqualTo(4);
+    }
+
+    @Test
+    void afterCutsThatDidNotHelpHintsNeedARunUntilARetrySucceeds() {
+        Failure hinted = new Failure(Kind.RATE_LIMIT, 1, 0, 0);
+        filter.reset(true);
+        assertThat(IntStream.range(0, 5).mapToObj(count -> filter.isCongestion(hinted)))
+                .containsExactly(false, false, false, true, true);
+
+        filter.reset(true);
+        filter.onSuccess(1);
+        assertThat(filter.isCongestion(hinted)).isFalse();
+        filter.onSuccess(2);
+        assertThat(filter.isCongestion(hinted)).isTrue();
     }
 
     @ParameterizedTest

@@ -17,7 +17,7 @@ class OutageTest {
 
     private void probeFails(long at, Kind kind) {
         outage.onProbe(at);
-        outage.onFailure(at, new Failure(kind, 0, SECOND, 0, 1), 0.5);
+        outage.onFailure(at, new Failure(kind, 0, SECOND, 0), 0.5);
     }
 
     private static Turn call(long since, int attempt, int attemptsLeft, long patience) {
@@ -51,14 +51,14 @@ class OutageTest {
     @Test
     void probesThatTakeMinutesToFailDoNotPileUp() {
         outage.onProbe(10 * MINUTE);
-        outage.onFailure(10 * MINUTE, new Failure(Kind.TIMEOUT, 0, 8 * MINUTE, 0, 1), 0.5);
+        outage.onFailure(10 * MINUTE, new Failure(Kind.TIMEOUT, 0, 8 * MINUTE, 0), 0.5);
 
         assertThat(outage.dueAt(10 * MINUTE, item(0))).isEqualTo(12 * MINUTE);
     }
 
     @Test
     void aCallThatComesAfterOthersGaveUpOnARateLimitWaitsForTheNextProbe() {
-        outage.onFailure(70 * MINUTE, new Failure(Kind.RATE_LIMIT, SECOND, 0, 0, 1), 0.5);
+        outage.onFailure(70 * MINUTE, new Failure(Kind.RATE_LIMIT, SECOND, 0, 0), 0.5);
         assertThat(outage.turnsAway(70 * MINUTE, item(70 * MINUTE))).isTrue();
 
         assertThat(outage.turnsAway(71 * MINUTE, item(71 * MINUTE))).isFalse();

@@ -145,13 +145,11 @@ class BulkTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
-            MONO_TRANSFORMER   | true  | 20  | 429,Retry-After=5 | 45
-            SINGLE_TRANSFORMER | true  | 20  | 429,Retry-After=5 | 45
-            MONO_TRANSFORMER   | false | 20  | 429,Retry-After=5 | 45
-            SINGLE_TRANSFORMER | true  | 300 | 429               | 3
+            MONO_TRANSFORMER   | true  | 1
+            SINGLE_TRANSFORMER | true  | 20
+            MONO_TRANSFORMER   | false | 20
             """)
-    void aPacerBelowTheLayerThatRetriesKnowsABadItemToo(
-            Surface surface, boolean isShared, int oneIn, String error, int minutes) {
+    void badItemsDoNotStallAPacerBelowTheLayerThatRetries(Surface surface, boolean isShared, int apart) {
         try (Rig rig = new Rig(surface)) {
             Pacer pacer = Pacer.adaptive();
             RetryPolicy once = RetryPolicy.builder()
@@ -162,10 +160,11 @@ class BulkTest {
             RetryPolicy.Builder bulk = RetryPolicy.bulk().random(new SplittableRandom(1)::nextDouble);
             RetryPolicy outer = (isShared ? bulk.pacer(pacer) : bulk.noPacer()).build();
 
-            Batch batch = new Batch(rig, 32, item -> item % oneIn == 1 ? error : null, once, outer);
+            Batch batch = new Batch(
+                    rig, 32, item -> item % apart == 0 && item / apart < 15 ? "429,Retry-After=5" : null, once, outer);
 
-            assertThat(batch.succeeded).isEqualTo(ITEMS - ITEMS / oneIn);
-            assertThat(ofMillis(batch.endedAt)).isLessThan(ofMinutes(minutes));
+            assertThat(batch.succeeded).isEqualTo(ITEMS - 15);
+            assertThat(ofMillis(batch.endedAt)).isLessThan(ofMinutes(45));
         }
     }
 

@@ -16,6 +16,7 @@ import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
@@ -62,15 +63,31 @@ class OverloadTest {
     }
 
     private Mono<String> refusingBeyond(Rig rig, int slots, int millis) {
+        return refusingBeyond(rig, slots, millis, "503");
+    }
+
+    private Mono<String> refusingBeyond(Rig rig, int slots, int millis, String refusal) {
         List<Long> ends = new ArrayList<>();
         return Mono.defer(() -> {
             ends.removeIf(end -> end <= rig.now());
             if (ends.size() == slots) {
-                return answersAfter(rig, () -> 5).then(Mono.error(rig.failures.get("503")));
+                return answersAfter(rig, () -> 5).then(Mono.error(rig.failures.get(refusal)));
             }
             long work = about(millis);
             ends.add(rig.now() + work);
             return answersAfter(rig, () -> work);
+        });
+    }
+
+    /** Takes a request at most every so often, and asks any other to wait for two seconds. */
+    private Mono<String> allowingNoBurst(Rig rig, int gap, int millis) {
+        AtomicLong nextAt = new AtomicLong();
+        return Mono.defer(() -> {
+            if (rig.now() < nextAt.get()) {
+                return answersAfter(rig, () -> 10).then(Mono.error(rig.failures.get("429,Retry-After=2")));
+            }
+            nextAt.set(rig.now() + gap);
+            return answersAfter(rig, () -> millis);
         });
     }
 
@@ -134,6 +151,38 @@ class OverloadTest {
         batch(rig, 300, 64, refusingBeyond(rig, 2, 300_000), RetryPolicy.bulk());
 
         assertThat(lost).isZero();
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void theLastCallsOfABatchAreNotTakenForBadItemsWhenTheServiceIsFull(Rig rig) {
+        for (int items = 90; items < 110; items++) {
+            pacer = Pacer.adaptive();
+            batch(rig, items, 64, refusingBeyond(rig, 2, 120_000, items % 2 == 0 ? "503" : "429"), RetryPolicy.bulk());
+        }
+
+        assertThat(lost).isZero();
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aRateLimitWithoutABurstIsNotTakenForASingleWorker(Rig rig) {
+        batch(rig, 300, 64, allowingNoBurst(rig, 100, 1_000), RetryPolicy.bulk());
+
+        assertThat(lost).isZero();
+        // One at a time would take 300 s.
+        assertThat(endedAt).isLessThan(60_000);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void requestsThatCancelEachOtherGetPastARateLimitWithoutABurst(Rig rig) {
+        RetryPolicy once = paced(RetryPolicy.bulk()).maxAttempts(1).build();
+        Mono<String> service = allowingNoBurst(rig, 50, 1_000);
+        Mono<String> all = Flux.range(0, 3)
+                .flatMap(request -> rig.surface.retry(service, once))
+                .then(Mono.just("done"));
+
+        List<String> signals = rig.run(all, RetryPolicy.bulk().noPacer().random(() -> 0.5));
+
+        assertThat(signals).last().asString().endsWith(" .");
     }
 
     @OnSurfaces(TRANSFORMER)
