@@ -52,7 +52,7 @@ class GauntletTest {
 
         assertThat(Cell.of(output, "Worst of each", "bulk").lost()).isZero();
         assertThat(Cell.of(output, "All", "bulk").time()).isLessThan(1.15);
-        assertThat(output.figure("Over 1.5 times the ideal", "bulk")).isLessThanOrEqualTo(8);
+        assertThat(output.figure("Over 1.5 times the ideal", "bulk")).isLessThanOrEqualTo(7);
     }
 
     @Test

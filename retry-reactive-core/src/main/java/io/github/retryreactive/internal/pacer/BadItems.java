@@ -5,6 +5,9 @@ final class BadItems {
     /** From this attempt on, a call is suspect even where other calls fail too. */
     static final int SUSPECT_ATTEMPT = 3;
 
+    /** So many failures of earlier attempts come from several calls, and point to the service. */
+    private static final int LONG_RUN = 8;
+
     private static final long LATELY = 60_000_000_000L;
 
     private long successAt = Long.MIN_VALUE;
@@ -16,14 +19,24 @@ final class BadItems {
     /** The successes since that failure, less one for each failure that they have excused. */
     private long credit;
 
-    void onSuccess(long now, int attempt) {
+    /** The recent failures of calls that were not yet suspect, and when the first of them came. */
+    private long run;
+
+    private long runAt;
+
+    void onSuccess(long now, int attempt, long startedAt) {
         credit++;
-        successAt = now;
+        successAt = Math.max(now, failedStartAt + 1); // The clock may not have moved since that start.
         retrySuccessAt = attempt > 1 ? now : retrySuccessAt;
+        // An attempt from before the run does not show that the service is still up.
+        run = startedAt >= runAt ? 0 : run;
     }
 
     /** Takes in a failure, and returns true if its call keeps failing while others succeed. */
     boolean explain(long now, Failure failure, int attempt, boolean isLimited) {
+        if (attempt < SUSPECT_ATTEMPT && run++ == 0) {
+            runAt = now;
+        }
         if (attempt == 1) {
             failedStartAt = Math.max(failedStartAt, now - failure.latency);
             credit = 0;
@@ -42,6 +55,7 @@ final class BadItems {
         // Where good calls fail too, a success just after its first failure may be the last before an outage.
         boolean goodCallsFail = retrySuccessAt > firstFailureAt - LATELY;
         long since = now - (goodCallsFail ? failure.failingFor() / 10 * 9 : failure.callAge);
-        return attempt >= SUSPECT_ATTEMPT && !isKnownLimit && successAt > Math.min(failedStartAt, since);
+        boolean othersSucceed = run < LONG_RUN && successAt > Math.min(failedStartAt, since);
+        return attempt >= SUSPECT_ATTEMPT && !isKnownLimit && othersSucceed;
     }
 }

@@ -108,7 +108,7 @@ final class Congestion {
 
     void onSuccess(long now, Turn turn, long latency, int inFlight, boolean othersWait) {
         noise.onSuccess(turn.attempt);
-        badItems.onSuccess(now, turn.attempt);
+        badItems.onSuccess(now, turn.attempt, turn.since);
         lastSuccessAt = now;
         silence = Math.max(SHORTEST_SILENCE, 4 * Math.min(latency, silence));
         boolean isOfRound = isOfRound(turn);
@@ -143,11 +143,8 @@ final class Congestion {
             return; // It was lost in an outage that is over.
         }
         int crowd = Math.max(turn.inFlight, inFlight);
-        // The last calls of a batch, refused for want of one worker, also keep failing while others succeed.
-        boolean isFull = Double.isFinite(window.size())
-                && window.explains(crowd)
-                && !failure.isPushback()
-                && !failure.isTimeout();
+        // Calls that are refused for want of a worker also keep failing while others succeed.
+        boolean isFull = isPacing() && window.explains(crowd) && !failure.isTimeout();
         boolean isBadItem =
                 badItems.explain(now, failure, turn.attempt, noise.seesRateLimit()) && !isProbing() && !isFull;
         boolean isCongestion = !isBadItem && noise.isCongestion(failure);
@@ -170,15 +167,17 @@ final class Congestion {
 
     /** Cuts the window if the service was crowded, and otherwise the pace. A timeout says nothing about the rate. */
     private void cut(long now, Turn turn, Failure failure, int inFlight, int crowd) {
-        boolean isShut = turn.number == startsBeforeRound + 1 && lastSuccessAt <= turn.since;
+        boolean isFirstOfRound = turn.number == startsBeforeRound + 1;
+        boolean isShut = isFirstOfRound && lastSuccessAt <= turn.since;
         boolean cutsDoNotHelp = false;
         // A rate limit that allows no burst refuses the second of two close starts, just as a single worker does.
-        boolean isBurst = failure.isPushback() && Double.isInfinite(window.size()) && pace.bunches(crowd);
+        boolean isBurst =
+                failure.isPushback() && Double.isInfinite(window.size()) && pace.bunches(crowd) && !isFirstOfRound;
         if (failure.isTimeout()) {
             cutsDoNotHelp = turn.inFlight == 1 && window.size() == 1 && !queue.isLate();
             window.shrink(inFlight, pausedUntil);
         } else if (window.explains(crowd) && !isBurst) {
-            isShut = false;
+            isShut &= failure.latency >= silence; // A busy service refuses sooner than that.
             window.shrink(crowd, pausedUntil + throughput.timeToReturn(failure.pause));
         } else if (isOfRound(turn)) {
             pace.cut(throughput.measure(now), pausedUntil, throughput.timeToReturn(failure.pause));

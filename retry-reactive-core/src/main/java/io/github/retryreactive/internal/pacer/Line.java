@@ -59,6 +59,7 @@ public final class Line {
     private boolean clockRead;
     private long now;
     private boolean retryIsNext;
+    private boolean retryLeads;
     private boolean innerCallIsNext;
     private int absent;
 
@@ -300,6 +301,12 @@ public final class Line {
         boolean retry = firstAttempts.size() == 0 || (retries.size() > 0 && retryIsNext && !congestion.isProbing());
         Chain queue = retry ? retries : firstAttempts;
         return congestion.isPacing() ? queue.nextUnderOverload(now) : queue.first();
+    }
+
+    /** Only the first attempt after a pause may get through, so first attempts and retries take turns at that too. */
+    void onPause() {
+        retryLeads = !retryLeads;
+        retryIsNext = retryLeads;
     }
 
     private void start(Turn turn) {

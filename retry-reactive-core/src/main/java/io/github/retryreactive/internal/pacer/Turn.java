@@ -182,7 +182,12 @@ public final class Turn {
     /** Reports that the service refused the attempt, failed it or did not answer. */
     public void onFailure(CallContext call, Failure failure) {
         double draw = call.random();
-        report(call, now -> line.congestion.onFailure(now, judged(), failure, inFlightWithThis(), draw));
+        report(call, now -> {
+            if (failure.pause > 0) {
+                line.onPause();
+            }
+            line.congestion.onFailure(now, judged(), failure, inFlightWithThis(), draw);
+        });
     }
 
     private int inFlightWithThis() {

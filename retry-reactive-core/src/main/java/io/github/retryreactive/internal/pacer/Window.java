@@ -32,7 +32,7 @@ final class Window {
 
     /** Quick answers show that a queue is gone, so what was cut for it comes back as in slow start. */
     void onSuccess(long now, int inFlight, boolean mayGrow, boolean isQuick) {
-        peak = Math.max(peak, inFlight);
+        peak += inFlight > peak ? 1 : 0; // By steps, since the count may include attempts that are being refused.
         if (mayGrow && now >= heldUntil && !isIdle(inFlight)) {
             size += followsQueue && isQuick ? SLOW_START_STEP : step;
         }

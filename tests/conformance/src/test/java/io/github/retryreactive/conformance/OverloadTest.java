@@ -164,6 +164,36 @@ class OverloadTest {
     }
 
     @OnSurfaces(TRANSFORMER)
+    void aSmallBatchThatStartsAllAtOnceWaitsForSlowWorkers(Rig rig) {
+        for (String refusal : List.of("503", "503,Retry-After=2", "429,Retry-After=2")) {
+            for (int workers = 1; workers <= 4; workers++) {
+                pacer = Pacer.adaptive();
+                batch(rig, 30, 32, refusingBeyond(rig, workers, 60_000, refusal), RetryPolicy.bulk());
+            }
+        }
+
+        assertThat(lost).isZero();
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aSingleWorkerThatAsksForAShortWaitIsNotTakenForARateLimit(Rig rig) {
+        batch(rig, 100, 16, refusingBeyond(rig, 1, 20_000, "429,Retry-After=2"), RetryPolicy.bulk());
+
+        assertThat(lost).isZero();
+        assertThat(requests).isLessThan(145);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void retriesGetTheirShareOfALimitThatAllowsOneRequestAfterEachPause(Rig rig) {
+        for (int open = 4; open <= 16; open++) {
+            pacer = Pacer.adaptive();
+            batch(rig, 200, open, allowingNoBurst(rig, 2_000, 100), RetryPolicy.bulk());
+        }
+
+        assertThat(lost).isZero();
+    }
+
+    @OnSurfaces(TRANSFORMER)
     void aRateLimitWithoutABurstIsNotTakenForASingleWorker(Rig rig) {
         batch(rig, 300, 64, allowingNoBurst(rig, 100, 1_000), RetryPolicy.bulk());
 
@@ -198,6 +228,41 @@ class OverloadTest {
                 RetryPolicy.bulk());
 
         assertThat(lost).isZero();
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void anOutageWhoseFailuresAreSlowIsNoticedUnderALearnedLimit(Rig rig) {
+        Mono<String> crowded = refusingBeyond(rig, 8, 100, "429");
+        Mono<String> gateway = answersAfter(rig, () -> 20_000).then(Mono.error(rig.failures.get("503")));
+        Mono<String> service = Mono.defer(() -> rig.now() > 10_000 && rig.now() < 600_000 ? gateway : crowded);
+
+        batch(rig, 2_000, 16, service, RetryPolicy.bulk());
+
+        assertThat(lost).isZero();
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void anOutageThatBeginsAsTheLastCallsStartIsNotTakenForBadItems(Rig rig) {
+        Mono<String> slow = answersAfter(rig, () -> about(1_000));
+        Mono<String> away = answersAfter(rig, () -> 20).then(Mono.error(rig.failures.get("503")));
+
+        batch(rig, 90, 64, Mono.defer(() -> rig.now() > 0 && rig.now() < 300_000 ? away : slow), RetryPolicy.bulk());
+
+        assertThat(lost).isZero();
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void oneBadItemAmongAnswersThatTakeNoTimeFailsWithinTwoMinutes(Rig rig) {
+        RetryPolicy policy = paced(RetryPolicy.bulk()).build();
+        Flux<Void> batch = Flux.range(0, 20)
+                .flatMap(
+                        item -> call(rig, item == 5 ? Mono.error(rig.failures.get("429")) : Mono.just("done"), policy));
+
+        rig.subscribe(batch.cast(String.class), 1);
+        rig.advance(120_000);
+
+        assertThat(statuses).hasSize(19);
+        assertThat(lost).isOne();
     }
 
     @OnSurfaces(TRANSFORMER)
