@@ -184,13 +184,20 @@ class OverloadTest {
     }
 
     @OnSurfaces(TRANSFORMER)
-    void retriesGetTheirShareOfALimitThatAllowsOneRequestAfterEachPause(Rig rig) {
-        for (int open = 4; open <= 16; open++) {
-            pacer = Pacer.adaptive();
-            batch(rig, 200, open, allowingNoBurst(rig, 2_000, 100), RetryPolicy.bulk());
-        }
+    void aRetryAndAFirstAttemptTakeTurnsAtGoingFirstAfterAPause(Rig rig) {
+        Mono<String> limited = allowingNoBurst(rig, 2_000, 1);
+        RetryPolicy policy = paced(RetryPolicy.bulk()).build();
+        List<Boolean> admittedRetry = new ArrayList<>();
 
-        assertThat(lost).isZero();
+        for (int item = 0; item < 50; item++) {
+            AtomicInteger attempts = new AtomicInteger();
+            Mono<String> request = limited.doOnSubscribe(start -> attempts.incrementAndGet())
+                    .doOnNext(done -> admittedRetry.add(attempts.get() > 1));
+            rig.after(item < 10 ? 0 : 100, () -> rig.start(request, new Setup(policy)));
+        }
+        rig.advance(11_000);
+
+        assertThat(admittedRetry).containsExactly(false, false, true, false, true, false);
     }
 
     @OnSurfaces(TRANSFORMER)
@@ -233,7 +240,7 @@ class OverloadTest {
     @OnSurfaces(TRANSFORMER)
     void anOutageWhoseFailuresAreSlowIsNoticedUnderALearnedLimit(Rig rig) {
         Mono<String> crowded = refusingBeyond(rig, 8, 100, "429");
-        Mono<String> gateway = answersAfter(rig, () -> 20_000).then(Mono.error(rig.failures.get("503")));
+        Mono<String> gateway = answersAfter(rig, () -> 30_000).then(Mono.error(rig.failures.get("503")));
         Mono<String> service = Mono.defer(() -> rig.now() > 10_000 && rig.now() < 600_000 ? gateway : crowded);
 
         batch(rig, 2_000, 16, service, RetryPolicy.bulk());
