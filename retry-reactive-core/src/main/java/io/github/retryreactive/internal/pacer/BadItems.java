@@ -29,7 +29,7 @@ final class BadItems {
         successAt = Math.max(now, failedStartAt + 1); // The clock may not have moved since that start.
         retrySuccessAt = attempt > 1 ? now : retrySuccessAt;
         // An attempt from before the run does not show that the service is still up.
-        run = startedAt >= runAt ? 0 : run;
+        run = startedAt > runAt ? run * 3 / 4 : run;
     }
 
     /** Takes in a failure, and returns true if its call keeps failing while others succeed. */

@@ -16,6 +16,9 @@ final class Congestion {
     private static final long LONGEST_WAIT_FOR_ROOM = 1_000_000_000L;
     private static final long SHORTEST_SILENCE = 10_000_000_000L;
 
+    /** With more in flight than this, chance brings two starts close together often enough to show a rate limit. */
+    private static final int FEW = 8;
+
     /** Cuts to below this share of the best throughput have not helped, so the failures are probably noise. */
     private static final double COLLAPSE = 0.4;
 
@@ -77,6 +80,11 @@ final class Congestion {
             due = Math.max(due, isAsFull ? call.since + Math.min(LONGEST_WAIT_FOR_ROOM, call.patience() / 2) : 0);
             due = Math.max(due, isPacing() ? pace.dueAt() + GAPS_FOR_STARVING * pace.gap() : 0);
         }
+        if (inFlight < FEW && window.isUnproven(inFlight + 1)) {
+            // Try a new place well after the last start, or a rate limit would refuse it each time and pass for a full
+            // service.
+            due = Math.max(due, lastStartAt + (Math.min(pace.roundTrip, silence) >> inFlight));
+        }
         return inFlight < window.size() ? due : Math.max(due, silentAt());
     }
 
@@ -112,8 +120,8 @@ final class Congestion {
         lastSuccessAt = now;
         silence = Math.max(SHORTEST_SILENCE, 4 * Math.min(latency, silence));
         boolean isOfRound = isOfRound(turn);
-        // An answer from before the trouble proves nothing, unless it is so slow that the service was just busy.
-        if (isProbing() && (isOfRound || latency > SHORTEST_SILENCE)) {
+        // An answer from before the trouble proves nothing.
+        if (isProbing() && isOfRound) {
             state = State.PACING;
             recoveredAt = now - latency;
             // If failures take long to come, the pace alone would let in a crowd before the first of them.
@@ -121,7 +129,9 @@ final class Congestion {
                 window.slowStart(inFlight - 1 + Window.FIRST);
             }
         }
-        window.onSuccess(now, Math.min(turn.inFlight, inFlight), isOfRound && !queue.isSlow(), queue.isQuick());
+        // An attempt that ends in a pause shared its time with one that was refused.
+        int served = Math.min(turn.inFlight, inFlight) - (now < pausedUntil ? 1 : 0);
+        window.onSuccess(now, served, isOfRound && !queue.isSlow(), queue.isQuick());
         if (isOfRound && queue.seesQueue()) {
             if (!isPacing()) {
                 startPacing(now, Math.max(Pace.FIRST, 2e9 * inFlight / Math.max(1, latency)));
@@ -144,7 +154,7 @@ final class Congestion {
         }
         int crowd = Math.max(turn.inFlight, inFlight);
         // Calls that are refused for want of a worker also keep failing while others succeed.
-        boolean isFull = isPacing() && window.explains(crowd) && !failure.isTimeout();
+        boolean isFull = window.isUnproven(crowd) && !failure.isTimeout();
         boolean isBadItem =
                 badItems.explain(now, failure, turn.attempt, noise.seesRateLimit()) && !isProbing() && !isFull;
         boolean isCongestion = !isBadItem && noise.isCongestion(failure);
@@ -171,8 +181,8 @@ final class Congestion {
         boolean isShut = isFirstOfRound && lastSuccessAt <= turn.since;
         boolean cutsDoNotHelp = false;
         // A rate limit that allows no burst refuses the second of two close starts, just as a single worker does.
-        boolean isBurst =
-                failure.isPushback() && Double.isInfinite(window.size()) && pace.bunches(crowd) && !isFirstOfRound;
+        boolean wasClose = !isOfRound(turn) || (pace.bunches(crowd) && !(isFirstOfRound && failure.pause > 0));
+        boolean isBurst = failure.isPushback() && Double.isInfinite(window.size()) && wasClose;
         if (failure.isTimeout()) {
             cutsDoNotHelp = turn.inFlight == 1 && window.size() == 1 && !queue.isLate();
             window.shrink(inFlight, pausedUntil);

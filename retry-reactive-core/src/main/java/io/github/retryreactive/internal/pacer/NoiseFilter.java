@@ -22,7 +22,6 @@ final class NoiseFilter {
     void onSuccess(int attempt) {
         // The item was not bad after all, so the failures that were put down to it count now.
         faults.sum += Math.max(0, attempt - BadItems.SUSPECT_ATTEMPT);
-        trustsHints |= attempt > 1; // Waiting has helped a call, so the limit is real.
         faults.onSuccess();
         rateLimits.onSuccess();
     }
@@ -45,7 +44,7 @@ final class NoiseFilter {
     /** Asks for a run of failures again, and if cuts have not helped, even of those with a hint. */
     void reset(boolean cutsDidNotHelp) {
         believed = null;
-        trustsHints = !cutsDidNotHelp;
+        trustsHints &= !cutsDidNotHelp;
     }
 
     /** Page's cumulative sum: a failure adds one, and a success takes some off. A noisy service needs a higher sum. */

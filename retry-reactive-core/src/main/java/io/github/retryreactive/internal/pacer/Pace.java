@@ -21,6 +21,7 @@ final class Pace {
     private static final long TIMER_SLACK = 2_000_000;
 
     double perSecond;
+    long roundTrip;
 
     private long slot;
     private double usedGap;
@@ -28,7 +29,6 @@ final class Pace {
     private double share = 1;
     private double timeToReturn = 1;
     private long grownAt;
-    private long roundTrip;
 
     /** Minus one at a cut, and zero when the pace is back at the refused rate. */
     private double progress;
@@ -85,6 +85,6 @@ final class Pace {
         perSecond = Math.max(refused * share, 1e9 / Failure.LONGEST_PAUSE);
         progress = -1;
         grownAt = pausedUntil;
-        this.timeToReturn = 1 + timeToReturn;
+        this.timeToReturn = 1 + share * timeToReturn; // A deep cut is a rough guess, and costly to keep.
     }
 }

@@ -30,9 +30,14 @@ final class Window {
         return inFlight > Math.max(1, peak);
     }
 
+    /** Returns true if there is a window, and no success has lately shown that the service can take this many. */
+    boolean isUnproven(int inFlight) {
+        return Double.isFinite(size) && explains(inFlight);
+    }
+
     /** Quick answers show that a queue is gone, so what was cut for it comes back as in slow start. */
     void onSuccess(long now, int inFlight, boolean mayGrow, boolean isQuick) {
-        peak += inFlight > peak ? 1 : 0; // By steps, since the count may include attempts that are being refused.
+        peak = Math.max(peak, inFlight);
         if (mayGrow && now >= heldUntil && !isIdle(inFlight)) {
             size += followsQueue && isQuick ? SLOW_START_STEP : step;
         }

@@ -91,8 +91,8 @@ class BadItemsTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"7, 0, true", "8, 0, false", "8, 1, true"})
-    void afterARunOfEarlyFailuresNoItemIsBadUntilALaterAttemptSucceeds(int run, long successStart, boolean isBad) {
+    @CsvSource({"7, 0, true", "8, 1, false", "8, 2, true", "11, 2, false"})
+    void afterARunOfEarlyFailuresNoItemIsBadUntilLaterAttemptsSucceed(int run, long successStart, boolean isBad) {
         IntStream.range(0, run).forEach(call -> isBadAt(1, 1));
 
         badItems.onSuccess(2 * SECOND, 1, successStart * SECOND);

@@ -88,15 +88,15 @@ class CongestionTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"2, PROBING", "20, PACING"})
-    void anAnswerFromBeforeTheTroubleEndsProbingOnlyIfItWasSlow(long seconds, State state) {
+    @CsvSource({"2", "20"})
+    void anAnswerFromBeforeTheTroubleDoesNotEndProbing(long seconds) {
         Turn earlier = start();
         failAfter(SECOND, 8, Kind.ERROR);
 
         now = seconds * SECOND;
         succeed(earlier);
 
-        assertThat(congestion.state(now)).isEqualTo(state);
+        assertThat(congestion.state(now)).isEqualTo(State.PROBING);
     }
 
     @Test
@@ -134,6 +134,40 @@ class CongestionTest {
         failAfter(SECOND, 1, Kind.RATE_LIMIT);
         assertThat(congestion.window.size()).isInfinite();
         assertThat(congestion.perSecond(now)).isLessThan(pace);
+    }
+
+    @Test
+    void aRoundWhoseFirstRefusalCutThePaceSetsNoWindow() {
+        goThroughOutage(Kind.RATE_LIMIT);
+        failAfter(SECOND, 1, Kind.RATE_LIMIT);
+        succeedAfter(SECOND);
+
+        failAfter(SECOND, 3, Kind.RATE_LIMIT);
+
+        assertThat(congestion.window.size()).isInfinite();
+    }
+
+    @Test
+    void aPlaceIsNotProvenByASuccessThatEndsInAPause() {
+        goThroughOutage(Kind.RATE_LIMIT);
+        List<Turn> crowd = start(4);
+        now += SECOND;
+
+        congestion.onFailure(now, crowd.get(0), new Failure(Kind.RATE_LIMIT, SECOND, SECOND, SECOND), inFlight--, 0.5);
+        succeed(crowd.get(3));
+
+        assertThat(congestion.window.isUnproven(3)).isTrue();
+        assertThat(congestion.window.isUnproven(2)).isFalse();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 500", "2, 250", "3, 125"})
+    void aPlaceThatNoSuccessHasProvenIsTriedWellAfterTheLastStart(int attempts, long millis) {
+        goThroughOutage(Kind.TIMEOUT);
+
+        start(attempts);
+
+        assertThat(congestion.dueAt(now, newCall(), inFlight)).isEqualTo(now + millis * 1_000_000);
     }
 
     @Test

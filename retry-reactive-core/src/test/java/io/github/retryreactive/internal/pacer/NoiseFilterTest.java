@@ -50,17 +50,16 @@ class NoiseFilterTest {
     }
 
     @Test
-    void afterCutsThatDidNotHelpHintsNeedARunUntilARetrySucceeds() {
+    void afterCutsThatDidNotHelpHintsNeedARunEvenOnceHealthyAgain() {
         Failure hinted = new Failure(Kind.RATE_LIMIT, 1, 0, 0);
         filter.reset(true);
         assertThat(IntStream.range(0, 5).mapToObj(count -> filter.isCongestion(hinted)))
                 .containsExactly(false, false, false, true, true);
 
         filter.reset(true);
-        filter.onSuccess(1);
-        assertThat(filter.isCongestion(hinted)).isFalse();
         filter.onSuccess(2);
-        assertThat(filter.isCongestion(hinted)).isTrue();
+        filter.reset(false);
+        assertThat(filter.isCongestion(hinted)).isFalse();
     }
 
     @ParameterizedTest

@@ -73,12 +73,13 @@ class PaceTest {
         assertThat(pace.perSecond).isCloseTo(201, within(1.0));
     }
 
-    @Test
-    void afterAPauseTheWayBackTakesTimeHoweverManySucceed() {
-        pace.cut(12.5, SECOND, 10 * SECOND);
+    @ParameterizedTest
+    @CsvSource({"51.2, 80, 4000", "12.5, 50, 2500"})
+    void afterAPauseTheWayBackTakesTimeButLessFromADeepCut(double delivered, double cutTo, int halfwayMillis) {
+        pace.cut(delivered, SECOND, 10 * SECOND);
 
-        succeed(6_000, MILLI);
+        succeed(1_000 + halfwayMillis, MILLI);
 
-        assertThat(pace.perSecond).isCloseTo(Math.sqrt(50 * 100), within(0.01));
+        assertThat(pace.perSecond).isCloseTo(Math.sqrt(cutTo * 100), within(0.01));
     }
 }

@@ -83,9 +83,7 @@ class WindowTest {
     @Test
     void itExplainsOnlyARefusalWithMoreInFlightThanAnyRecentSuccess() {
         assertThat(window.explains(1)).isFalse();
-        succeed(9, 0, 10);
-        assertThat(window.explains(10)).as("each success counts for one more").isTrue();
-        succeed(5, 0, 10);
+        succeed(1, 0, 10);
         assertThat(window.explains(10)).isFalse();
         assertThat(window.explains(11)).isTrue();
 

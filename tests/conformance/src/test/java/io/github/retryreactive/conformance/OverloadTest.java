@@ -79,15 +79,18 @@ class OverloadTest {
         });
     }
 
-    /** Takes a request at most every so often, and asks any other to wait for two seconds. */
     private Mono<String> allowingNoBurst(Rig rig, int gap, int millis) {
+        return allowingNoBurst(rig, gap, () -> millis, "429,Retry-After=2");
+    }
+
+    private Mono<String> allowingNoBurst(Rig rig, int gap, LongSupplier millis, String refusal) {
         AtomicLong nextAt = new AtomicLong();
         return Mono.defer(() -> {
             if (rig.now() < nextAt.get()) {
-                return answersAfter(rig, () -> 10).then(Mono.error(rig.failures.get("429,Retry-After=2")));
+                return answersAfter(rig, () -> 10).then(Mono.error(rig.failures.get(refusal)));
             }
             nextAt.set(rig.now() + gap);
-            return answersAfter(rig, () -> millis);
+            return answersAfter(rig, millis);
         });
     }
 
@@ -207,6 +210,18 @@ class OverloadTest {
         assertThat(lost).isZero();
         // One at a time would take 300 s.
         assertThat(endedAt).isLessThan(60_000);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aWindowOfOneDoesNotHideARateLimitWithoutABurst(Rig rig) {
+        Mono<String> one = refusingBeyond(rig, 1, 2_000, "429");
+        Mono<String> limited = allowingNoBurst(rig, 500, () -> about(2_000), "429");
+
+        batch(rig, 1_000, 32, Mono.defer(() -> rig.now() < 60_000 ? one : limited), RetryPolicy.bulk());
+
+        assertThat(lost).isZero();
+        // One at a time would take 2,000 s.
+        assertThat(endedAt).isLessThan(700_000);
     }
 
     @OnSurfaces(TRANSFORMER)
@@ -347,6 +362,32 @@ class OverloadTest {
         batch(rig, 5_000, 64, service, RetryPolicy.bulk());
 
         assertThat(endedAt).isLessThan(300_000);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void scatteredFailuresThatAskForAWaitDoNotSlowABatchForGood(Rig rig) {
+        Mono<String> service = answersAfter(rig, () -> about(200))
+                .filter(done -> luck.nextInt(5) > 0)
+                .switchIfEmpty(Mono.error(rig.failures.get("503,Retry-After=2")));
+
+        batch(rig, 1_000, 32, service, RetryPolicy.bulk());
+
+        assertThat(lost).isZero();
+        // A pause of its own for each failure would take 500 s.
+        assertThat(endedAt).isLessThan(500_000);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aSlowServiceIsBackAtFullSpeedSoonAfterAnOutage(Rig rig) {
+        Mono<String> slow = answersAfter(rig, () -> (long) (8_000 * Math.exp(luck.nextGaussian())));
+        Mono<String> away = answersAfter(rig, () -> 20).then(Mono.error(rig.failures.get("503")));
+        Mono<String> service = Mono.defer(() -> rig.now() > 60_000 && rig.now() < 210_000 ? away : slow);
+
+        batch(rig, 1_000, 64, service, RetryPolicy.bulk());
+
+        assertThat(lost).isZero();
+        // The outage takes 150 s, and the work about 200 s.
+        assertThat(endedAt).isLessThan(700_000);
     }
 
     @OnSurfaces(TRANSFORMER)
