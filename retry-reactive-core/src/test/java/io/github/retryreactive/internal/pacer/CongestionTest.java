@@ -140,11 +140,25 @@ class CongestionTest {
     void aRoundWhoseFirstRefusalCutThePaceSetsNoWindow() {
         goThroughOutage(Kind.RATE_LIMIT);
         failAfter(SECOND, 1, Kind.RATE_LIMIT);
-        succeedAfter(SECOND);
+        succeed(start(3).get(2));
+        inFlight = 0;
+        List<Turn> crowd = start(3);
 
-        failAfter(SECOND, 3, Kind.RATE_LIMIT);
+        fail(crowd.get(0), Kind.RATE_LIMIT);
+        fail(crowd.get(2), Kind.RATE_LIMIT);
 
         assertThat(congestion.window.size()).isInfinite();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0, Infinity", "1, 1"})
+    void closeStartsAreBlamedOnTheWindowOnlyIfTheRefusedOneHasWaitedOutAPause(long pause, double window) {
+        goThroughOutage(Kind.RATE_LIMIT);
+        failAfter(SECOND, 1, Kind.RATE_LIMIT);
+
+        congestion.onFailure(now, start(2).get(0), new Failure(Kind.RATE_LIMIT, pause * SECOND, 0, 0), 2, 0.5);
+
+        assertThat(congestion.window.size()).isEqualTo(window);
     }
 
     @Test

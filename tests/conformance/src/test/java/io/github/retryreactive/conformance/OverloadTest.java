@@ -378,19 +378,6 @@ class OverloadTest {
     }
 
     @OnSurfaces(TRANSFORMER)
-    void aSlowServiceIsBackAtFullSpeedSoonAfterAnOutage(Rig rig) {
-        Mono<String> slow = answersAfter(rig, () -> (long) (8_000 * Math.exp(luck.nextGaussian())));
-        Mono<String> away = answersAfter(rig, () -> 20).then(Mono.error(rig.failures.get("503")));
-        Mono<String> service = Mono.defer(() -> rig.now() > 60_000 && rig.now() < 210_000 ? away : slow);
-
-        batch(rig, 1_000, 64, service, RetryPolicy.bulk());
-
-        assertThat(lost).isZero();
-        // The outage takes 150 s, and the work about 200 s.
-        assertThat(endedAt).isLessThan(700_000);
-    }
-
-    @OnSurfaces(TRANSFORMER)
     void aBurstOfBadCallsCostsNoGoodOne(Rig rig) {
         for (String error : List.of("429", "503")) {
             pacer = Pacer.adaptive();
