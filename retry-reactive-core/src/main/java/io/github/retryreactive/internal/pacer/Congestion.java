@@ -81,8 +81,7 @@ final class Congestion {
             due = Math.max(due, isPacing() ? pace.dueAt() + GAPS_FOR_STARVING * pace.gap() : 0);
         }
         if (inFlight < FEW && window.isUnproven(inFlight + 1)) {
-            // Try a new place well after the last start, or a rate limit would refuse it each time and pass for a full
-            // service.
+            // Too close to the last start, a rate limit would refuse it and pass for a full service.
             due = Math.max(due, lastStartAt + (Math.min(pace.roundTrip, silence) >> inFlight));
         }
         return inFlight < window.size() ? due : Math.max(due, silentAt());
