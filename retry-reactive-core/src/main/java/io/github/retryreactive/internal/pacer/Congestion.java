@@ -153,7 +153,7 @@ final class Congestion {
         }
         int crowd = Math.max(turn.inFlight, inFlight);
         // Calls that are refused for want of a worker also keep failing while others succeed.
-        boolean isFull = window.isUnproven(crowd) && !failure.isTimeout();
+        boolean isFull = isPacing() && window.explains(crowd) && !failure.isTimeout();
         boolean isBadItem =
                 badItems.explain(now, failure, turn.attempt, noise.seesRateLimit()) && !isProbing() && !isFull;
         boolean isCongestion = !isBadItem && noise.isCongestion(failure);
@@ -180,7 +180,7 @@ final class Congestion {
         boolean isShut = isFirstOfRound && lastSuccessAt <= turn.since;
         boolean cutsDoNotHelp = false;
         // A rate limit that allows no burst refuses the second of two close starts, just as a single worker does.
-        boolean wasClose = !isOfRound(turn) || (pace.bunches(crowd) && !(isFirstOfRound && failure.pause > 0));
+        boolean wasClose = !isOfRound(turn) || (pace.bunches(crowd) && !isFirstOfRound);
         boolean isBurst = failure.isPushback() && Double.isInfinite(window.size()) && wasClose;
         if (failure.isTimeout()) {
             cutsDoNotHelp = turn.inFlight == 1 && window.size() == 1 && !queue.isLate();

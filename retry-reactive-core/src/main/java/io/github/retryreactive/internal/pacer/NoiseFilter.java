@@ -7,10 +7,10 @@ import org.jspecify.annotations.Nullable;
  * After a run, every failure of that kind counts. Not thread-safe.
  */
 final class NoiseFilter {
-    /** Up to a fifth of all answers may be stray 429s, and up to three fifths may be other failures. */
+    /** Up to a fifth of all answers may be stray 429s or hints, and up to half may be other failures. */
     private final Cusum rateLimits = new Cusum(4, 0.25);
 
-    private final Cusum faults = new Cusum(8, 1.5);
+    private final Cusum faults = new Cusum(8, 1);
     private Failure.@Nullable Kind believed;
     private boolean trustsHints = true;
 
@@ -27,9 +27,8 @@ final class NoiseFilter {
     }
 
     boolean isCongestion(Failure failure) {
-        boolean isRateLimit = failure.kind == Failure.Kind.RATE_LIMIT;
         boolean isBelieved = failure.pause == 0 ? failure.kind == believed : trustsHints;
-        if (!isBelieved && !(isRateLimit ? rateLimits : faults).alarms()) {
+        if (!isBelieved && !(failure.isPushback() ? rateLimits : faults).alarms()) {
             return false;
         }
         believed = failure.pause == 0 ? failure.kind : null;

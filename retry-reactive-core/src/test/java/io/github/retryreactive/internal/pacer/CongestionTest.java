@@ -150,17 +150,6 @@ class CongestionTest {
         assertThat(congestion.window.size()).isInfinite();
     }
 
-    @ParameterizedTest
-    @CsvSource({"0, Infinity", "1, 1"})
-    void closeStartsAreBlamedOnTheWindowOnlyIfTheRefusedOneHasWaitedOutAPause(long pause, double window) {
-        goThroughOutage(Kind.RATE_LIMIT);
-        failAfter(SECOND, 1, Kind.RATE_LIMIT);
-
-        congestion.onFailure(now, start(2).get(0), new Failure(Kind.RATE_LIMIT, pause * SECOND, 0, 0), 2, 0.5);
-
-        assertThat(congestion.window.size()).isEqualTo(window);
-    }
-
     @Test
     void aPlaceIsNotProvenByASuccessThatEndsInAPause() {
         goThroughOutage(Kind.RATE_LIMIT);

@@ -76,10 +76,24 @@ class NoiseFilterTest {
     }
 
     @Test
+    void failuresThatOutnumberTheSuccessesAreCongestionInTheEnd() {
+        boolean alarmed = false;
+        for (int answer = 0; answer < 500; answer++) {
+            if (answer % 9 % 2 == 0) {
+                alarmed |= fails(Kind.ERROR);
+            } else {
+                filter.onSuccess(1);
+            }
+        }
+
+        assertThat(alarmed).as("five of nine fail").isTrue();
+    }
+
+    @Test
     void anItemsFailuresCountAfterAllIfItSucceeds() {
         filter.onSuccess(10);
 
-        assertThat(failuresUntilCongestion(Kind.ERROR)).isEqualTo(3);
+        assertThat(failuresUntilCongestion(Kind.ERROR)).isEqualTo(2);
     }
 
     @Test
