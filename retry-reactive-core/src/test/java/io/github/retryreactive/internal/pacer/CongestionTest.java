@@ -150,6 +150,20 @@ class CongestionTest {
         assertThat(congestion.window.size()).isInfinite();
     }
 
+    @ParameterizedTest
+    @CsvSource({"1, Infinity", "3, 2"})
+    void aCallThatKeepsFailingIsABadItemAloneButNotInACrowd(int crowd, double window) {
+        failAfter(0, 8, Kind.ERROR);
+        succeedAfter(SECOND);
+        succeedAfter(SECOND);
+        double pace = congestion.perSecond(now);
+
+        congestion.onFailure(now, new Turn(line, 3, 8, () -> {}), new Failure(Kind.ERROR, 0, 0, now), crowd, 0.5);
+
+        assertThat(congestion.window.size()).isEqualTo(window);
+        assertThat(congestion.perSecond(now)).isEqualTo(pace);
+    }
+
     @Test
     void aPlaceIsNotProvenByASuccessThatEndsInAPause() {
         goThroughOutage(Kind.RATE_LIMIT);

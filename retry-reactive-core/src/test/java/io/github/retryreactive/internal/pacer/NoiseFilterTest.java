@@ -49,9 +49,10 @@ class NoiseFilterTest {
         assertThat(failuresUntilCongestion(Kind.RATE_LIMIT)).isEqualTo(4);
     }
 
-    @Test
-    void afterCutsThatDidNotHelpHintsNeedARunEvenOnceHealthyAgain() {
-        Failure hinted = new Failure(Kind.RATE_LIMIT, 1, 0, 0);
+    @ParameterizedTest
+    @CsvSource({"RATE_LIMIT", "ERROR"})
+    void afterCutsThatDidNotHelpHintsNeedARunOfFourEvenOnceHealthyAgain(Kind kind) {
+        Failure hinted = new Failure(kind, 1, 0, 0);
         filter.reset(true);
         assertThat(IntStream.range(0, 5).mapToObj(count -> filter.isCongestion(hinted)))
                 .containsExactly(false, false, false, true, true);

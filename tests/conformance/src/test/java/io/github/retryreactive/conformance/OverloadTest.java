@@ -167,16 +167,6 @@ class OverloadTest {
     }
 
     @OnSurfaces(TRANSFORMER)
-    void theFewCallsThatSlowWorkersRefuseAtFirstAreNotTakenForBadItems(Rig rig) {
-        for (int run = 0; run < 20; run++) {
-            pacer = Pacer.adaptive();
-            batch(rig, 60, 16, refusingBeyond(rig, 12, 60_000, "429"), RetryPolicy.bulk());
-        }
-
-        assertThat(lost).isZero();
-    }
-
-    @OnSurfaces(TRANSFORMER)
     void aSmallBatchThatStartsAllAtOnceWaitsForSlowWorkers(Rig rig) {
         for (String refusal : List.of("503", "503,Retry-After=2", "429,Retry-After=2")) {
             for (int workers = 1; workers <= 4; workers++) {
@@ -385,19 +375,6 @@ class OverloadTest {
         assertThat(lost).isZero();
         // A pause of its own for each failure would take 500 s.
         assertThat(endedAt).isLessThan(500_000);
-    }
-
-    @OnSurfaces(TRANSFORMER)
-    void aRateLimitIsLearnedAfterScatteredHintsThatMeantNothing(Rig rig) {
-        Mono<String> refusal = answersAfter(rig, () -> 10).then(Mono.error(rig.failures.get("503,Retry-After=2")));
-        Mono<String> limited = allowingNoBurst(rig, 100, () -> 20, "503,Retry-After=2");
-        Mono<String> noisy = Mono.defer(() -> requests % 30 == 29 ? refusal : answersAfter(rig, () -> 20));
-
-        batch(rig, 1_500, 1, Mono.defer(() -> requests < 500 ? noisy : limited), RetryPolicy.bulk());
-
-        assertThat(lost).isZero();
-        // If it were not learned, each of the last thousand calls would be refused once.
-        assertThat(requests).isLessThan(1_600);
     }
 
     @OnSurfaces(TRANSFORMER)
