@@ -187,6 +187,16 @@ class OverloadTest {
     }
 
     @OnSurfaces(TRANSFORMER)
+    void retriesGetTheirShareOfALimitThatAllowsOneRequestAfterEachPause(Rig rig) {
+        for (int open = 4; open <= 16; open++) {
+            pacer = Pacer.adaptive();
+            batch(rig, 200, open, allowingNoBurst(rig, 2_000, 100), RetryPolicy.bulk());
+        }
+
+        assertThat(lost).isZero();
+    }
+
+    @OnSurfaces(TRANSFORMER)
     void aRetryAndAFirstAttemptTakeTurnsAtGoingFirstAfterAPause(Rig rig) {
         Mono<String> limited = allowingNoBurst(rig, 2_000, 1);
         RetryPolicy policy = paced(RetryPolicy.bulk()).build();
@@ -254,11 +264,16 @@ class OverloadTest {
 
     @OnSurfaces(TRANSFORMER)
     void anOutageWhoseFailuresAreSlowIsNoticedUnderALearnedLimit(Rig rig) {
-        Mono<String> crowded = refusingBeyond(rig, 8, 100, "429");
-        Mono<String> gateway = answersAfter(rig, () -> 30_000).then(Mono.error(rig.failures.get("503")));
-        Mono<String> service = Mono.defer(() -> rig.now() > 10_000 && rig.now() < 600_000 ? gateway : crowded);
+        for (int millis : List.of(20_000, 30_000)) {
+            pacer = Pacer.adaptive();
+            long start = rig.now();
+            Mono<String> crowded = refusingBeyond(rig, 8, 100, "429");
+            Mono<String> gateway = answersAfter(rig, () -> millis).then(Mono.error(rig.failures.get("503")));
+            Mono<String> service =
+                    Mono.defer(() -> rig.now() > start + 10_000 && rig.now() < start + 600_000 ? gateway : crowded);
 
-        batch(rig, 2_000, 16, service, RetryPolicy.bulk());
+            batch(rig, 2_000, 16, service, RetryPolicy.bulk());
+        }
 
         assertThat(lost).isZero();
     }
