@@ -53,9 +53,13 @@ final class BadItems {
         // Only the pacer's gaps let a call outlast a rate limit that names no wait.
         boolean isKnownLimit = isLimited && failure.kind == Failure.Kind.RATE_LIMIT && failure.pause == 0;
         // Where good calls fail too, a success just after its first failure may be the last before an outage.
-        boolean goodCallsFail = retrySuccessAt > firstFailureAt - LATELY;
-        long since = now - (goodCallsFail ? failure.failingFor() / 10 * 9 : failure.callAge);
+        long since = now - (goodCallsFail(now, failure) ? failure.failingFor() / 10 * 9 : failure.callAge);
         boolean othersSucceed = run < LONG_RUN && successAt > Math.min(failedStartAt, since);
         return attempt >= SUSPECT_ATTEMPT && !isKnownLimit && othersSucceed;
+    }
+
+    /** Returns true if a retry has succeeded since this call first failed, or not long before. */
+    boolean goodCallsFail(long now, Failure failure) {
+        return retrySuccessAt > now - failure.failingFor() - LATELY;
     }
 }

@@ -19,9 +19,6 @@ final class Congestion {
     /** With more in flight than this, chance brings two starts close together often enough to show a rate limit. */
     private static final int FEW = 8;
 
-    /** Cuts to below this share of the best throughput have not helped, so the failures are probably noise. */
-    private static final double COLLAPSE = 0.4;
-
     final QueueDetector queue = new QueueDetector();
     final Quota quota = new Quota();
     final Outage outage = new Outage();
@@ -29,7 +26,7 @@ final class Congestion {
     private final BadItems badItems = new BadItems();
     Window window = new Window();
     private Pace pace = new Pace(0, Pace.FIRST);
-    private Throughput throughput = new Throughput(0);
+    private Throughput throughput = new Throughput(0, 0);
 
     /** Never {@code PAUSED}, since a pause is a time and the pacer keeps its state through it. */
     private State state = State.HEALTHY;
@@ -116,6 +113,7 @@ final class Congestion {
     void onSuccess(long now, Turn turn, long latency, int inFlight, boolean othersWait) {
         noise.onSuccess(turn.attempt);
         badItems.onSuccess(now, turn.attempt, turn.since);
+        throughput.onSuccess(turn.number, latency);
         lastSuccessAt = now;
         silence = Math.max(SHORTEST_SILENCE, 4 * Math.min(latency, silence));
         boolean isOfRound = isOfRound(turn);
@@ -147,7 +145,7 @@ final class Congestion {
         pausedUntil = Math.max(pausedUntil, now + failure.pause);
         // A burst that the service saves up during the pause must not pass for good health.
         pacedUntil = Math.max(pacedUntil, now + 2 * failure.pause);
-        throughput.accepted--;
+        throughput.onFailure(turn.number);
         if (failure.isTimeout() && now - failure.latency < recoveredAt) {
             return; // It was lost in an outage that is over.
         }
@@ -166,7 +164,9 @@ final class Congestion {
         } else if (isCongestion && state == State.PACING) {
             cut(now, turn, failure, inFlight, crowd);
         }
-        if (turn.attempt >= STARVING_ATTEMPT && (failure.pause > 0 || turn.attemptsLeft == 1)) {
+        boolean hintMisleads = isBadItem && failure.pause > 0 && !badItems.goodCallsFail(now, failure);
+        noise.hintsAreForBadItems |= hintMisleads;
+        if (hintMisleads || (turn.attempt >= STARVING_ATTEMPT && (failure.pause > 0 || turn.attemptsLeft == 1))) {
             pace.slowStart(); // A lower pace has not helped this call, so the cuts that it caused may be mistakes.
         }
         if (isProbing()) {
@@ -191,7 +191,7 @@ final class Congestion {
         } else if (isOfRound(turn)) {
             pace.cut(throughput.measure(now), pausedUntil, throughput.timeToReturn(failure.pause));
             window.slowStart(Double.POSITIVE_INFINITY);
-            cutsDoNotHelp = pace.perSecond < COLLAPSE * throughput.best;
+            cutsDoNotHelp = throughput.hasCollapsed(pace.perSecond, failure);
         }
         if (isOfRound(turn)) {
             endRound();
@@ -213,7 +213,7 @@ final class Congestion {
     private void startPacing(long now, double perSecond) {
         state = State.PACING;
         pace = new Pace(now, perSecond);
-        throughput = new Throughput(now);
+        throughput = new Throughput(now, starts);
         window = new Window();
         endRound();
     }

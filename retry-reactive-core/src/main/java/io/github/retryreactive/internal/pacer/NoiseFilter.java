@@ -14,6 +14,9 @@ final class NoiseFilter {
     private Failure.@Nullable Kind believed;
     private boolean trustsHints = true;
 
+    /** While this is set it takes a run of hints, or each new bad item would cut the pace before it is known as one. */
+    boolean hintsAreForBadItems;
+
     /** Returns true if a success would change nothing that matters. */
     boolean isQuiet() {
         return rateLimits.isQuiet() && faults.isQuiet();
@@ -24,15 +27,17 @@ final class NoiseFilter {
         faults.sum += Math.max(0, attempt - BadItems.SUSPECT_ATTEMPT);
         faults.onSuccess();
         rateLimits.onSuccess();
+        hintsAreForBadItems &= attempt == 1;
     }
 
     boolean isCongestion(Failure failure) {
-        boolean isBelieved = failure.pause == 0 ? failure.kind == believed : trustsHints;
+        boolean isBelieved = failure.pause == 0 ? failure.kind == believed : trustsHints && !hintsAreForBadItems;
         if (!isBelieved && !(failure.isPushback() ? rateLimits : faults).alarms()) {
             return false;
         }
         believed = failure.pause == 0 ? failure.kind : null;
         trustsHints = true;
+        hintsAreForBadItems = false;
         return true;
     }
 

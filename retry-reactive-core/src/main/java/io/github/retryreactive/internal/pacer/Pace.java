@@ -80,7 +80,8 @@ final class Pace {
 
     /** Cuts a third of the way to the delivered rate, on a log scale. That rate is too low if pauses wasted time. */
     void cut(double delivered, long pausedUntil, long timeToReturn) {
-        refused = Math.min(perSecond, 1e9 / usedGap);
+        // The average of the gaps lags, and a cut that is kept for many pauses is costly if it starts too low.
+        refused = Math.min(perSecond, (timeToReturn > 0 ? 2e9 : 1e9) / usedGap);
         share = Math.max(DEEPEST_CUT, Math.min(1, Math.cbrt(delivered / refused)));
         perSecond = Math.max(refused * share, 1e9 / Failure.LONGEST_PAUSE);
         progress = -1;

@@ -63,6 +63,24 @@ class NoiseFilterTest {
         assertThat(filter.isCongestion(hinted)).isFalse();
     }
 
+    @Test
+    void hintsThatAreForBadItemsNeedARunOfFour() {
+        filter.hintsAreForBadItems = true;
+        filter.onSuccess(1);
+
+        assertThat(IntStream.range(0, 5).mapToObj(count -> filter.isCongestion(new Failure(Kind.ERROR, 1, 0, 0))))
+                .containsExactly(false, false, false, true, true);
+    }
+
+    @Test
+    void aRetrysSuccessShowsThatHintsAreNotOnlyForBadItems() {
+        filter.hintsAreForBadItems = true;
+
+        filter.onSuccess(2);
+
+        assertThat(filter.isCongestion(new Failure(Kind.ERROR, 1, 0, 0))).isTrue();
+    }
+
     @ParameterizedTest
     @CsvSource({"RATE_LIMIT, 0.02", "ERROR, 0.4"})
     void failuresThatComeAtAnyLoadAreNoise(Kind kind, double share) {

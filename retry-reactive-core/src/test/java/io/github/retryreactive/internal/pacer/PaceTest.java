@@ -51,14 +51,15 @@ class PaceTest {
         assertThat(pace.perSecond).isCloseTo(expected, within(1e-6));
     }
 
-    @Test
-    void aCutStartsFromWhatCallersUsedAndNotFromAnIdlePace() {
+    @ParameterizedTest
+    @CsvSource({"0, 20", "1, 40"})
+    void aCutStartsFromWhatCallersUsedOrAfterAPauseTwiceThatAndNotFromAnIdlePace(long timeToReturn, double rate) {
         IntStream.range(0, 200).forEach(i -> pace.onStart(0, 50 * MILLI));
         IntStream.range(0, 200).forEach(i -> pace.onStart(0, -1));
 
-        pace.cut(20, 0, 0);
+        pace.cut(rate, 0, timeToReturn);
 
-        assertThat(pace.perSecond).isCloseTo(20, within(0.01));
+        assertThat(pace.perSecond).isCloseTo(rate, within(0.01));
     }
 
     @Test

@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.within;
 
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ThroughputTest {
     private static final long SECOND = 1_000_000_000;
 
-    private final Throughput throughput = new Throughput(0);
+    private final Throughput throughput = new Throughput(0, 64);
     private long now;
 
     private double measure(int accepted) {
@@ -24,6 +26,32 @@ class ThroughputTest {
         assertThat(measure(-5)).isCloseTo(40, within(0.01));
         assertThat(measure(100)).isCloseTo(100, within(0.01));
         assertThat(throughput.best).isCloseTo(90, within(0.01));
+    }
+
+    @Test
+    void onlyTheFailuresOfAttemptsThatItCountedAreTakenOff() {
+        IntStream.rangeClosed(0, 66).forEach(throughput::onFailure);
+
+        assertThat(measure(10)).isCloseTo(8, within(0.01));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"ERROR, 1, 50", "RATE_LIMIT, 1, 50", "RATE_LIMIT, 0, 30", "ERROR, 0, 10"})
+    void aCollapseMustBeDeeperWhereAWrongGuessLetsMoreRefusalsThrough(Failure.Kind kind, long pause, double pace) {
+        Failure failure = new Failure(kind, pause, 0, 0);
+        measure(100);
+
+        assertThat(throughput.hasCollapsed(pace + 1, failure)).isFalse();
+        assertThat(throughput.hasCollapsed(pace - 1, failure)).isTrue();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"ERROR, 63, true", "ERROR, 65, false", "RATE_LIMIT, 1, false"})
+    void theSuccessesOfTheBurstBeforePacingCountOnlyAgainstFaults(
+            Failure.Kind kind, double pace, boolean hasCollapsed) {
+        IntStream.rangeClosed(1, 100).forEach(number -> throughput.onSuccess(number, SECOND / 10));
+
+        assertThat(throughput.hasCollapsed(pace, new Failure(kind, 0, 0, 0))).isEqualTo(hasCollapsed);
     }
 
     @Test

@@ -84,12 +84,16 @@ class OverloadTest {
     }
 
     private Mono<String> allowingNoBurst(Rig rig, int gap, LongSupplier millis, String refusal) {
+        return allowingABurst(rig, gap, 1, millis, refusal);
+    }
+
+    private Mono<String> allowingABurst(Rig rig, int gap, int burst, LongSupplier millis, String refusal) {
         AtomicLong nextAt = new AtomicLong();
         return Mono.defer(() -> {
-            if (rig.now() < nextAt.get()) {
+            if (rig.now() < nextAt.get() - (burst - 1L) * gap) {
                 return answersAfter(rig, () -> 10).then(Mono.error(rig.failures.get(refusal)));
             }
-            nextAt.set(rig.now() + gap);
+            nextAt.set(Math.max(rig.now(), nextAt.get()) + gap);
             return answersAfter(rig, millis);
         });
     }
@@ -390,6 +394,55 @@ class OverloadTest {
         assertThat(lost).isZero();
         // A pause of its own for each failure would take 500 s.
         assertThat(endedAt).isLessThan(500_000);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void scatteredFailuresThatComeBeforeABatchsFirstSuccessDoNotStallIt(Rig rig) {
+        Mono<String> failing = answersAfter(rig, () -> 20).then(Mono.error(rig.failures.get("503")));
+        Mono<String> service = Mono.defer(() -> luck.nextInt(10) < 4 ? failing : answersAfter(rig, () -> about(100)));
+
+        for (int run = 0; run < 20; run++) {
+            pacer = Pacer.adaptive();
+            batch(rig, 300, 64, service, RetryPolicy.bulk().totalTimeout(ofSeconds(30)));
+        }
+
+        // A few of the 6,000 calls fail so often by chance that their backoff takes all their time.
+        assertThat(lost).isLessThan(30);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void badItemsThatAskForAWaitDoNotLowerThePaceForTheOthers(Rig rig) {
+        RetryPolicy policy = paced(RetryPolicy.bulk().maxAttempts(4)).build();
+        Mono<String> bad = answersAfter(rig, () -> 50).then(Mono.error(rig.failures.get("503,Retry-After=2")));
+        Mono<String> good = answersAfter(rig, () -> about(100));
+        Flux<Void> batch = Flux.range(0, 2_000).flatMap(item -> call(rig, item % 100 == 7 ? bad : good, policy), 64);
+
+        rig.subscribe(batch.cast(String.class), 1);
+        rig.runOut();
+
+        assertThat(lost).isEqualTo(20);
+        // A pause of its own for each failure would take 160 s.
+        assertThat(endedAt).isLessThan(100_000);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void processesThatShareALimitDoNotTakeEachOthersRefusalsForNoise(Rig rig) {
+        Mono<String> service = allowingABurst(rig, 50, 5, () -> about(300), "503");
+
+        for (int process = 0; process < 20; process++) {
+            pacer = Pacer.adaptive();
+            RetryPolicy policy =
+                    paced(RetryPolicy.bulk()).random(luck::nextDouble).build();
+            rig.subscribe(
+                    Flux.range(0, 300)
+                            .flatMap(item -> call(rig, service, policy), 64)
+                            .cast(String.class),
+                    1);
+        }
+        rig.runOut();
+
+        assertThat(lost).isZero();
+        assertThat(requests).isLessThan(9_500);
     }
 
     @OnSurfaces(TRANSFORMER)
