@@ -113,7 +113,7 @@ final class Congestion {
     void onSuccess(long now, Turn turn, long latency, int inFlight, boolean othersWait) {
         noise.onSuccess(turn.attempt);
         badItems.onSuccess(now, turn.attempt, turn.since);
-        throughput.onSuccess(turn.number, latency);
+        throughput.onSuccess(turn.number);
         lastSuccessAt = now;
         silence = Math.max(SHORTEST_SILENCE, 4 * Math.min(latency, silence));
         boolean isOfRound = isOfRound(turn);
@@ -121,6 +121,9 @@ final class Congestion {
         if (isProbing() && isOfRound) {
             state = State.PACING;
             recoveredAt = now - latency;
+            if (outage.wasDown(recoveredAt, latency)) {
+                noise.reset(false); // That the service was away does not make its scattered faults a sign of load.
+            }
             // If failures take long to come, the pace alone would let in a crowd before the first of them.
             if (2 * outage.cause.latency >= latency || Double.isFinite(window.size())) {
                 window.slowStart(inFlight - 1 + Window.FIRST);
@@ -145,7 +148,7 @@ final class Congestion {
         pausedUntil = Math.max(pausedUntil, now + failure.pause);
         // A burst that the service saves up during the pause must not pass for good health.
         pacedUntil = Math.max(pacedUntil, now + 2 * failure.pause);
-        throughput.onFailure(turn.number);
+        throughput.onFailure(turn.number, failure);
         if (failure.isTimeout() && now - failure.latency < recoveredAt) {
             return; // It was lost in an outage that is over.
         }
@@ -164,10 +167,11 @@ final class Congestion {
         } else if (isCongestion && state == State.PACING) {
             cut(now, turn, failure, inFlight, crowd);
         }
-        boolean hintMisleads = isBadItem && failure.pause > 0 && !badItems.goodCallsFail(now, failure);
-        noise.hintsAreForBadItems |= hintMisleads;
-        if (hintMisleads || (turn.attempt >= STARVING_ATTEMPT && (failure.pause > 0 || turn.attemptsLeft == 1))) {
+        if (turn.attempt >= STARVING_ATTEMPT && (failure.pause > 0 || turn.attemptsLeft == 1)) {
             pace.slowStart(); // A lower pace has not helped this call, so the cuts that it caused may be mistakes.
+            if (isBadItem && !badItems.goodCallsFail(now, failure)) {
+                noise.hintOfBadItems = failure.pause;
+            }
         }
         if (isProbing()) {
             outage.onFailure(now, isCongestion ? failure : outage.cause, draw);
@@ -191,7 +195,7 @@ final class Congestion {
         } else if (isOfRound(turn)) {
             pace.cut(throughput.measure(now), pausedUntil, throughput.timeToReturn(failure.pause));
             window.slowStart(Double.POSITIVE_INFINITY);
-            cutsDoNotHelp = throughput.hasCollapsed(pace.perSecond, failure);
+            cutsDoNotHelp = throughput.hasCollapsed(pace, failure);
         }
         if (isOfRound(turn)) {
             endRound();

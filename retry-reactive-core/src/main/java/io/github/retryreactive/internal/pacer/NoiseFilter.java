@@ -14,8 +14,8 @@ final class NoiseFilter {
     private Failure.@Nullable Kind believed;
     private boolean trustsHints = true;
 
-    /** While this is set it takes a run of hints, or each new bad item would cut the pace before it is known as one. */
-    boolean hintsAreForBadItems;
+    /** A pause that only bad items get, or zero. It takes a run of those, or each new bad item would cut the pace. */
+    long hintOfBadItems;
 
     /** Returns true if a success would change nothing that matters. */
     boolean isQuiet() {
@@ -27,17 +27,18 @@ final class NoiseFilter {
         faults.sum += Math.max(0, attempt - BadItems.SUSPECT_ATTEMPT);
         faults.onSuccess();
         rateLimits.onSuccess();
-        hintsAreForBadItems &= attempt == 1;
+        hintOfBadItems = attempt == 1 ? hintOfBadItems : 0;
     }
 
     boolean isCongestion(Failure failure) {
-        boolean isBelieved = failure.pause == 0 ? failure.kind == believed : trustsHints && !hintsAreForBadItems;
+        boolean isBelieved =
+                failure.pause == 0 ? failure.kind == believed : trustsHints && failure.pause != hintOfBadItems;
         if (!isBelieved && !(failure.isPushback() ? rateLimits : faults).alarms()) {
             return false;
         }
         believed = failure.pause == 0 ? failure.kind : null;
         trustsHints = true;
-        hintsAreForBadItems = false;
+        hintOfBadItems = 0;
         return true;
     }
 

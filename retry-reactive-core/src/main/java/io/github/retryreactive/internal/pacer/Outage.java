@@ -7,17 +7,20 @@ final class Outage {
     private static final long SECOND = 1_000_000_000L;
     private static final long MINUTE = 60 * SECOND;
     private static final long LONGEST_GAP = 20 * SECOND;
+    private static final int MANY_PROBES = 8;
 
     Failure cause = new Failure(Failure.Kind.ERROR, 0, 0, 0);
 
     private long since;
     private long failedAt;
     private long probedAt;
+    private long probes;
     private int probesOut;
     private double jitter = 1;
 
     void begin(long firstFailureAt, long now) {
         since = firstFailureAt;
+        probes = 0;
         probedAt = now;
     }
 
@@ -29,8 +32,17 @@ final class Outage {
     }
 
     void onProbe(long now) {
+        probes++;
         probesOut = Math.min(probesOut + 1, Integer.SIZE);
         probedAt = now;
+    }
+
+    /** Returns true if many probes met plain errors for over four round trips, so the service was not just busy. */
+    boolean wasDown(long until, long roundTrip) {
+        return probes >= MANY_PROBES
+                && until - since > 4 * roundTrip
+                && cause.kind == Failure.Kind.ERROR
+                && cause.pause == 0;
     }
 
     /** If no call has come for two minutes, nobody knows whether the service was away all that time. */

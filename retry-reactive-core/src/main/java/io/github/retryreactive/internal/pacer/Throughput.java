@@ -10,7 +10,7 @@ final class Throughput {
     private static final double STEADY = 0.02;
 
     private static final double COLLAPSE_BY_HINTS = 0.5;
-    private static final double COLLAPSE_BY_429S = 0.3;
+    private static final double COLLAPSE_BY_429S = 0.4;
     private static final double COLLAPSE_BY_FAULTS = 0.1;
 
     /** Starts less failures, since the last measurement. */
@@ -20,8 +20,8 @@ final class Throughput {
 
     private final long earlierStarts;
 
-    /** The rate at which attempts succeeded that were in flight when pacing began. */
-    private double burst;
+    /** The successes of attempts that were in flight when pacing began. */
+    private long burst;
 
     private long since;
     private double pastAccepted;
@@ -34,24 +34,24 @@ final class Throughput {
         since = now;
     }
 
-    void onSuccess(long number, long latency) {
-        burst += number > earlierStarts ? 0 : 1e9 / Math.max(1, latency);
+    void onSuccess(long number) {
+        burst += number > earlierStarts ? 0 : 1;
     }
 
-    /** Takes back an attempt, unless it started too early to be counted. */
-    void onFailure(long number) {
-        accepted -= number > earlierStarts ? 1 : 0;
+    /** Takes back an attempt that was counted. Earlier 429s count too, or a limit's first allowance would pass for its rate. */
+    void onFailure(long number, Failure failure) {
+        accepted -= number > earlierStarts || failure.kind == Failure.Kind.RATE_LIMIT ? 1 : 0;
     }
 
     /**
      * Returns true if cuts have gone so far below the best throughput that such failures are probably noise. Other clients
      * may also have taken our share, so it takes a deeper fall where a wrong guess lets more refusals through.
      */
-    boolean hasCollapsed(double pace, Failure failure) {
+    boolean hasCollapsed(Pace pace, Failure failure) {
         // Scattered faults look like a run if they come sooner than the successes beside them, so those count too.
         return failure.isPushback()
-                ? pace < best * (failure.pause > 0 ? COLLAPSE_BY_HINTS : COLLAPSE_BY_429S)
-                : pace < Math.max(best, burst) * COLLAPSE_BY_FAULTS;
+                ? pace.perSecond < best * (failure.pause > 0 ? COLLAPSE_BY_HINTS : COLLAPSE_BY_429S)
+                : pace.perSecond < Math.max(best, burst * 1e9 / Math.max(1, pace.roundTrip)) * COLLAPSE_BY_FAULTS;
     }
 
     /** Ends a measurement, and returns the rate that the service has shown that it can deliver. */

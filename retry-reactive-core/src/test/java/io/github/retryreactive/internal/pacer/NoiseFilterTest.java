@@ -65,7 +65,7 @@ class NoiseFilterTest {
 
     @Test
     void hintsThatAreForBadItemsNeedARunOfFour() {
-        filter.hintsAreForBadItems = true;
+        filter.hintOfBadItems = 1;
         filter.onSuccess(1);
 
         assertThat(IntStream.range(0, 5).mapToObj(count -> filter.isCongestion(new Failure(Kind.ERROR, 1, 0, 0))))
@@ -73,8 +73,15 @@ class NoiseFilterTest {
     }
 
     @Test
+    void aHintOfAnotherLengthThanTheBadItemsCountsAtOnce() {
+        filter.hintOfBadItems = 1;
+
+        assertThat(filter.isCongestion(new Failure(Kind.ERROR, 2, 0, 0))).isTrue();
+    }
+
+    @Test
     void aRetrysSuccessShowsThatHintsAreNotOnlyForBadItems() {
-        filter.hintsAreForBadItems = true;
+        filter.hintOfBadItems = 1;
 
         filter.onSuccess(2);
 

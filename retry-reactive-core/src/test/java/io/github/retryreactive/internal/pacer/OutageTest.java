@@ -134,4 +134,24 @@ class OutageTest {
 
         assertThat(outage.turnsAway(20 * MINUTE, item(20 * MINUTE))).isFalse();
     }
+
+    @ParameterizedTest
+    @CsvSource({
+        "8, 41, ERROR, 0, true",
+        "7, 41, ERROR, 0, false",
+        "8, 40, ERROR, 0, false",
+        "8, 41, ERROR, 1, false",
+        "8, 41, TIMEOUT, 0, false"
+    })
+    void aServiceWasDownIfManyProbesMetPlainErrorsForOverFourRoundTrips(
+            int probes, long length, Failure.Kind kind, long pause, boolean wasDown) {
+        outage.onProbe(0);
+        outage.begin(100, 100);
+        for (int probe = 0; probe < probes; probe++) {
+            outage.onProbe(100);
+            outage.onFailure(100, new Failure(kind, pause, 0, 0), 0.5);
+        }
+
+        assertThat(outage.wasDown(100 + length, 10)).isEqualTo(wasDown);
+    }
 }

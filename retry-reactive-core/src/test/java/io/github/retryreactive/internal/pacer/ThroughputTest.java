@@ -28,30 +28,36 @@ class ThroughputTest {
         assertThat(throughput.best).isCloseTo(90, within(0.01));
     }
 
-    @Test
-    void onlyTheFailuresOfAttemptsThatItCountedAreTakenOff() {
-        IntStream.rangeClosed(0, 66).forEach(throughput::onFailure);
-
-        assertThat(measure(10)).isCloseTo(8, within(0.01));
+    private boolean hasCollapsedTo(double perSecond, Failure.Kind kind, long pause) {
+        Pace pace = new Pace(0, perSecond);
+        pace.roundTrip = SECOND / 10;
+        return throughput.hasCollapsed(pace, new Failure(kind, pause, 0, 0));
     }
 
     @ParameterizedTest
-    @CsvSource({"ERROR, 1, 50", "RATE_LIMIT, 1, 50", "RATE_LIMIT, 0, 30", "ERROR, 0, 10"})
+    @CsvSource({"ERROR, 98", "RATE_LIMIT, 34"})
+    void ofTheFailuresFromBeforePacingOnly429sAreTakenOff(Failure.Kind kind, double rate) {
+        IntStream.rangeClosed(1, 66).forEach(number -> throughput.onFailure(number, new Failure(kind, 0, 0, 0)));
+
+        assertThat(measure(100)).isCloseTo(rate, within(0.01));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"ERROR, 1, 50", "RATE_LIMIT, 1, 50", "RATE_LIMIT, 0, 40", "ERROR, 0, 10"})
     void aCollapseMustBeDeeperWhereAWrongGuessLetsMoreRefusalsThrough(Failure.Kind kind, long pause, double pace) {
-        Failure failure = new Failure(kind, pause, 0, 0);
         measure(100);
 
-        assertThat(throughput.hasCollapsed(pace + 1, failure)).isFalse();
-        assertThat(throughput.hasCollapsed(pace - 1, failure)).isTrue();
+        assertThat(hasCollapsedTo(pace + 1, kind, pause)).isFalse();
+        assertThat(hasCollapsedTo(pace - 1, kind, pause)).isTrue();
     }
 
     @ParameterizedTest
     @CsvSource({"ERROR, 63, true", "ERROR, 65, false", "RATE_LIMIT, 1, false"})
     void theSuccessesOfTheBurstBeforePacingCountOnlyAgainstFaults(
             Failure.Kind kind, double pace, boolean hasCollapsed) {
-        IntStream.rangeClosed(1, 100).forEach(number -> throughput.onSuccess(number, SECOND / 10));
+        IntStream.rangeClosed(1, 100).forEach(throughput::onSuccess);
 
-        assertThat(throughput.hasCollapsed(pace, new Failure(kind, 0, 0, 0))).isEqualTo(hasCollapsed);
+        assertThat(hasCollapsedTo(pace, kind, 0)).isEqualTo(hasCollapsed);
     }
 
     @Test

@@ -411,8 +411,27 @@ class OverloadTest {
     }
 
     @OnSurfaces(TRANSFORMER)
+    void anOutageDoesNotTurnScatteredFailuresIntoALimit(Rig rig) {
+        Mono<String> failing = answersAfter(rig, () -> 10).then(Mono.error(rig.failures.get("503")));
+        Mono<String> good = answersAfter(rig, () -> about(200));
+
+        for (int run = 0; run < 10; run++) {
+            pacer = Pacer.adaptive();
+            long start = rig.now();
+            Mono<String> service = Mono.defer(() -> {
+                boolean isAway = rig.now() > start + 1_000 && rig.now() < start + 4_000;
+                return isAway || luck.nextInt(10) == 0 ? failing : good;
+            });
+
+            batch(rig, 1_500, 200, service, RetryPolicy.bulk());
+
+            assertThat(endedAt - start).isLessThan(25_000);
+        }
+    }
+
+    @OnSurfaces(TRANSFORMER)
     void badItemsThatAskForAWaitDoNotLowerThePaceForTheOthers(Rig rig) {
-        RetryPolicy policy = paced(RetryPolicy.bulk().maxAttempts(4)).build();
+        RetryPolicy policy = paced(RetryPolicy.bulk().maxAttempts(5)).build();
         Mono<String> bad = answersAfter(rig, () -> 50).then(Mono.error(rig.failures.get("503,Retry-After=2")));
         Mono<String> good = answersAfter(rig, () -> about(100));
         Flux<Void> batch = Flux.range(0, 2_000).flatMap(item -> call(rig, item % 100 == 7 ? bad : good, policy), 64);
@@ -421,8 +440,8 @@ class OverloadTest {
         rig.runOut();
 
         assertThat(lost).isEqualTo(20);
-        // A pause of its own for each failure would take 160 s.
-        assertThat(endedAt).isLessThan(100_000);
+        // A pause of its own for each failure would take 200 s.
+        assertThat(endedAt).isLessThan(120_000);
     }
 
     @OnSurfaces(TRANSFORMER)
