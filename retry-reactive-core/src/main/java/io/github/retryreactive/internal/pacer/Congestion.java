@@ -93,7 +93,7 @@ final class Congestion {
     long onStart(long now, int inFlight, boolean othersWait) {
         quota.onStart(now, ++starts);
         if (isPacing()) {
-            throughput.accepted++;
+            throughput.onStart();
             pace.onStart(now, isProbing() || lastStartAt < pausedUntil ? -1 : now - lastStartAt);
         }
         if (isProbing()) {
@@ -113,7 +113,7 @@ final class Congestion {
     void onSuccess(long now, Turn turn, long latency, int inFlight, boolean othersWait) {
         noise.onSuccess(turn.attempt);
         badItems.onSuccess(now, turn.attempt, turn.since);
-        throughput.onSuccess(turn.number);
+        throughput.onSuccess(turn.number, latency);
         lastSuccessAt = now;
         silence = Math.max(SHORTEST_SILENCE, 4 * Math.min(latency, silence));
         boolean isOfRound = isOfRound(turn);
@@ -170,7 +170,7 @@ final class Congestion {
         if (turn.attempt >= STARVING_ATTEMPT && (failure.pause > 0 || turn.attemptsLeft == 1)) {
             pace.slowStart(); // A lower pace has not helped this call, so the cuts that it caused may be mistakes.
             if (isBadItem && !badItems.goodCallsFail(now, failure)) {
-                noise.hintOfBadItems = failure.pause;
+                noise.onBadItem(failure);
             }
         }
         if (isProbing()) {
@@ -195,7 +195,7 @@ final class Congestion {
         } else if (isOfRound(turn)) {
             pace.cut(throughput.measure(now), pausedUntil, throughput.timeToReturn(failure.pause));
             window.slowStart(Double.POSITIVE_INFINITY);
-            cutsDoNotHelp = throughput.hasCollapsed(pace, failure);
+            cutsDoNotHelp = throughput.hasCollapsed(pace.perSecond, failure);
         }
         if (isOfRound(turn)) {
             endRound();

@@ -14,8 +14,8 @@ final class NoiseFilter {
     private Failure.@Nullable Kind believed;
     private boolean trustsHints = true;
 
-    /** A pause that only bad items get, or zero. It takes a run of those, or each new bad item would cut the pace. */
-    long hintOfBadItems;
+    /** A pause that only bad items get, or zero. */
+    private long hintOfBadItems;
 
     /** Returns true if a success would change nothing that matters. */
     boolean isQuiet() {
@@ -40,6 +40,11 @@ final class NoiseFilter {
         trustsHints = true;
         hintOfBadItems = 0;
         return true;
+    }
+
+    /** Asks for a run of the hint that a bad item got, or each new bad item would cut the pace. */
+    void onBadItem(Failure failure) {
+        hintOfBadItems = failure.pause > 0 ? failure.pause : hintOfBadItems;
     }
 
     boolean seesRateLimit() {

@@ -78,7 +78,10 @@ final class Pace {
         refused = Double.POSITIVE_INFINITY;
     }
 
-    /** Cuts a third of the way to the delivered rate, on a log scale. That rate is too low if pauses wasted time. */
+    /**
+     * Cuts a third of the way to the delivered rate, on a log scale. That rate is too low if pauses wasted time. The time to
+     * return is zero unless the refusal cost a pause.
+     */
     void cut(double delivered, long pausedUntil, long timeToReturn) {
         // The average of the gaps lags, and a cut that is kept for many pauses is costly if it starts too low.
         refused = Math.min(perSecond, (timeToReturn > 0 ? 2e9 : 1e9) / usedGap);

@@ -13,17 +13,17 @@ final class Throughput {
     private static final double COLLAPSE_BY_429S = 0.4;
     private static final double COLLAPSE_BY_FAULTS = 0.1;
 
-    /** Starts less failures, since the last measurement. */
-    long accepted;
-
-    double best;
-
     private final long earlierStarts;
+
+    /** Starts less failures, since the last measurement. */
+    private long accepted;
 
     /** The successes of attempts that were in flight when pacing began. */
     private long burst;
 
+    private long roundTrip = 1;
     private long since;
+    private double best;
     private double pastAccepted;
     private double pastTime;
     private double latest;
@@ -34,8 +34,13 @@ final class Throughput {
         since = now;
     }
 
-    void onSuccess(long number) {
+    void onStart() {
+        accepted++;
+    }
+
+    void onSuccess(long number, long latency) {
         burst += number > earlierStarts ? 0 : 1;
+        roundTrip = Math.max(1, latency);
     }
 
     /** Takes back an attempt that was counted. Earlier 429s count too, or a limit's first allowance would pass for its rate. */
@@ -47,11 +52,11 @@ final class Throughput {
      * Returns true if cuts have gone so far below the best throughput that such failures are probably noise. Other clients
      * may also have taken our share, so it takes a deeper fall where a wrong guess lets more refusals through.
      */
-    boolean hasCollapsed(Pace pace, Failure failure) {
+    boolean hasCollapsed(double pace, Failure failure) {
         // Scattered faults look like a run if they come sooner than the successes beside them, so those count too.
         return failure.isPushback()
-                ? pace.perSecond < best * (failure.pause > 0 ? COLLAPSE_BY_HINTS : COLLAPSE_BY_429S)
-                : pace.perSecond < Math.max(best, burst * 1e9 / Math.max(1, pace.roundTrip)) * COLLAPSE_BY_FAULTS;
+                ? pace < best * (failure.pause > 0 ? COLLAPSE_BY_HINTS : COLLAPSE_BY_429S)
+                : pace < Math.max(best, burst * 1e9 / roundTrip) * COLLAPSE_BY_FAULTS;
     }
 
     /** Ends a measurement, and returns the rate that the service has shown that it can deliver. */

@@ -65,7 +65,7 @@ class NoiseFilterTest {
 
     @Test
     void hintsThatAreForBadItemsNeedARunOfFour() {
-        filter.hintOfBadItems = 1;
+        filter.onBadItem(new Failure(Kind.ERROR, 1, 0, 0));
         filter.onSuccess(1);
 
         assertThat(IntStream.range(0, 5).mapToObj(count -> filter.isCongestion(new Failure(Kind.ERROR, 1, 0, 0))))
@@ -73,15 +73,25 @@ class NoiseFilterTest {
     }
 
     @Test
+    void aBadItemWithoutAHintLeavesTheOthersHintInDoubt() {
+        Failure hinted = new Failure(Kind.ERROR, 1, 0, 0);
+        filter.onBadItem(hinted);
+
+        filter.onBadItem(new Failure(Kind.ERROR, 0, 0, 0));
+
+        assertThat(filter.isCongestion(hinted)).isFalse();
+    }
+
+    @Test
     void aHintOfAnotherLengthThanTheBadItemsCountsAtOnce() {
-        filter.hintOfBadItems = 1;
+        filter.onBadItem(new Failure(Kind.ERROR, 1, 0, 0));
 
         assertThat(filter.isCongestion(new Failure(Kind.ERROR, 2, 0, 0))).isTrue();
     }
 
     @Test
     void aRetrysSuccessShowsThatHintsAreNotOnlyForBadItems() {
-        filter.hintOfBadItems = 1;
+        filter.onBadItem(new Failure(Kind.ERROR, 1, 0, 0));
 
         filter.onSuccess(2);
 

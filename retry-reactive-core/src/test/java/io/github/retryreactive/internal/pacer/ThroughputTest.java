@@ -15,7 +15,7 @@ class ThroughputTest {
     private long now;
 
     private double measure(int accepted) {
-        throughput.accepted += accepted;
+        IntStream.range(0, accepted).forEach(i -> throughput.onStart());
         now += SECOND;
         return throughput.measure(now);
     }
@@ -23,15 +23,16 @@ class ThroughputTest {
     @Test
     void aRiseCountsAtOnceAndAFallIsSmoothed() {
         assertThat(measure(90)).isCloseTo(90, within(0.01));
-        assertThat(measure(-5)).isCloseTo(40, within(0.01));
+        IntStream.range(0, 5).forEach(i -> throughput.onFailure(100, new Failure(Failure.Kind.ERROR, 0, 0, 0)));
+        assertThat(measure(0)).isCloseTo(40, within(0.01));
         assertThat(measure(100)).isCloseTo(100, within(0.01));
-        assertThat(throughput.best).isCloseTo(90, within(0.01));
+        // The best throughput is the highest mean, 90, and hints count as noise below half of it.
+        assertThat(hasCollapsedTo(45.01, Failure.Kind.ERROR, 1)).isFalse();
+        assertThat(hasCollapsedTo(44.99, Failure.Kind.ERROR, 1)).isTrue();
     }
 
     private boolean hasCollapsedTo(double perSecond, Failure.Kind kind, long pause) {
-        Pace pace = new Pace(0, perSecond);
-        pace.roundTrip = SECOND / 10;
-        return throughput.hasCollapsed(pace, new Failure(kind, pause, 0, 0));
+        return throughput.hasCollapsed(perSecond, new Failure(kind, pause, 0, 0));
     }
 
     @ParameterizedTest
@@ -55,7 +56,7 @@ class ThroughputTest {
     @CsvSource({"ERROR, 63, true", "ERROR, 65, false", "RATE_LIMIT, 1, false"})
     void theSuccessesOfTheBurstBeforePacingCountOnlyAgainstFaults(
             Failure.Kind kind, double pace, boolean hasCollapsed) {
-        IntStream.rangeClosed(1, 100).forEach(throughput::onSuccess);
+        IntStream.rangeClosed(1, 100).forEach(number -> throughput.onSuccess(number, SECOND / 10));
 
         assertThat(hasCollapsedTo(pace, kind, 0)).isEqualTo(hasCollapsed);
     }
