@@ -200,9 +200,14 @@
                 <class>*.conformance.StructureTest</class>
                 <class>*.conformance.BlockHoundTest</class>
                 <class>*.conformance.FootprintTest</class>
-                <!-- Too slow to run for each mutant that survives. -->
+                <!-- Too slow: each of the mutants that survive, which are over a hundred, runs every test that reaches it. -->
                 <class>*.conformance.BackoffRangeTest</class>
                 <class>*.conformance.BudgetTest</class>
+                <class>*.conformance.IsolationTest</class>
+                <class>*.conformance.LongLifeTest</class>
+                <class>*.conformance.ModelTest</class>
+                <class>*.conformance.OverloadTest</class>
+                <class>*.conformance.PairsTest</class>
                 <class>*.conformance.ScenarioTableTest</class>
                 <class>*.conformance.outages.LongOutageTest</class>
               </excludedTestClasses>
