@@ -193,7 +193,11 @@ final class Congestion {
             isShut &= failure.latency >= silence; // A busy service refuses sooner than that.
             window.shrink(crowd, pausedUntil + throughput.timeToReturn(failure.pause));
         } else if (isOfRound(turn)) {
+            boolean isNoise = !failure.isPushback() && noise.doubtsCut(pace.wayBack());
             pace.cut(throughput.measure(now), pausedUntil, throughput.timeToReturn(failure.pause));
+            if (isNoise) {
+                pace.slowStart();
+            }
             window.slowStart(Double.POSITIVE_INFINITY);
             cutsDoNotHelp = throughput.hasCollapsed(pace.perSecond, failure);
         }

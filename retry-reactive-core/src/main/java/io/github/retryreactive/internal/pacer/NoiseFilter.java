@@ -7,12 +7,19 @@ import org.jspecify.annotations.Nullable;
  * After a run, every failure of that kind counts. Not thread-safe.
  */
 final class NoiseFilter {
+    /** A limit refuses again before this much of the way back from a cut, or after that much. */
+    private static final double AT_ONCE = 0.08;
+
+    private static final double NEARLY_BACK = 0.8;
+    private static final int MOST_STRAY_CUTS = 8;
+
     /** Up to a fifth of all answers may be stray 429s or hints, and up to half may be other failures. */
     private final Cusum rateLimits = new Cusum(4, 0.25);
 
     private final Cusum faults = new Cusum(8, 1);
     private Failure.@Nullable Kind believed;
     private boolean trustsHints = true;
+    private int strayCuts;
 
     /** A pause that only bad items get, or zero. */
     private long hintOfBadItems;
@@ -42,6 +49,16 @@ final class NoiseFilter {
         return true;
     }
 
+    /** Counts a fault that cuts the pace. If such faults keep coming where no limit would refuse, it asks for a new run. */
+    boolean doubtsCut(double wayBack) {
+        strayCuts = Math.max(0, strayCuts + (wayBack >= NEARLY_BACK ? -2 : wayBack > AT_ONCE ? 1 : 0));
+        if (strayCuts < MOST_STRAY_CUTS) {
+            return false;
+        }
+        reset(false);
+        return true;
+    }
+
     /** Asks for a run of the hint that a bad item got, or each new bad item would cut the pace. */
     void onBadItem(Failure failure) {
         hintOfBadItems = failure.pause > 0 ? failure.pause : hintOfBadItems;
@@ -54,6 +71,7 @@ final class NoiseFilter {
     /** Asks for a run of failures again, and if cuts have not helped, even of those with a hint. */
     void reset(boolean cutsDidNotHelp) {
         believed = null;
+        strayCuts = 0;
         trustsHints &= !cutsDidNotHelp;
     }
 

@@ -47,6 +47,11 @@ final class Pace {
         return slot + gap();
     }
 
+    /** Returns zero at a cut, and one or more once the pace is back at the refused rate. */
+    double wayBack() {
+        return 1 + progress;
+    }
+
     boolean isIdle() {
         return usedGap >= IDLE * gap();
     }

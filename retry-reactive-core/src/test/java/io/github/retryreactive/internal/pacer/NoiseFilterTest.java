@@ -63,6 +63,32 @@ class NoiseFilterTest {
         assertThat(filter.isCongestion(hinted)).isFalse();
     }
 
+    private int cutsUntilDoubt(double wayBack) {
+        return IntStream.rangeClosed(1, 100)
+                .filter(count -> filter.doubtsCut(wayBack))
+                .findFirst()
+                .orElse(0);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0.08, 0, 1", "0.09, 8, 8", "0.79, 8, 8", "0.8, 0, 1"})
+    void faultsThatKeepComingOnTheWayBackFromACutNeedANewRun(double wayBack, int cuts, int run) {
+        failuresUntilCongestion(Kind.ERROR);
+
+        assertThat(cutsUntilDoubt(wayBack)).isEqualTo(cuts);
+        assertThat(failuresUntilCongestion(Kind.ERROR)).isEqualTo(run);
+        assertThat(cutsUntilDoubt(0.5)).isEqualTo(8);
+    }
+
+    @Test
+    void aCutAtTheRefusedRateMakesUpForTwoOnTheWayBack() {
+        IntStream.range(0, 7).forEach(cut -> filter.doubtsCut(0.5));
+
+        filter.doubtsCut(1);
+
+        assertThat(cutsUntilDoubt(0.5)).isEqualTo(3);
+    }
+
     @Test
     void hintsThatAreForBadItemsNeedARunOfFour() {
         filter.onBadItem(new Failure(Kind.ERROR, 1, 0, 0));

@@ -65,8 +65,10 @@ class PaceTest {
     @Test
     void itReturnsToTheRefusedRateAndThenSpeedsUp() {
         pace.cut(72.9, 0, 0);
+        assertThat(pace.wayBack()).isZero();
 
         succeed(35, MILLI);
+        assertThat(pace.wayBack()).isCloseTo(1, within(1e-6));
         assertThat(pace.perSecond).isCloseTo(100, within(0.01));
         succeed(1, MILLI);
         assertThat(pace.perSecond).isCloseTo(100.8, within(0.1));

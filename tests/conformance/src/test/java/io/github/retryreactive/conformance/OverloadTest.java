@@ -430,6 +430,25 @@ class OverloadTest {
     }
 
     @OnSurfaces(TRANSFORMER)
+    void aLimitThatHasBeenLiftedDoesNotLiveOnInScatteredFailures(Rig rig) {
+        Mono<String> failing = answersAfter(rig, () -> 10).then(Mono.error(rig.failures.get("503")));
+        Mono<String> good = answersAfter(rig, () -> about(100));
+        Mono<String> noisy = Mono.defer(() -> luck.nextInt(100) < 8 ? failing : good);
+
+        for (Mono<String> limited :
+                List.of(refusingBeyond(rig, 2, 100), allowingABurst(rig, 50, 5, () -> about(100), "503"))) {
+            pacer = Pacer.adaptive();
+            long start = rig.now();
+
+            batch(rig, 3_000, 32, Mono.defer(() -> rig.now() < start + 5_000 ? limited : noisy), RetryPolicy.bulk());
+
+            // At the 20 a second that the limit allowed, it would take 150 s.
+            assertThat(endedAt - start).isLessThan(60_000);
+        }
+        assertThat(lost).isZero();
+    }
+
+    @OnSurfaces(TRANSFORMER)
     void badItemsThatAskForAWaitDoNotLowerThePaceForTheOthers(Rig rig) {
         RetryPolicy policy = paced(RetryPolicy.bulk().maxAttempts(5)).build();
         Mono<String> bad = answersAfter(rig, () -> 50).then(Mono.error(rig.failures.get("503,Retry-After=2")));
