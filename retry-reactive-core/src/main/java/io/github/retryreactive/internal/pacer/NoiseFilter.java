@@ -7,11 +7,11 @@ import org.jspecify.annotations.Nullable;
  * After a run, every failure of that kind counts. Not thread-safe.
  */
 final class NoiseFilter {
-    /** A limit refuses again before this much of the way back from a cut, or after that much. */
+    /** A limit refuses again at once, or when the pace is nearly back, or in between but later after each cut. */
     private static final double AT_ONCE = 0.08;
 
     private static final double NEARLY_BACK = 0.8;
-    private static final int MOST_STRAY_CUTS = 8;
+    private static final int MOST_STRAY_CUTS = 4;
 
     /** Up to a fifth of all answers may be stray 429s or hints, and up to half may be other failures. */
     private final Cusum rateLimits = new Cusum(4, 0.25);
@@ -20,6 +20,7 @@ final class NoiseFilter {
     private Failure.@Nullable Kind believed;
     private boolean trustsHints = true;
     private int strayCuts;
+    private double lastWayBack;
 
     /** A pause that only bad items get, or zero. */
     private long hintOfBadItems;
@@ -51,7 +52,9 @@ final class NoiseFilter {
 
     /** Counts a fault that cuts the pace. If such faults keep coming where no limit would refuse, it asks for a new run. */
     boolean doubtsCut(double wayBack) {
-        strayCuts = Math.max(0, strayCuts + (wayBack >= NEARLY_BACK ? -2 : wayBack > AT_ONCE ? 1 : 0));
+        boolean isStray = wayBack > AT_ONCE && wayBack < lastWayBack;
+        lastWayBack = wayBack;
+        strayCuts = Math.max(0, strayCuts + (wayBack >= NEARLY_BACK ? -2 : isStray ? 1 : 0));
         if (strayCuts < MOST_STRAY_CUTS) {
             return false;
         }

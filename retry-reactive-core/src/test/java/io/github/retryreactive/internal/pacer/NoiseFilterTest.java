@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.retryreactive.internal.pacer.Failure.Kind;
 import java.util.Random;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -63,30 +64,33 @@ class NoiseFilterTest {
         assertThat(filter.isCongestion(hinted)).isFalse();
     }
 
-    private int cutsUntilDoubt(double wayBack) {
-        return IntStream.rangeClosed(1, 100)
-                .filter(count -> filter.doubtsCut(wayBack))
-                .findFirst()
-                .orElse(0);
-    }
-
+    /** Each row has the cuts' places on the way back, in percent. */
     @ParameterizedTest
-    @CsvSource({"0.08, 0, 1", "0.09, 8, 8", "0.79, 8, 8", "0.8, 0, 1"})
-    void faultsThatKeepComingOnTheWayBackFromACutNeedANewRun(double wayBack, int cuts, int run) {
+    @CsvSource({
+        "70 60 50 40 30, true",
+        "70 60 50 40, false",
+        "79 9 79 9 79 9 79 9, true",
+        "9 14 14 26 31 40 54 57, false",
+        "20 20 20 20 20, false",
+        "70 8 70 8 70 8 70 8, false",
+        "70 60 50 40 80 70 60, false",
+        "70 60 50 40 80 70 60 50, true"
+    })
+    void faultsThatKeepComingSoonerOnTheWayBackFromACutNeedANewRun(String cuts, boolean isNoise) {
         failuresUntilCongestion(Kind.ERROR);
 
-        assertThat(cutsUntilDoubt(wayBack)).isEqualTo(cuts);
-        assertThat(failuresUntilCongestion(Kind.ERROR)).isEqualTo(run);
-        assertThat(cutsUntilDoubt(0.5)).isEqualTo(8);
+        long doubts = Stream.of(cuts.split(" "))
+                .filter(percent -> filter.doubtsCut(Integer.parseInt(percent) / 100.0))
+                .count();
+
+        assertThat(doubts).isEqualTo(isNoise ? 1 : 0);
+        assertThat(failuresUntilCongestion(Kind.ERROR)).isEqualTo(isNoise ? 8 : 1);
     }
 
     @Test
-    void aCutAtTheRefusedRateMakesUpForTwoOnTheWayBack() {
-        IntStream.range(0, 7).forEach(cut -> filter.doubtsCut(0.5));
-
-        filter.doubtsCut(1);
-
-        assertThat(cutsUntilDoubt(0.5)).isEqualTo(3);
+    void strayCutsAreCountedAfreshAfterADoubt() {
+        assertThat(IntStream.range(0, 9).filter(cut -> filter.doubtsCut(0.7 - cut * 0.05)))
+                .containsExactly(4, 8);
     }
 
     @Test

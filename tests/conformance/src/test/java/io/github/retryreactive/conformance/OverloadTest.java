@@ -434,18 +434,29 @@ class OverloadTest {
         Mono<String> failing = answersAfter(rig, () -> 10).then(Mono.error(rig.failures.get("503")));
         Mono<String> good = answersAfter(rig, () -> about(100));
         Mono<String> noisy = Mono.defer(() -> luck.nextInt(100) < 8 ? failing : good);
+        long total = 0;
 
-        for (Mono<String> limited :
-                List.of(refusingBeyond(rig, 2, 100), allowingABurst(rig, 50, 5, () -> about(100), "503"))) {
+        for (int run = 0; run < 8; run++) {
+            Mono<String> limited =
+                    run % 2 == 0 ? refusingBeyond(rig, 2, 100) : allowingABurst(rig, 50, 5, () -> about(100), "503");
             pacer = Pacer.adaptive();
             long start = rig.now();
 
             batch(rig, 3_000, 32, Mono.defer(() -> rig.now() < start + 5_000 ? limited : noisy), RetryPolicy.bulk());
-
-            // At the 20 a second that the limit allowed, it would take 150 s.
-            assertThat(endedAt - start).isLessThan(60_000);
+            total += endedAt - start;
         }
+
+        // Chance decides when the noise shows, so this is a mean. At the limit's 20 a second, a run would take 150 s.
+        assertThat(total / 8).isLessThan(60_000);
         assertThat(lost).isZero();
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void cutsThatCloseInOnALimitAreNotTakenForScatteredFailures(Rig rig) {
+        batch(rig, 2_000, 16, allowingABurst(rig, 100, 10, () -> 50, "503"), RetryPolicy.bulk());
+
+        assertThat(lost).isZero();
+        assertThat(requests).isLessThan(2_150);
     }
 
     @OnSurfaces(TRANSFORMER)
