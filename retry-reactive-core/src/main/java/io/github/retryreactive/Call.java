@@ -20,6 +20,7 @@ import io.github.retryreactive.internal.loop.RequestProgress;
 import io.github.retryreactive.internal.loop.Scope;
 import io.github.retryreactive.internal.loop.Surface;
 import io.github.retryreactive.internal.loop.Timeouts;
+import io.github.retryreactive.internal.pacer.Line;
 import io.github.retryreactive.internal.pacer.Nesting;
 import io.github.retryreactive.internal.pacer.Turn;
 import io.github.retryreactive.spi.Decision;
@@ -87,7 +88,7 @@ final class Call implements Decider {
             held = new Admission(this, settings.gate, settings.line);
         }
         try {
-            StopReason refusal = admit(held, now, false);
+            StopReason refusal = admit(held, now, null);
             if (held != null && refusal == null && held.mustWait()) {
                 return waitInLine(held, now);
             }
@@ -102,24 +103,31 @@ final class Call implements Decider {
         }
     }
 
-    private @Nullable StopReason admit(@Nullable Admission held, long now, boolean isHedge) {
+    /** Takes the slow attempt if this one is its hedge. */
+    private @Nullable StopReason admit(@Nullable Admission held, long now, @Nullable AttemptRecord slow) {
         // A timer can run late, and beforeRetry can take any time.
         long timeLeft = timeLeft(now);
         if (held == null) {
             return timeLeft == 0 ? StopReason.TIME_EXHAUSTED : null;
         }
-        Admission.Joiner joiner = (line, lender) -> isHedge
-                ? line.tryTake(this)
-                : line.join(
-                        this,
-                        attempts + 1,
-                        attemptsLeft(),
-                        timeLeft,
-                        host::wake,
-                        lender == null ? null : lender.turn(),
-                        nestingIn(lender));
+        boolean isHedge = slow != null;
+        Admission.Joiner joiner = (line, lender) ->
+                slow != null ? Objects.requireNonNull(slow.turn()).tryHedge(this) : join(line, lender, timeLeft);
         RetryBudget budget = isHedge || (state != null && state.owesBudget) ? settings.budget : null;
         return held.ask(timeLeft, isHedge ? null : outer, attempts == 0, joiner, budget);
+    }
+
+    private Turn join(Line line, @Nullable AttemptRecord lender, long timeLeft) {
+        Turn around = lender == null ? null : lender.turn();
+        Turn turn = new Turn(
+                Objects.requireNonNull(settings.share),
+                surface.isKeyed() ? settings : settings.name,
+                surface.cost(),
+                attempts + 1,
+                attemptsLeft(),
+                host::wake,
+                around);
+        return line.join(this, turn, timeLeft, around, nestingIn(lender));
     }
 
     private Nesting nestingIn(@Nullable AttemptRecord lender) {
@@ -138,7 +146,7 @@ final class Call implements Decider {
         if (waiting.placeInLine == null) {
             waiting.placeInLine = held;
             waiting.queuedAt = now;
-            publish(event(RetryEvent.Type.QUEUED, now).in(settings.line));
+            publish(event(RetryEvent.Type.QUEUED, now).in(settings.share));
         }
         Turn turn = Objects.requireNonNull(held.turn());
         if (turn.findsStandstill()) {
@@ -158,7 +166,7 @@ final class Call implements Decider {
         state.placeInLine = null;
         state.waited += waited;
         if (turnCame) {
-            publish(event(RetryEvent.Type.DEQUEUED, now).in(settings.line).delayNanos(waited));
+            publish(event(RetryEvent.Type.DEQUEUED, now).in(settings.share).delayNanos(waited));
         } else {
             held.release();
         }
@@ -177,6 +185,9 @@ final class Call implements Decider {
             return null;
         }
         attempts = number;
+        if (surface.cost().isPresent()) {
+            state().cost = Nanos.plus(state().cost, surface.cost().getAsLong());
+        }
         if (state != null && state.retrying != null) {
             reportRetrying(settings.giveUp);
         }
@@ -201,7 +212,11 @@ final class Call implements Decider {
             return new Next.Wait(Math.max(SHORTEST_WAIT_FOR_GATE, state().nextBackoff()), Nanos.UNLIMITED);
         }
         Diagnosis last = lastFailure();
-        if (last == null && reason == StopReason.TIME_EXHAUSTED) {
+        if (held != null && held.lastAnswer() == Turn.TOO_COSTLY) {
+            last = Diagnosis.outsideAttempt(new IllegalArgumentException(
+                    "A call under retry policy '" + settings.name + "' could never start: its "
+                            + Objects.requireNonNull(held.turn()).describeCost()));
+        } else if (last == null && reason == StopReason.TIME_EXHAUSTED) {
             last = Diagnosis.outsideAttempt(timeouts().failureOfCall());
         } else if (last == null && reason == StopReason.NOT_IDEMPOTENT) {
             last = Diagnosis.outsideAttempt(new CancellationException("A write under retry policy '" + settings.name
@@ -390,7 +405,7 @@ final class Call implements Decider {
             // The balance is read first because a token bucket charges even for what it refuses.
             boolean affordable =
                     settings.budget == null || settings.budget.balance().orElse(1) >= 1;
-            AttemptRecord hedge = affordable && admit(held, now, true) == null ? begin(held, now, true) : null;
+            AttemptRecord hedge = affordable && admit(held, now, slow) == null ? begin(held, now, true) : null;
             if (hedge != null) {
                 publish(event(RetryEvent.Type.HEDGE, now).delayNanos(Nanos.between(slow.startedAt, now)));
                 return hedge;
@@ -778,8 +793,9 @@ final class Call implements Decider {
     }
 
     private RetryEvent.Builder event(RetryEvent.Type type, long now) {
-        return new RetryEvent.Builder(
+        RetryEvent.Builder draft = new RetryEvent.Builder(
                 type, settings.name, attempts, Nanos.between(startedAt, now), state == null ? 0 : state.waited);
+        return state == null ? draft : draft.cost(state.cost);
     }
 
     private void publishStop(StopReason reason, Diagnosis failure, @Nullable String explanation) {

@@ -3,7 +3,7 @@ package io.github.retryreactive;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.Require;
 import io.github.retryreactive.internal.log.EventText;
-import io.github.retryreactive.internal.pacer.Line;
+import io.github.retryreactive.internal.pacer.Share;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -38,6 +38,7 @@ public final class RetryEvent {
     private final int status;
     private final long delayNanos;
     private final long waitedNanos;
+    private final long cost;
     private final boolean wonByHedge;
     private final @Nullable StopReason stopReason;
     private final Pacer.@Nullable Status pacerStatus;
@@ -49,6 +50,7 @@ public final class RetryEvent {
         attempt = builder.attempt;
         elapsedNanos = builder.elapsedNanos;
         waitedNanos = builder.waitedNanos;
+        cost = builder.cost;
         failure = builder.failure;
         status = builder.status;
         delayNanos = builder.delayNanos;
@@ -98,6 +100,11 @@ public final class RetryEvent {
         return Duration.ofNanos(waitedNanos);
     }
 
+    /** Returns the cost of all attempts that the call has started so far. It is zero unless the call was given a cost. */
+    public long cost() {
+        return cost;
+    }
+
     /** Returns the pacer's state, pace and line length when a wait in its line begins or ends; empty for other events. */
     public Optional<Pacer.Status> pacerStatus() {
         return Optional.ofNullable(pacerStatus);
@@ -142,6 +149,7 @@ public final class RetryEvent {
         private int attempt;
         private long elapsedNanos;
         private long waitedNanos;
+        private long cost;
         private @Nullable Throwable failure;
         private int status;
         private long delayNanos;
@@ -180,6 +188,13 @@ public final class RetryEvent {
         /** Sets the time spent in a pacer's line. */
         public Builder waited(Duration time) {
             waitedNanos = Nanos.of(Require.notNegative(time, "waited"));
+            return this;
+        }
+
+        /** Sets the cost of the attempts so far. */
+        public Builder cost(long total) {
+            Require.that(total >= 0, "cost", "zero or more", total);
+            cost = total;
             return this;
         }
 
@@ -230,8 +245,8 @@ public final class RetryEvent {
             return this;
         }
 
-        Builder in(@Nullable Line line) {
-            return line == null ? this : pacerStatus(Pacer.statusOf(line));
+        Builder in(@Nullable Share share) {
+            return share == null ? this : pacerStatus(Pacer.statusOf(share));
         }
 
         Builder because(Diagnosis cause) {

@@ -35,6 +35,9 @@ final class RetryState {
     /** All the time that the call has spent in a pacer's line, up to its last turn. */
     long waited;
 
+    /** What the attempts so far have cost, if the call was given a cost. */
+    long cost;
+
     /**
      * What a timeout in an outer layer stands for while this call retries, or null if it is not retrying. It is empty until
      * the retry of a first attempt that timed out begins, or a layer above with the same timeout would make no retry either.

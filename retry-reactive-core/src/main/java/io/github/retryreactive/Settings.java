@@ -10,6 +10,7 @@ import io.github.retryreactive.internal.loop.Scope;
 import io.github.retryreactive.internal.loop.Surface;
 import io.github.retryreactive.internal.loop.Timeouts;
 import io.github.retryreactive.internal.pacer.Line;
+import io.github.retryreactive.internal.pacer.Share;
 import io.github.retryreactive.spi.FailureReader;
 import io.github.retryreactive.spi.RetryCall;
 import java.time.Duration;
@@ -26,6 +27,7 @@ final class Settings implements DeciderFactory {
     final Timeouts.Limits timeouts;
     final @Nullable RetryBudget budget;
     final @Nullable Gate gate;
+    final @Nullable Share share;
     final @Nullable Line line;
     final @Nullable HedgeTiming hedging;
     final boolean needsAdmission;
@@ -89,7 +91,8 @@ final class Settings implements DeciderFactory {
         resetAfter = limit(recipe.resetAfter, "resetAfter");
         budget = recipe.budget;
         gate = recipe.gate;
-        line = recipe.pacer == null ? null : recipe.pacer.line;
+        share = recipe.pacer == null ? null : recipe.pacer.share;
+        line = share == null ? null : share.line;
         hedging = recipe.hedge == null ? null : recipe.hedge.timing;
         needsAdmission = gate != null || line != null;
         idempotency = recipe.idempotency;

@@ -2,8 +2,6 @@ package io.github.retryreactive;
 
 import static java.time.Duration.ofSeconds;
 
-import io.github.retryreactive.internal.Nanos;
-import io.github.retryreactive.internal.pacer.Nesting;
 import io.github.retryreactive.internal.pacer.Turn;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
@@ -42,7 +40,7 @@ class PacerLincheckTest {
 
         @Operation
         public boolean hedge() {
-            return pacer.line.tryTake(LATER) != null;
+            return running.turn.tryHedge(LATER) != null;
         }
 
         @Operation
@@ -67,7 +65,7 @@ class PacerLincheckTest {
         boolean released;
 
         Caller(Pacer pacer) {
-            turn = pacer.line.join(Moment.ZERO, 1, 1, Nanos.UNLIMITED, () -> woken.set(true), null, Nesting.LATER);
+            turn = Turns.join(pacer, Moment.ZERO, 1, 1, () -> woken.set(true));
         }
 
         long poll() {

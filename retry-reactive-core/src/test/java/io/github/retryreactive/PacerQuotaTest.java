@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.http.RateLimit;
-import io.github.retryreactive.internal.pacer.Nesting;
 import io.github.retryreactive.internal.pacer.Turn;
 import java.util.ArrayDeque;
 import java.util.Comparator;
@@ -87,8 +86,7 @@ class PacerQuotaTest {
 
     private final class Caller {
         private final Server server;
-        private final Turn turn = pacer.line.join(
-                new Moment(now), 1, 1, Nanos.UNLIMITED, () -> after(0, this::poll), null, Nesting.LATER);
+        private final Turn turn = Turns.join(pacer, new Moment(now), 1, 1, () -> after(0, this::poll));
         private boolean sent;
 
         Caller(Server server) {
@@ -129,7 +127,7 @@ class PacerQuotaTest {
             assertThat(left).as("the quota left at %d ms", now / MILLI).isNotNull();
             after((long) (server.latency * Math.exp(0.3 * random.nextGaussian())), () -> {
                 Moment moment = new Moment(now);
-                turn.onQuota(moment, left.remaining(), left.nanosUntilReset());
+                turn.onQuota(moment, left, null, Nanos.UNLIMITED);
                 turn.onSuccess(moment, 0, Nanos.UNLIMITED);
                 turn.release(moment);
                 answered++;

@@ -7,9 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.http.RateLimit;
 import io.github.retryreactive.internal.pacer.Failure;
 import io.github.retryreactive.internal.pacer.Line;
-import io.github.retryreactive.internal.pacer.Nesting;
 import io.github.retryreactive.internal.pacer.Turn;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -24,7 +24,7 @@ class PacerTest {
     private final List<String> woken = new ArrayList<>();
 
     private Turn join(Pacer pacer, String name, long millis) {
-        return pacer.line.join(atMillis(millis), 1, 10, Nanos.UNLIMITED, () -> woken.add(name), null, Nesting.LATER);
+        return Turns.join(pacer, atMillis(millis), 1, 10, () -> woken.add(name));
     }
 
     private Turn start(Pacer pacer, long millis) {
@@ -72,7 +72,7 @@ class PacerTest {
             turn.release(atMillis(i));
         }
 
-        Turn turn = pacer.line.join(untouchable, 1, 10, Nanos.UNLIMITED, () -> {}, null, Nesting.LATER);
+        Turn turn = Turns.join(pacer, untouchable, 1, 10, () -> {});
         assertThat(turn.poll(untouchable)).isEqualTo(Turn.GO);
         turn.onSuccess(untouchable, SECOND / 10, SECOND);
         turn.release(untouchable);
@@ -147,18 +147,18 @@ class PacerTest {
         Pacer pacer = Pacer.adaptive();
         Turn answered = start(pacer, 0);
         Turn slow = start(pacer, 0);
-        answered.onQuota(Moment.ZERO, 2, 10 * SECOND);
+        answered.onQuota(Moment.ZERO, remainingFor10Seconds(2), null, Nanos.UNLIMITED);
         Turn last = start(pacer, 0);
         Turn waiting = join(pacer, "waiting", 0);
-        slow.onQuota(Moment.ZERO, 1, 10 * SECOND);
-        last.onQuota(Moment.ZERO, 0, 10 * SECOND);
+        slow.onQuota(Moment.ZERO, remainingFor10Seconds(1), null, Nanos.UNLIMITED);
+        last.onQuota(Moment.ZERO, remainingFor10Seconds(0), null, Nanos.UNLIMITED);
         assertThat(waiting.poll(Moment.ZERO)).isEqualTo(10 * SECOND);
 
         // One attempt learns the size of the new quota before the others follow.
         Turn follower = join(pacer, "follower", 0);
         assertThat(waiting.poll(atMillis(10_000))).isEqualTo(Turn.GO);
         assertThat(follower.poll(atMillis(10_000))).isPositive();
-        waiting.onQuota(atMillis(10_050), 2, 10 * SECOND);
+        waiting.onQuota(atMillis(10_050), remainingFor10Seconds(2), null, Nanos.UNLIMITED);
         assertThat(follower.poll(atMillis(10_050))).isEqualTo(Turn.GO);
     }
 
@@ -169,14 +169,7 @@ class PacerTest {
         List<Turn> retries = new ArrayList<>();
         List<Turn> firsts = new ArrayList<>();
         for (int i = 0; i < 3; i++) {
-            retries.add(pacer.line.join(
-                    Moment.ZERO,
-                    2,
-                    Line.UNLIMITED_ATTEMPTS,
-                    Nanos.UNLIMITED,
-                    () -> woken.add("retry"),
-                    null,
-                    Nesting.LATER));
+            retries.add(Turns.join(pacer, Moment.ZERO, 2, Line.UNLIMITED_ATTEMPTS, () -> woken.add("retry")));
         }
         for (int i = 0; i < 3; i++) {
             firsts.add(join(pacer, "first", 0));
@@ -195,11 +188,15 @@ class PacerTest {
     void aHedgeNeverWaitsAndNeverPassesTheLine() {
         Pacer pacer = Pacer.builder().maxConcurrency(1).build();
         Turn running = start(pacer, 0);
-        assertThat(pacer.line.tryTake(Moment.ZERO)).isNull();
+        assertThat(Turns.of(pacer, 1, 10, () -> {}).tryHedge(Moment.ZERO)).isNull();
         Turn waiting = join(pacer, "", 0);
         running.release(Moment.ZERO);
-        assertThat(pacer.line.tryTake(Moment.ZERO)).isNull();
+        assertThat(Turns.of(pacer, 1, 10, () -> {}).tryHedge(Moment.ZERO)).isNull();
         waiting.release(Moment.ZERO);
-        assertThat(pacer.line.tryTake(Moment.ZERO)).isNotNull();
+        assertThat(Turns.of(pacer, 1, 10, () -> {}).tryHedge(Moment.ZERO)).isNotNull();
+    }
+
+    private static RateLimit remainingFor10Seconds(int requests) {
+        return RateLimit.tightest(HttpError.headers("RateLimit: a;r=" + requests + ";t=10"));
     }
 }

@@ -137,6 +137,17 @@ public final class ReactorRetry {
         return new ReactorRetry(deciders, options.withBeforeRetry(hook), retryOnEmpty);
     }
 
+    /**
+     * Sets what each attempt costs at the policy's pacer, such as the tokens of a request to a language model. The default is
+     * 1. A call that costs more than the pacer's {@link io.github.retryreactive.Pacer.Builder#maxCost maxCost} fails when it
+     * is subscribed to.
+     *
+     * @throws IllegalArgumentException if the cost is negative
+     */
+    public ReactorRetry cost(long cost) {
+        return new ReactorRetry(deciders, options.withCost(cost), retryOnEmpty);
+    }
+
     /** Also retries a source that completes without an item. If the call stops on that, it completes empty. */
     public ReactorRetry retryOnEmpty() {
         return new ReactorRetry(deciders, options, true);
@@ -145,11 +156,12 @@ public final class ReactorRetry {
     /**
      * Returns a spec for {@code retryWhen}.
      *
-     * @throws IllegalArgumentException as {@link #spec(RetryPolicy)} does, and after {@link #retryOnEmpty()}
+     * @throws IllegalArgumentException as {@link #spec(RetryPolicy)} does, and after {@link #retryOnEmpty()} or {@link #cost}
      */
     public Retry spec() {
-        if (retryOnEmpty) {
-            throw new IllegalArgumentException("retryWhen cannot honour retryOnEmpty: use transformer() instead");
+        if (retryOnEmpty || options.hasCost()) {
+            throw new IllegalArgumentException("retryWhen cannot honour " + (retryOnEmpty ? "retryOnEmpty" : "cost")
+                    + ": use transformer() instead");
         }
         return RetryCompanion.spec(deciders.forRetryWhen("ReactorRetry.transformer"), options);
     }

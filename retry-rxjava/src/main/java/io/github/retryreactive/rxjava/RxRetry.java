@@ -99,6 +99,17 @@ public final class RxRetry {
     }
 
     /**
+     * Sets what each attempt costs at the policy's pacer, such as the tokens of a request to a language model. The default is
+     * 1. A call that costs more than the pacer's {@link io.github.retryreactive.Pacer.Builder#maxCost maxCost} fails when it
+     * is subscribed to.
+     *
+     * @throws IllegalArgumentException if the cost is negative
+     */
+    public RxRetry cost(long cost) {
+        return new RxRetry(deciders, options.withCost(cost), retryOnEmpty);
+    }
+
+    /**
      * Also retries a Maybe or a stream that completes without an item. If the call stops on that, it completes empty. A
      * Completable never has an item, so this does not apply to it.
      */
@@ -152,11 +163,12 @@ public final class RxRetry {
     /**
      * Returns a handler for {@code retryWhen}.
      *
-     * @throws IllegalArgumentException as {@link #handler(RetryPolicy)} does, and after {@link #retryOnEmpty()}
+     * @throws IllegalArgumentException as {@link #handler(RetryPolicy)} does, and after {@link #retryOnEmpty()} or {@link #cost}
      */
     public Function<Flowable<Throwable>, Publisher<?>> handler() {
-        if (retryOnEmpty) {
-            throw new IllegalArgumentException("retryWhen cannot honour retryOnEmpty: use transformer() instead");
+        if (retryOnEmpty || options.hasCost()) {
+            throw new IllegalArgumentException("retryWhen cannot honour " + (retryOnEmpty ? "retryOnEmpty" : "cost")
+                    + ": use transformer() instead");
         }
         DeciderFactory checked = deciders.forRetryWhen("RxRetry.transformer");
         return failures -> RetryCompanion.triggers(failures, checked, options);

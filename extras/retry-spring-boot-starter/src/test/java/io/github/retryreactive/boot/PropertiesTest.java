@@ -292,7 +292,7 @@ class PropertiesTest {
                 .as("from %s", environment.getPropertySources())
                 .usingRecursiveComparison()
                 .withStrictTypeChecking()
-                .ignoringFieldsMatchingRegexes("pacer\\.line.*") // Its running state.
+                .ignoringFieldsMatchingRegexes("pacer\\.share.*") // Its running state.
                 .withEqualsForType((first, second) -> first.toString().equals(second.toString()), Hedge.class)
                 .withEqualsForType((first, second) -> first.sum() == second.sum(), LongAdder.class)
                 .isEqualTo(expected.name("order-service"));

@@ -20,21 +20,24 @@ import org.jspecify.annotations.Nullable;
  * operator, a key that this library made is no key.
  */
 public abstract class ClientCall implements Surface {
-    private final ClientOptions options;
+    private final ClientOptions<?> options;
     private final String method;
     private final @Nullable String ownKey;
     private final boolean declaredIdempotent;
     private final boolean mayRetry;
+    private final KeyedPolicies.@Nullable Lease lease;
     private volatile InnerStop stop = InnerStop.NONE;
 
-    /** Takes the request's method, and its {@code Idempotency-Key} as the user wrote it. */
+    /** Takes the policy of the request's key if it has one, its method, and its {@code Idempotency-Key} as the user wrote it. */
     protected ClientCall(
-            ClientOptions options,
+            ClientOptions<?> options,
+            KeyedPolicies.@Nullable Lease lease,
             String method,
             @Nullable String ownKey,
             boolean declaredIdempotent,
             boolean mayRetry) {
         this.options = options;
+        this.lease = lease;
         this.method = method;
         this.ownKey = ownKey;
         this.declaredIdempotent = declaredIdempotent;
@@ -89,11 +92,31 @@ public abstract class ClientCall implements Surface {
     /** Tells the attempt's pacer, if it has one, what a response's rate-limit headers say. */
     protected static void reportQuota(AttemptRecord attempt, Function<String, List<String>> headers) {
         Turn turn = attempt.turn();
-        RateLimit limit = turn == null ? null : RateLimit.tightest(headers);
-        if (turn != null && limit != null) {
+        if (turn != null) {
             turn.onQuota(
-                    attempt.call, limit.remaining(), Math.min(limit.nanosUntilReset(), attempt.call.maxRetryAfter()));
+                    attempt.call,
+                    RateLimit.tightest(headers),
+                    RateLimit.ofTokens(headers),
+                    attempt.call.maxRetryAfter());
         }
+    }
+
+    /** Keeps the pacer's slot and the key's policy for a response's body. Returns what releases them, or null without a pacer. */
+    public final @Nullable Runnable holdForBody(AttemptRecord attempt) {
+        Runnable slot = attempt.holdTurn();
+        if (slot == null || lease == null) {
+            return slot;
+        }
+        KeyedPolicies.Lease forBody = lease.another();
+        return () -> {
+            slot.run();
+            forBody.release();
+        };
+    }
+
+    @Override
+    public final boolean isKeyed() {
+        return lease != null;
     }
 
     @Override

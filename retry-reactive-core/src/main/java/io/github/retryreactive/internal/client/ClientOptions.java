@@ -3,18 +3,23 @@ package io.github.retryreactive.internal.client;
 import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.http.HttpFailure;
+import io.github.retryreactive.internal.Require;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What the user chose for all calls of an HTTP client, whichever client it is. Immutable. */
-public final class ClientOptions {
+/**
+ * What the user chose for all calls of an HTTP client, whichever client it is. Immutable.
+ *
+ * @param <R> the client's type of request
+ */
+public final class ClientOptions<R> {
     private static final Pattern HEADER_NAME = Pattern.compile("[-!#$%&'*+.^_`|~0-9A-Za-z]+");
 
     private final RetryPolicy policy;
-    private final @Nullable DestinationPolicies perDestination;
+    private final @Nullable KeyedPolicies<R, ?> perKey;
     private final @Nullable Supplier<String> keys;
     final @Nullable String attemptHeader;
     final boolean propagates;
@@ -25,38 +30,51 @@ public final class ClientOptions {
 
     private ClientOptions(
             RetryPolicy policy,
-            @Nullable DestinationPolicies perDestination,
+            @Nullable KeyedPolicies<R, ?> perKey,
             @Nullable Supplier<String> keys,
             @Nullable String attemptHeader,
             boolean propagates) {
         this.policy = policy;
-        this.perDestination = perDestination;
+        this.perKey = perKey;
         this.keys = keys;
         this.attemptHeader = attemptHeader;
         this.propagates = propagates;
     }
 
-    public ClientOptions withPolicyPerDestination(Function<? super String, RetryPolicy> factory) {
-        return new ClientOptions(policy, new DestinationPolicies(factory), keys, attemptHeader, propagates);
+    /** A request whose key is null keeps the policy that is not made for a key. */
+    public <K> ClientOptions<R> withPolicyPerKey(
+            Function<? super R, ? extends @Nullable K> keyOf, Function<? super K, RetryPolicy> factory) {
+        KeyedPolicies<R, K> made =
+                new KeyedPolicies<>(Require.nonNull(keyOf, "key"), Require.nonNull(factory, "factory"));
+        return new ClientOptions<>(policy, made, keys, attemptHeader, propagates);
+    }
+
+    /** A destination is no secret, so an error may name it. */
+    public ClientOptions<R> withPolicyPerDestination(
+            Function<? super R, @Nullable String> destinationOf, Function<? super String, RetryPolicy> factory) {
+        Objects.requireNonNull(factory, "policyPerDestination");
+        return this.<String>withPolicyPerKey(
+                destinationOf,
+                destination -> Require.nonNull(factory.apply(destination), "The policy for " + destination));
     }
 
     /** Makes keys for requests that need one, perhaps in double quotes, as the IETF's draft has them. */
-    public ClientOptions withKeys(boolean quoted) {
+    public ClientOptions<R> withKeys(boolean quoted) {
         IdempotencyKeys random = new IdempotencyKeys();
         Supplier<String> made = quoted ? () -> '"' + random.next() + '"' : random::next;
-        return new ClientOptions(policy, perDestination, made, attemptHeader, propagates);
+        return new ClientOptions<>(policy, perKey, made, attemptHeader, propagates);
     }
 
     /** Sends the attempt's number in a header, whose name HTTP must allow. */
-    public ClientOptions withAttemptHeader(String name) {
+    public ClientOptions<R> withAttemptHeader(String name) {
         if (!HEADER_NAME.matcher(Objects.requireNonNull(name, "attemptHeader")).matches()) {
             throw new IllegalArgumentException("attemptHeader must be a valid header name, but was '" + name + "'");
         }
-        return new ClientOptions(policy, perDestination, keys, name, propagates);
+        return new ClientOptions<>(policy, perKey, keys, name, propagates);
     }
 
-    public ClientOptions withPropagation() {
-        return new ClientOptions(policy, perDestination, keys, attemptHeader, true);
+    public ClientOptions<R> withPropagation() {
+        return new ClientOptions<>(policy, perKey, keys, attemptHeader, true);
     }
 
     public boolean propagates() {
@@ -67,18 +85,18 @@ public final class ClientOptions {
         return keys != null || attemptHeader != null || propagates;
     }
 
-    /** Returns the policy for calls that have no destination of their own. */
+    /** Returns the policy for calls that have no key. */
     public RetryPolicy policy() {
         return policy;
     }
 
-    public boolean hasPolicyPerDestination() {
-        return perDestination != null;
+    public boolean hasPolicyPerKey() {
+        return perKey != null;
     }
 
-    /** Returns the policy for a destination. A negative port stands for the scheme's default. */
-    public RetryPolicy policyFor(String scheme, String host, int port) {
-        return perDestination == null ? policy : perDestination.policyFor(scheme, host, port);
+    /** Returns the policy for the request's key, which the caller must release; or null if it has no key. */
+    public KeyedPolicies.@Nullable Lease leaseFor(R request) {
+        return perKey == null ? null : perKey.leaseFor(request);
     }
 
     /** Returns a new key for a request that needs one to be safe to repeat, or null. */

@@ -35,6 +35,12 @@ public final class Destination {
         return port;
     }
 
+    /** Returns a destination such as {@code https://example.com:443}, given its scheme and host in lower case. */
+    public static String text(String scheme, String host, int port) {
+        boolean bareIpv6 = host.contains(":") && !host.startsWith("[");
+        return scheme + "://" + (bareIpv6 ? "[" + host + "]" : host) + ":" + port;
+    }
+
     /** Reads the authority as text, because {@link URI#getHost()} has no answer for a name with an underscore. */
     public static Destination of(URI url) {
         String scheme = Objects.toString(url.getScheme(), "http").toLowerCase(Locale.ROOT);

@@ -5,6 +5,7 @@ import static io.github.retryreactive.internal.http.HeaderText.DECIMAL;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -24,8 +25,8 @@ public final class RateLimit {
 
     private static final Dialect[] DIALECTS = {
         // Discord sends both resets. The relative one comes first, because it needs no clock.
-        Dialect.window("x-ratelimit-remaining", "x-ratelimit-reset-after", "x-ratelimit-reset"),
-        Dialect.window("ratelimit-remaining", "ratelimit-reset"),
+        Dialect.window("x-ratelimit-%s", "x-ratelimit-reset-after", "x-ratelimit-reset"),
+        Dialect.window("ratelimit-%s", "ratelimit-reset"),
         Dialect.bucket(Kind.REQUEST_BUCKET, "x-ratelimit-%s-requests"),
         Dialect.bucket(Kind.TOKEN_BUCKET, "x-ratelimit-%s-tokens"),
         Dialect.bucket(Kind.REQUEST_BUCKET, "anthropic-ratelimit-requests-%s"),
@@ -34,30 +35,41 @@ public final class RateLimit {
         Dialect.bucket(Kind.TOKEN_BUCKET, "anthropic-ratelimit-output-tokens-%s")
     };
 
+    /** The limits on all of a request's tokens, which is what a call's cost stands for. */
+    private static final Dialect[] COST_DIALECTS = {
+        Dialect.bucket(Kind.COST_BUCKET, "x-ratelimit-%s-tokens"),
+        Dialect.bucket(Kind.COST_BUCKET, "anthropic-ratelimit-tokens-%s")
+    };
+
     private enum Kind {
         /** No more requests are allowed until the reset. */
         WINDOW,
         /** Requests are allowed again one by one at a steady rate, and the reset is when the bucket is full. */
         REQUEST_BUCKET,
-        /** The same for a language model's tokens. We do not know how many of them a request needs. */
-        TOKEN_BUCKET
+        /** The same for a language model's tokens, where we do not know how many of them a request needs. */
+        TOKEN_BUCKET,
+        /** The same, read for a call whose cost says how many it needs. */
+        COST_BUCKET
     }
 
     private final Kind kind;
     private final long remaining;
+    private final long size;
+    private final long nanosUntilFull;
     private final long nanosUntilReset;
 
-    /** Takes a bucket's size, which may be {@code UNKNOWN}. */
+    /** Takes the limit's size, which may be {@code UNKNOWN}. */
     private RateLimit(Kind kind, long size, long remaining, @Nullable Duration reset) {
         this.kind = kind;
         this.remaining = remaining;
+        this.size = kind == Kind.TOKEN_BUCKET ? 0 : Math.max(0, size);
         if (reset == null || reset.compareTo(LATEST_RESET) > 0) {
+            nanosUntilFull = 0;
             nanosUntilReset = UNKNOWN;
-        } else if (kind == Kind.WINDOW) {
-            nanosUntilReset = reset.toNanos();
         } else {
-            nanosUntilReset =
-                    kind == Kind.REQUEST_BUCKET && size > remaining ? reset.toNanos() / (size - remaining) : 0;
+            boolean showsWait = this.size > remaining || kind == Kind.WINDOW || kind == Kind.COST_BUCKET;
+            nanosUntilFull = showsWait ? reset.toNanos() : 0;
+            nanosUntilReset = (long) Math.min(nanosUntilFull, nanosPerUnit());
         }
     }
 
@@ -77,12 +89,25 @@ public final class RateLimit {
         return tightest;
     }
 
+    /** Returns the limit on a language model's tokens of which the fewest remain, or null if the response states none. */
+    public static @Nullable RateLimit ofTokens(Function<String, List<String>> headers) {
+        List<RateLimit> limits = new ArrayList<>();
+        if (!isFromCache(headers)) {
+            for (Dialect dialect : COST_DIALECTS) {
+                dialect.read(headers, limits);
+            }
+        }
+        return limits.stream()
+                .min(Comparator.comparingLong(RateLimit::remaining))
+                .orElse(null);
+    }
+
     /** Returns true if nothing remains of some limit, whether or not the response says when it resets. */
     public static boolean isAnySpent(Function<String, List<String>> headers) {
         return all(headers).stream().anyMatch(limit -> limit.remaining == 0);
     }
 
-    /** Returns how many more requests the server will accept before the reset. */
+    /** Returns how many more requests or tokens the server will accept before the reset. */
     public long remaining() {
         return remaining;
     }
@@ -100,6 +125,23 @@ public final class RateLimit {
         return nanosUntilReset;
     }
 
+    /** Returns how much remains when the limit is full, or zero if the response does not say. */
+    public long size() {
+        return size;
+    }
+
+    /** Returns the time from the response until the limit is full, or zero if the response does not show it. */
+    public long nanosUntilFull() {
+        return nanosUntilFull;
+    }
+
+    /** Returns how long a bucket takes to gain one. It is infinite for a limit that is not known to refill steadily. */
+    public double nanosPerUnit() {
+        return kind != Kind.WINDOW && size > remaining
+                ? (double) nanosUntilFull / (size - remaining)
+                : Double.POSITIVE_INFINITY;
+    }
+
     private boolean isTighterThan(RateLimit other) {
         if (remaining == 0 || other.remaining == 0) {
             return remaining == other.remaining ? nanosUntilReset > other.nanosUntilReset : remaining == 0;
@@ -109,11 +151,8 @@ public final class RateLimit {
 
     private static List<RateLimit> all(Function<String, List<String>> headers) {
         List<RateLimit> limits = new ArrayList<>();
-        // A response with an age comes from a cache. Its figures are old, and may be another client's.
-        for (String age : headers.apply("Age")) {
-            if (count(age) > 0) {
-                return limits;
-            }
+        if (isFromCache(headers)) {
+            return limits;
         }
         for (String line : headers.apply("ratelimit")) {
             if (line.length() <= LONGEST_LIST) {
@@ -124,6 +163,11 @@ public final class RateLimit {
             dialect.read(headers, limits);
         }
         return limits;
+    }
+
+    /** The figures of a response from a cache are old, and may be another client's. */
+    private static boolean isFromCache(Function<String, List<String>> headers) {
+        return headers.apply("Age").stream().anyMatch(age -> count(age) > 0);
     }
 
     /** Reads both forms of the IETF draft's header. */
@@ -138,19 +182,22 @@ public final class RateLimit {
     }
 
     private static void readPairs(String[] pairs, String remainingKey, String resetKey, List<RateLimit> limits) {
+        long size = UNKNOWN;
         long remaining = UNKNOWN;
         BigDecimal seconds = null;
         for (String padded : pairs) {
             String pair = padded.split(";", -1)[0].trim();
             if (pair.startsWith(remainingKey)) {
                 remaining = count(pair.substring(remainingKey.length()));
+            } else if (pair.startsWith("limit=")) {
+                size = count(pair.substring("limit=".length()));
             } else if (pair.startsWith(resetKey)) {
                 seconds = number(pair.substring(resetKey.length()));
             }
         }
         if (remaining != UNKNOWN) {
-            limits.add(new RateLimit(
-                    Kind.WINDOW, UNKNOWN, remaining, seconds == null ? null : HeaderText.seconds(seconds)));
+            limits.add(
+                    new RateLimit(Kind.WINDOW, size, remaining, seconds == null ? null : HeaderText.seconds(seconds)));
         }
     }
 
@@ -184,24 +231,23 @@ public final class RateLimit {
     /** The names of one vendor's headers. */
     private static final class Dialect {
         private final Kind kind;
-        private final @Nullable String sizeName;
+        private final String sizeName;
         private final String remainingName;
         private final String[] resetNames;
 
-        private Dialect(Kind kind, @Nullable String sizeName, String remainingName, String... resetNames) {
+        private Dialect(Kind kind, String names, String... resetNames) {
             this.kind = kind;
-            this.sizeName = sizeName;
-            this.remainingName = remainingName;
+            this.sizeName = names.replace("%s", "limit");
+            this.remainingName = names.replace("%s", "remaining");
             this.resetNames = resetNames;
         }
 
-        static Dialect window(String remainingName, String... resetNames) {
-            return new Dialect(Kind.WINDOW, null, remainingName, resetNames);
+        static Dialect window(String names, String... resetNames) {
+            return new Dialect(Kind.WINDOW, names, resetNames);
         }
 
         static Dialect bucket(Kind kind, String names) {
-            return new Dialect(
-                    kind, names.replace("%s", "limit"), names.replace("%s", "remaining"), names.replace("%s", "reset"));
+            return new Dialect(kind, names, names.replace("%s", "reset"));
         }
 
         /** A gateway may add its own limit under the same names, so the values are paired by position. */
@@ -210,7 +256,7 @@ public final class RateLimit {
             for (int i = 0; i < values.size(); i++) {
                 long remaining = count(values.get(i));
                 if (remaining == 0 || (remaining != UNKNOWN && kind != Kind.TOKEN_BUCKET)) {
-                    long size = sizeName == null ? UNKNOWN : count(valueAt(i, headers.apply(sizeName)));
+                    long size = count(valueAt(i, headers.apply(sizeName)));
                     limits.add(new RateLimit(kind, size, remaining, reset(headers, i)));
                 }
             }

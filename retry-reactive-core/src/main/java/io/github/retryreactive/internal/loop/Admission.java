@@ -76,7 +76,7 @@ public final class Admission {
             wait = askLine(line, timeLeft, outer, joiner);
             if (wait != Turn.GO) {
                 returnPermit();
-                return mustWait() ? null : wait == Turn.TOO_LATE ? StopReason.TURN_TOO_LATE : StopReason.LINE_FULL;
+                return mustWait() ? null : refusalOfLine();
             }
         }
         // The gate may have shut while the attempt waited.
@@ -89,6 +89,13 @@ public final class Admission {
             turn.onUnused(call);
         }
         return refusal;
+    }
+
+    private StopReason refusalOfLine() {
+        if (wait == Turn.TOO_COSTLY) {
+            return StopReason.NOT_RETRYABLE;
+        }
+        return wait == Turn.TOO_LATE ? StopReason.TURN_TOO_LATE : StopReason.LINE_FULL;
     }
 
     /** Returns true if the attempt has a permit, or has now borrowed one or got one from the gate. */

@@ -1,6 +1,8 @@
 package io.github.retryreactive.internal.loop;
 
+import io.github.retryreactive.internal.Require;
 import io.github.retryreactive.spi.FailureReader;
+import java.util.OptionalLong;
 
 /**
  * What a call can see of its work. The defaults are those of an operator, which sees only errors. The WebClient filter
@@ -29,6 +31,22 @@ public interface Surface extends FailureReader {
 
     /** Returns true if an outer layer would take this error for a transient one, although it is not. */
     default boolean isMisleading(Throwable error) {
+        return false;
+    }
+
+    /** Returns what each attempt costs at a pacer, if the user said so. */
+    default OptionalLong cost() {
+        return OptionalLong.empty();
+    }
+
+    /** Returns a user's cost as {@link #cost} gives it, or throws an {@link IllegalArgumentException}. */
+    static OptionalLong checkedCost(long cost) {
+        Require.that(cost >= 0, "cost", "zero or more", cost);
+        return OptionalLong.of(cost);
+    }
+
+    /** Returns true if the policy was made for a key. It then has turns of its own at a pacer, whatever its name. */
+    default boolean isKeyed() {
         return false;
     }
 

@@ -1,6 +1,7 @@
 package io.github.retryreactive.internal.pacer;
 
 import io.github.retryreactive.internal.Nanos;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A queue of turns that carry their own links, so that any of them can leave in constant time. Not thread-safe. */
@@ -26,6 +27,15 @@ final class Chain {
 
     int size() {
         return size;
+    }
+
+    /** Visits the turns in order for as long as the visitor returns true, and returns its last answer. */
+    boolean visit(Predicate<Turn> visitor) {
+        Turn member = first;
+        while (member != null && visitor.test(member)) {
+            member = member.after;
+        }
+        return member == null;
     }
 
     void add(Turn member) {

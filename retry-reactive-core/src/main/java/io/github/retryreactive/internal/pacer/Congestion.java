@@ -19,8 +19,13 @@ final class Congestion {
     /** With more in flight than this, chance brings two starts close together often enough to show a rate limit. */
     private static final int FEW = 8;
 
+    /** The limits that shares are taken from double after this many starts, or this much time, without a cut. */
+    private static final double STARTS_TO_DOUBLE = 1_000;
+
+    private static final double TIME_TO_DOUBLE = 300e9;
+
     final QueueDetector queue = new QueueDetector();
-    final Quota quota = new Quota();
+    final Quotas quotas = new Quotas();
     final Outage outage = new Outage();
     private final NoiseFilter noise = new NoiseFilter();
     private final BadItems badItems = new BadItems();
@@ -31,7 +36,11 @@ final class Congestion {
     /** Never {@code PAUSED}, since a pause is a time and the pacer keeps its state through it. */
     private State state = State.HEALTHY;
 
+    /** How many answers have asked for a pause. */
+    long pauses;
+
     private long starts;
+    private long roundBeganAt;
     private long startsBeforeRound;
     private long recoveredAt = Long.MIN_VALUE;
     private long lastStartAt;
@@ -44,7 +53,7 @@ final class Congestion {
 
     /** Returns true if nothing is held back, and a quick success would change nothing. */
     boolean isQuiet(long now) {
-        return !isPacing() && now >= pausedUntil && noise.isQuiet() && !quota.isKnown();
+        return !isPacing() && now >= pausedUntil && noise.isQuiet() && !quotas.areKnown();
     }
 
     boolean isPacing() {
@@ -57,18 +66,18 @@ final class Congestion {
 
     /** Returns the state as users see it, for whom a rate limit that is used up is no outage. */
     State state(long now) {
-        return now < shutUntil(now) ? State.PAUSED : isProbing() && outage.cause.isPushback() ? State.PACING : state;
+        return now < shutUntil() ? State.PAUSED : isProbing() && outage.cause.isPushback() ? State.PACING : state;
     }
 
     double perSecond(long now) {
         double paced = Math.min(
                 pace.perSecond, isProbing() ? 1e9 / outage.gap(outage.longestGap()) : Double.POSITIVE_INFINITY);
-        return now < shutUntil(now) ? 0 : isPacing() ? paced : Double.POSITIVE_INFINITY;
+        return now < shutUntil() ? 0 : isPacing() ? paced : Double.POSITIVE_INFINITY;
     }
 
     /** Returns when the call may start, if it is next and nothing changes. */
     long dueAt(long now, Turn call, int inFlight) {
-        long due = Math.max(Math.max(pausedUntil, quota.dueAt(inFlight)), isPacing() ? pace.dueAt() : 0);
+        long due = Math.max(pausedUntil, isPacing() ? pace.dueAt() : 0);
         if (isProbing()) {
             return Math.max(due, outage.dueAt(now, call));
         }
@@ -84,14 +93,33 @@ final class Congestion {
         return inFlight < window.size() ? due : Math.max(due, silentAt());
     }
 
+    /** Returns when a share of the learned limits allows another attempt, given its own last start and attempts in flight. */
+    long shareDueAt(long now, double fraction, long sharesLastStart, int inFlight) {
+        boolean hasRoom = inFlight == 0 || inFlight + 1 <= fraction * window.limit * growth(now);
+        return Math.max(sharesLastStart + shareGap(now, fraction), hasRoom ? 0 : silentAt());
+    }
+
+    long shareGap(long now, double fraction) {
+        double gap = isPacing() ? 1e9 / (fraction * pace.limit * growth(now)) : 0;
+        return (long) Math.min(gap, Failure.LONGEST_PAUSE);
+    }
+
+    /**
+     * A share is taken from what the service last refused. The pace and the window would not do, since they rise until a
+     * refusal however little is used. It grows along a slow cubic curve, because only a test shows that a limit has risen.
+     */
+    private double growth(long now) {
+        return 1 + Math.pow((starts - startsBeforeRound) / STARTS_TO_DOUBLE + (now - roundBeganAt) / TIME_TO_DOUBLE, 3);
+    }
+
     /** Returns true if a call that cannot start now should stop waiting, although it has time left. */
     boolean turnsAway(long now, Turn call) {
-        return shutUntil(now) >= call.deadline || (isProbing() && outage.turnsAway(now, call));
+        return shutUntil() >= call.deadline || (isProbing() && outage.turnsAway(now, call));
     }
 
     /** Returns the attempt's number, from 1. Here and below, the attempts in flight include this one. */
     long onStart(long now, int inFlight, boolean othersWait) {
-        quota.onStart(now, ++starts);
+        quotas.onStart(now, ++starts);
         if (isPacing()) {
             throughput.onStart();
             pace.onStart(now, isProbing() || lastStartAt < pausedUntil ? -1 : now - lastStartAt);
@@ -138,13 +166,14 @@ final class Congestion {
             }
             window.onQueue(inFlight, othersWait);
             queue.onCut();
-            endRound();
+            endRound(now);
         } else if (isOfRound && isPacing()) {
             pace.onSuccess(now, latency);
         }
     }
 
     void onFailure(long now, Turn turn, Failure failure, int inFlight, double draw) {
+        pauses += failure.pause > 0 ? 1 : 0;
         pausedUntil = Math.max(pausedUntil, now + failure.pause);
         // A burst that the service saves up during the pause must not pass for good health.
         pacedUntil = Math.max(pacedUntil, now + 2 * failure.pause);
@@ -202,7 +231,7 @@ final class Congestion {
             cutsDoNotHelp = throughput.hasCollapsed(pace.perSecond, failure);
         }
         if (isOfRound(turn)) {
-            endRound();
+            endRound(now);
         }
         if (isShut) {
             startProbing(now, now);
@@ -223,7 +252,7 @@ final class Congestion {
         pace = new Pace(now, perSecond);
         throughput = new Throughput(now, starts);
         window = new Window();
-        endRound();
+        endRound(now);
     }
 
     private void startProbing(long firstFailureAt, long now) {
@@ -231,7 +260,8 @@ final class Congestion {
         outage.begin(firstFailureAt, now);
     }
 
-    private void endRound() {
+    private void endRound(long now) {
+        roundBeganAt = now;
         startsBeforeRound = starts;
         window.onRoundEnd();
     }
@@ -241,7 +271,7 @@ final class Congestion {
         return Math.max(Math.max(lastStartAt, lastSuccessAt), pausedUntil) + silence;
     }
 
-    private long shutUntil(long now) {
-        return Math.max(pausedUntil, quota.isUsedUp(now) ? quota.dueAt(0) : 0);
+    private long shutUntil() {
+        return Math.max(pausedUntil, quotas.usedUpUntil());
     }
 }

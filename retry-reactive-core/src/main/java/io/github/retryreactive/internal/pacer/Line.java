@@ -6,9 +6,9 @@ import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.limit.Timeline;
 import io.github.retryreactive.internal.pacer.Turn.State;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.atomic.LongAdder;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  * <p>Nothing is booked ahead. Only the call that is next has a timer for its turn, and it starts by polling, so a change
  * of pace applies at once and the limits count real starts. Every change ends in {@link #afterChange}, which wakes
  * whoever is next if its timer no longer fits. That one rule passes the timer on when a call starts, gives up or is
- * cancelled. First attempts, retries and the inner calls of running attempts wait in three queues that take turns, so
- * none starves another.
+ * cancelled. {@link Waiters} says who is next. A {@link Share} that is closed has a next call of its own, whose timer
+ * opens it again.
  *
  * <p>The call that is next may never poll, because its scheduler is busy or gone. So the others poll now and then too,
  * and pass a call that is late by more than {@link #GRACE}. It gets its place back when it polls.
@@ -43,89 +43,71 @@ public final class Line {
 
     private static final long STALEST_READING = 1_000_000_000;
 
-    final Congestion congestion = new Congestion();
-    final LongAdder unanswered = new LongAdder();
+    /** The share that has all of the limits. */
+    public final Share whole;
 
-    private final @Nullable StartLimit startLimit;
-    private final Slots slots;
-    private final int maxWaiting;
+    /** False if the line keeps only the user's limits, and its congestion control hears of no answer. */
+    public final boolean adapts;
+
+    final Congestion congestion = new Congestion();
+
     private final Object lock = new Object();
-    private final Chain firstAttempts = new Chain();
-    private final Chain retries = new Chain();
-    private final Chain innerCalls = new Chain();
+
+    /** What the change that is being made has to run once it has left the lock. */
+    private final List<Runnable> wakeUps = new ArrayList<>();
 
     private Timeline clock = Timeline.tolerating(STALEST_READING);
     private long origin;
     private boolean clockRead;
     private long now;
-    private boolean retryIsNext;
-    private boolean retryLeads;
-    private boolean innerCallIsNext;
-    private int absent;
 
     /** How many times calls have been passed since the last start. */
     private int passes;
 
-    /** When a slot was last taken or freed, or {@code Nanos.UNLIMITED} once a standstill has been reported. */
-    private long movedAt;
-
     private volatile boolean quiet;
     private volatile Pacer.State state = Pacer.State.HEALTHY;
 
-    /** A {@code maxRate} or {@code maxConcurrency} of zero stands for no limit. */
-    public Line(int maxRate, long ratePeriod, int maxConcurrency, int maxWaiting) {
-        this.startLimit = maxRate == 0 ? null : new StartLimit(maxRate, ratePeriod);
-        this.slots = new Slots(maxConcurrency);
-        this.maxWaiting = maxWaiting;
-        this.quiet = hasNoLimits();
+    public Line(Limits limits, boolean adapts) {
+        this.whole = new Share(this, limits, 1, null);
+        this.adapts = adapts;
+        this.quiet = limits.holdNothingBack();
     }
 
     /**
      * Joins the line for one attempt. The caller then polls the turn, and in the end releases it, whatever happens.
      *
-     * @param attempt the number of the attempt, from 1
-     * @param attemptsLeft counts this one; {@link #UNLIMITED_ATTEMPTS} if there is no limit
      * @param timeLeft how long the call may wait, in nanoseconds; {@code Nanos.UNLIMITED} if it has no limit
-     * @param wake asks the call to poll again soon. It may be run on any thread and at any time, but not under a lock
      * @param outer the turn of an attempt that this one runs inside, whose slot it borrows
      */
-    public Turn join(
-            CallContext call,
-            int attempt,
-            int attemptsLeft,
-            long timeLeft,
-            Runnable wake,
-            @Nullable Turn outer,
-            Nesting nesting) {
-        Turn turn = new Turn(this, attempt, attemptsLeft, wake);
+    public Turn join(CallContext call, Turn turn, long timeLeft, @Nullable Turn outer, Nesting nesting) {
         if (outer != null) {
             outer.markAnswered(); // The server answers the inner call.
         }
-        if (quiet && attempt < Congestion.STARVING_ATTEMPT) {
-            unanswered.increment();
+        if (quiet && turn.attempt < Congestion.STARVING_ATTEMPT) {
+            turn.countUnanswered(1);
         } else {
             update(call, turn, () -> admit(turn, timeLeft, outer, nesting));
         }
         return turn;
     }
 
-    /** Returns a turn that may go at once, for a hedge; or null if an attempt would have to wait. */
-    public @Nullable Turn tryTake(CallContext call) {
-        Turn turn = new Turn(this, 2, UNLIMITED_ATTEMPTS, () -> {});
+    /** Starts a hedge and returns true, unless it would have to wait. */
+    boolean tryStart(CallContext call, Turn hedge) {
         if (quiet) {
-            unanswered.increment();
-            return turn;
+            hedge.countUnanswered(1);
+            return true;
         }
-        long reading = call.nanoTime();
-        synchronized (lock) {
-            advanceTo(reading);
+        update(call, hedge, () -> {
             // A hedge is extra load, which a service that is being paced has no room for.
-            if (waiting() > 0 || congestion.isPacing() || dueAt(turn) > now) {
-                return null;
+            if (next() == null
+                    && !congestion.isPacing()
+                    && whole.dueAt(now, hedge) <= now
+                    && hedge.share.admitsAtOnce(now, hedge)) {
+                start(hedge);
             }
-            start(turn);
-            return turn;
-        }
+            return 0;
+        });
+        return hedge.state == State.STARTED;
     }
 
     /** Returns the state as of the last call that the line saw. It takes no lock. */
@@ -133,11 +115,11 @@ public final class Line {
         return state;
     }
 
-    /** Returns a consistent view of the line, as of the last call that it saw. */
-    public <T> T status(StatusFactory<T> factory) {
+    /** Returns a consistent view of the line, as of the last call that it saw, with the calls that wait for one share. */
+    public <T> T status(Share share, StatusFactory<T> factory) {
         synchronized (lock) {
-            return factory.create(
-                    congestion.state(now), congestion.perSecond(now), congestion.window.size(), waiting() + absent);
+            int waiting = share.waiters.size() + share.waiters.absent();
+            return factory.create(congestion.state(now), congestion.perSecond(now), congestion.window.size(), waiting);
         }
     }
 
@@ -152,15 +134,18 @@ public final class Line {
     /** Makes a change under the lock, and then wakes the calls that it concerns. */
     long update(CallContext call, Turn own, LongSupplier change) {
         long reading = call.nanoTime();
-        List<Runnable> wakeUps = new ArrayList<>(0);
+        List<Runnable> due;
         long answer;
         synchronized (lock) {
             advanceTo(reading);
-            passAbsentCalls(own, wakeUps);
+            reviewShares(own);
+            passAbsentCalls(own);
             answer = change.getAsLong();
-            afterChange(own, wakeUps);
+            afterChange(own);
+            due = wakeUps.isEmpty() ? Collections.emptyList() : new ArrayList<>(wakeUps);
+            wakeUps.clear();
         }
-        wakeUps.forEach(WakeUps::run);
+        due.forEach(WakeUps::run);
         return answer;
     }
 
@@ -175,31 +160,33 @@ public final class Line {
     }
 
     private long admit(Turn turn, long timeLeft, @Nullable Turn outer, Nesting nesting) {
+        Allowance mostCost = turn.share.limits.cost;
+        if (mostCost != null && turn.cost > mostCost.amount) {
+            turn.state = State.TOO_COSTLY;
+            return Turn.TOO_COSTLY;
+        }
         turn.since = now;
         turn.deadline = Nanos.plus(now, timeLeft);
         turn.paced = congestion.isPacing();
         if (outer != null && outer.state == State.STARTED) {
             boolean isFirst = !outer.hasInnerCall;
             outer.hasInnerCall = true;
-            slots.borrow(turn, outer);
+            Slots.borrow(turn, outer);
             if (isFirst && congestion.state(now) != Pacer.State.PAUSED && startsFor(outer, turn, nesting)) {
                 return Turn.GO;
             }
         }
-        int ahead = waiting();
-        if (ahead == 0) {
+        if (waiting() == 0) {
             congestion.outage.onEmptyLine(now);
         }
-        turn.inFlight = ahead < maxWaiting ? unanswered.intValue() : 0;
-        turn.queue = turn.borrowsSlot ? innerCalls : turn.isRetry() ? retries : firstAttempts;
-        // The queues take turns, so only its own is sure to go before it.
-        int surelyAhead = turn.queue.size();
-        turn.queue.add(turn);
+        boolean isFull = turn.share.isFull();
+        turn.inFlight = isFull ? 0 : whole.unanswered.intValue();
+        int surelyAhead = turn.share.waiters.add(turn, false);
         turn.state = State.WAITING;
         long answer = decide(turn);
         if (answer > Turn.GO && exceedsRate(turn, surelyAhead)) {
             leave(turn, State.TOO_LATE);
-        } else if (answer > Turn.GO && ahead >= maxWaiting) {
+        } else if (answer > Turn.GO && isFull) {
             leave(turn, State.LINE_FULL);
         }
         if (turn.state == State.WAITING) {
@@ -209,50 +196,52 @@ public final class Line {
     }
 
     /**
-     * Starts the first inner call of an attempt that has just had its turn, if the rate allows. Were it to queue again, the
+     * Starts the first inner call of an attempt that has just had its turn, if the limits allow. Were it to queue again, the
      * outer attempts could take every start and every probe, and time out without sending anything.
      */
     private boolean startsFor(Turn outer, Turn turn, Nesting nesting) {
-        if (nesting == Nesting.AT_ONCE && now - outer.since <= GRACE) {
-            turn.state = State.STARTED;
-            turn.since = outer.since;
+        boolean isOneStart = nesting == Nesting.AT_ONCE && now - outer.since <= GRACE;
+        if (!isOneStart && outer.lineSkips >= (nesting == Nesting.LATER ? MOST_HAND_OVERS : 1)) {
+            return false;
+        }
+        if (isOneStart || nesting == Nesting.LATER) {
+            outer.share.takeBack(outer); // The inner call's time, cost and share are what counts.
+        }
+        if (turn.share.roomAt(now, turn, 0) > now
+                || (turn.share != outer.share && !turn.share.admitsAtOnce(now, turn))) {
+            return false;
+        }
+        if (isOneStart) {
+            count(turn);
             turn.number = outer.number;
             turn.inFlight = outer.inFlight;
             turn.paced = outer.paced;
             turn.lineSkips = outer.lineSkips;
-            unanswered.increment();
-            return true;
+        } else {
+            start(turn);
+            turn.lineSkips = (byte) (outer.lineSkips + 1);
         }
-        if (outer.lineSkips >= (nesting == Nesting.LATER ? MOST_HAND_OVERS : 1)) {
-            return false;
-        }
-        if (startLimit != null && nesting == Nesting.LATER) {
-            startLimit.takeBack(outer.since);
-        }
-        if (startLimit != null && startLimit.dueAt(now, 0) > now) {
-            return false;
-        }
-        turn.lineSkips = (byte) (outer.lineSkips + 1);
-        start(turn);
         return true;
     }
 
     /** Starts the attempt, or turns it away, or says how long it should wait. */
     long decide(Turn turn) {
         if (turn.state == State.ABSENT) {
-            absent--;
+            turn.share.waiters.countAbsent(-1);
             turn.state = State.WAITING;
-            Objects.requireNonNull(turn.queue).addFirst(turn);
+            turn.share.waiters.add(turn, true);
         }
         if (turn.state != State.WAITING) {
-            return turn.state == State.STARTED
-                    ? Turn.GO
-                    : turn.state == State.LINE_FULL ? Turn.LINE_FULL : Turn.TOO_LATE;
+            return switch (turn.state) {
+                case STARTED -> Turn.GO;
+                case LINE_FULL -> Turn.LINE_FULL;
+                case TOO_COSTLY -> Turn.TOO_COSTLY;
+                default -> Turn.TOO_LATE;
+            };
         }
-        if (turn == next() && dueAt(turn) <= now) {
-            innerCallIsNext = turn.queue != innerCalls;
-            retryIsNext = innerCallIsNext ? !turn.isRetry() : retryIsNext;
-            Objects.requireNonNull(turn.queue).remove(turn);
+        reviewShares(turn);
+        if (turn == next() && whole.dueAt(now, turn) <= now) {
+            turn.share.waiters.remove(turn, true);
             if (turn.since < now) {
                 turn.timeOuterAttempts();
             }
@@ -268,69 +257,45 @@ public final class Line {
         return turn.pollAt == Nanos.UNLIMITED ? Turn.UNTIL_WOKEN : turn.pollAt - now;
     }
 
-    /** Returns when the turn comes or its call must give up, whichever is first. */
+    /** Returns when the turn comes, its share opens or its call must give up, whichever is first. */
     private long nextPollAt(Turn turn) {
         if (exceedsRate(turn, 0) || congestion.turnsAway(now, turn)) {
             return now;
         }
-        return Math.min(turn.deadline, turn == next() ? dueAt(turn) : Nanos.UNLIMITED);
+        Share awaited = turn.share.awaited();
+        return Math.min(turn.deadline, turn == awaited.waiters.next() ? awaited.dueAt(now, turn) : Nanos.UNLIMITED);
     }
 
-    /** Returns true if {@code maxRate} alone keeps the attempt from starting before its deadline. */
+    /** Returns true if the user's limits on rate and cost alone keep the attempt from starting before its deadline. */
     private boolean exceedsRate(Turn turn, int ahead) {
-        return startLimit != null && turn.deadline != Nanos.UNLIMITED && startLimit.dueAt(now, ahead) >= turn.deadline;
-    }
-
-    private long dueAt(Turn turn) {
-        if (lacksSlot(turn)) {
-            return Nanos.UNLIMITED;
-        }
-        long learned = congestion.dueAt(now, turn, unanswered.intValue());
-        return startLimit == null ? learned : Math.max(learned, startLimit.dueAt(now, 0));
-    }
-
-    boolean lacksSlot(Turn turn) {
-        return slots.areAllHeld() && !turn.borrowsSlot;
+        return turn.deadline != Nanos.UNLIMITED && turn.share.roomAt(now, turn, ahead) >= turn.deadline;
     }
 
     private @Nullable Turn next() {
-        if (innerCalls.size() > 0 && (innerCallIsNext || slots.areAllHeld() || innerCalls.size() == waiting())) {
-            return innerCalls.first();
-        }
-        // A probe will probably fail, so it falls to a call that has all its attempts left.
-        boolean retry = firstAttempts.size() == 0 || (retries.size() > 0 && retryIsNext && !congestion.isProbing());
-        Chain queue = retry ? retries : firstAttempts;
-        return congestion.isPacing() ? queue.nextUnderOverload(now) : queue.first();
-    }
-
-    /** Only the first attempt after a pause may get through, so first attempts and retries take turns at that too. */
-    void onPause() {
-        retryLeads = !retryLeads;
-        retryIsNext = retryLeads;
+        return whole.waiters.next();
     }
 
     private void start(Turn turn) {
-        turn.state = State.STARTED;
-        slots.onStart(turn);
-        unanswered.increment();
-        if (startLimit != null) {
-            startLimit.onStart(now);
-        }
+        count(turn);
         turn.paced |= congestion.isPacing();
-        turn.since = now;
-        turn.inFlight = unanswered.intValue();
-        turn.number = congestion.onStart(now, turn.inFlight, waiting() > 0 && !ownLimitBinds());
-        movedAt = now;
+        turn.inFlight = whole.unanswered.intValue();
+        boolean othersWait = waiting() > 0 && !turn.share.hasNoFreeSlot() && turn.share.roomAt(now, turn, 0) <= now;
+        turn.number = congestion.onStart(now, turn.inFlight, othersWait);
         passes = 0;
     }
 
-    private boolean ownLimitBinds() {
-        return slots.areAllHeld() || (startLimit != null && startLimit.dueAt(now, 0) > now);
+    /** Counts an attempt against the limits. */
+    private void count(Turn turn) {
+        turn.state = State.STARTED;
+        turn.since = now;
+        Slots.onStart(turn);
+        turn.countUnanswered(1);
+        turn.share.onStart(now, turn);
     }
 
     long takeBackStart(Turn turn) {
-        if (startLimit != null && turn.sharedStart() == null) {
-            startLimit.takeBack(turn.since);
+        if (turn.sharedStart() == null) {
+            turn.share.takeBack(turn);
         }
         turn.markAnswered();
         return 0;
@@ -341,22 +306,45 @@ public final class Line {
         State before = turn.state;
         turn.state = reason;
         if (before == State.WAITING) {
-            Objects.requireNonNull(turn.queue).remove(turn);
+            turn.share.waiters.remove(turn, false);
         } else if (before == State.ABSENT) {
-            absent--;
+            turn.share.waiters.countAbsent(-1);
         } else if (before == State.STARTED) {
-            movedAt = now;
+            turn.share.onEnd(now);
         } else {
             return;
         }
-        Turn borrower = slots.onLeft(turn, before == State.STARTED);
+        Turn borrower = Slots.onLeft(turn, before == State.STARTED);
         if (borrower != null) {
             if (borrower.state == State.WAITING) {
-                Objects.requireNonNull(borrower.queue).remove(borrower);
-                innerCalls.add(borrower);
+                borrower.share.waiters.remove(borrower, false);
+                borrower.share.waiters.add(borrower, false);
+                review(borrower.share, turn);
             }
-            borrower.queue = innerCalls;
             borrower.timeOuterAttempts();
+        }
+    }
+
+    /**
+     * Opens or closes the shares of the call that makes a change, and then closes any whose call is next but may not start.
+     * No other share is looked at, so a change takes constant time on average.
+     */
+    private void reviewShares(Turn own) {
+        review(own.share, own);
+        Turn reviewed = null;
+        for (Turn next = next(); next != null && next != reviewed; next = next()) {
+            review(next.share, own);
+            reviewed = next;
+        }
+    }
+
+    private void review(Share lowest, Turn own) {
+        for (Share share = lowest; share.parent != null; share = share.parent) {
+            Turn first = share.waiters.next();
+            share.waiters.setOpen(first != null && share.dueAt(now, first) <= now);
+            if (!share.waiters.isOpen()) {
+                wakeIfDueSooner(first, own);
+            }
         }
     }
 
@@ -364,36 +352,46 @@ public final class Line {
      * Passes the calls that should have taken their turn by now. Many may share a dead scheduler, so each time in a row
      * that this happens, twice as many of those behind are woken to find out which are alive.
      */
-    private void passAbsentCalls(Turn own, List<Runnable> wakeUps) {
-        int absentBefore = absent;
-        Turn next = next();
-        for (; next != null && next != own && now - next.pollAt >= GRACE && dueAt(next) <= now; next = next()) {
-            Objects.requireNonNull(next.queue).remove(next);
+    private void passAbsentCalls(Turn own) {
+        int absentBefore = whole.waiters.absent();
+        for (Turn next = next(); next != null && next != own && isLate(next); next = next()) {
+            next.share.waiters.remove(next, false);
+            next.share.waiters.countAbsent(1);
             next.state = State.ABSENT;
-            absent++;
-            wake(next, wakeUps);
+            wake(next);
+            review(next.share, own);
+            reviewShares(own);
         }
-        if (absent > absentBefore) {
-            for (long count = 1L << Math.min(passes++, Integer.SIZE); next != null && count > 0; count--) {
-                if (next != own) {
-                    wake(next, wakeUps);
+        if (whole.waiters.absent() > absentBefore) {
+            long[] left = {1L << Math.min(passes++, Integer.SIZE)};
+            whole.waiters.visit(turn -> {
+                if (turn != own) {
+                    wake(turn);
                 }
-                next = next.after;
-            }
+                return --left[0] > 0;
+            });
         }
     }
 
-    /** Wakes whoever is next if its timer no longer fits. The caller's own turn is being polled anyway. */
-    private void afterChange(Turn own, List<Runnable> wakeUps) {
-        quiet = hasNoLimits() && waiting() == 0 && congestion.isQuiet(now);
+    private boolean isLate(Turn next) {
+        return now - next.pollAt >= GRACE && whole.dueAt(now, next) <= now;
+    }
+
+    private void afterChange(Turn own) {
+        quiet = whole.limits.holdNothingBack() && waiting() == 0 && congestion.isQuiet(now);
         state = congestion.state(now);
-        Turn next = next();
-        if (next != null && next != own && !next.woken && nextPollAt(next) < next.pollAt) {
-            wake(next, wakeUps);
+        reviewShares(own);
+        wakeIfDueSooner(next(), own);
+    }
+
+    /** Wakes a call if its timer no longer fits. The caller's own turn is being polled anyway. */
+    private void wakeIfDueSooner(@Nullable Turn turn, Turn own) {
+        if (turn != null && turn != own && !turn.woken && nextPollAt(turn) < turn.pollAt) {
+            wake(turn);
         }
     }
 
-    private void wake(Turn turn, List<Runnable> wakeUps) {
+    private void wake(Turn turn) {
         if (!turn.woken) {
             turn.woken = true;
             turn.pollAt = now;
@@ -407,8 +405,8 @@ public final class Line {
      */
     long recheckIn(Turn turn) {
         synchronized (lock) {
-            Turn next = next();
-            boolean isBlocked = next == null || next.pollAt == Nanos.UNLIMITED || lacksSlot(next);
+            Turn next = turn.share.awaited().waiters.next();
+            boolean isBlocked = next == null || next.pollAt == Nanos.UNLIMITED || next.lacksSlot();
             long untilNextIsDue = isBlocked ? 0 : Nanos.between(now, Objects.requireNonNull(next).pollAt);
             if (turn == next && !isBlocked) {
                 return Nanos.plus(untilNextIsDue, GRACE / 2);
@@ -422,18 +420,15 @@ public final class Line {
 
     boolean findsStandstill(Turn turn) {
         synchronized (lock) {
-            boolean found = slots.areAllHeld() && now - Math.max(movedAt, turn.since) >= STANDSTILL;
-            movedAt = found ? Nanos.UNLIMITED : movedAt;
+            Share awaited = turn.share.awaited();
+            boolean found = awaited.hasNoFreeSlot() && now - Math.max(awaited.movedAt, turn.since) >= STANDSTILL;
+            awaited.movedAt = found ? Nanos.UNLIMITED : awaited.movedAt;
             return found;
         }
     }
 
-    private boolean hasNoLimits() {
-        return startLimit == null && !slots.isLimited();
-    }
-
     int waiting() {
-        return firstAttempts.size() + retries.size() + innerCalls.size();
+        return whole.waiters.size();
     }
 
     /** Makes the public snapshot, whose constructor this package cannot reach. */

@@ -18,10 +18,13 @@ final class Pace {
     private static final double DEEPEST_CUT = 0.25;
 
     /** Timers run late. An attempt may make up this much of it, or no pace above 1,000 a second could be kept. */
-    private static final long TIMER_SLACK = 2_000_000;
+    static final long TIMER_SLACK = 2_000_000;
 
     double perSecond;
     long roundTrip;
+
+    /** The rate at which attempts were starting when the service last refused one. In slow start, none is known. */
+    double limit = Double.POSITIVE_INFINITY;
 
     private long slot;
     private double usedGap;
@@ -81,6 +84,7 @@ final class Pace {
 
     void slowStart() {
         refused = Double.POSITIVE_INFINITY;
+        limit = Double.POSITIVE_INFINITY;
     }
 
     /**
@@ -88,6 +92,7 @@ final class Pace {
      * return is zero unless the refusal cost a pause.
      */
     void cut(double delivered, long pausedUntil, long timeToReturn) {
+        limit = Math.min(perSecond, 1e9 / usedGap);
         // The average of the gaps lags, and a cut that is kept for many pauses is costly if it starts too low.
         refused = Math.min(perSecond, (timeToReturn > 0 ? 2e9 : 1e9) / usedGap);
         share = Math.max(DEEPEST_CUT, Math.min(1, Math.cbrt(delivered / refused)));

@@ -4,28 +4,15 @@ import java.util.LinkedHashSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The limit on attempts that run at once. An attempt lends its slot to one inner call at a time, which would otherwise
- * wait for the slot that its own outer layer holds. The slot is free again when both have ended. Not thread-safe.
+ * Who holds the slots of {@code maxConcurrency}, which each {@link Share} counts. An attempt lends its slot to one inner call
+ * at a time, which would otherwise wait for the slot that its own outer layer holds. The slot is free again when both have
+ * ended. The line's lock must be held.
  */
 final class Slots {
-    private final int limit;
-    private int held;
-
-    /** A limit of zero stands for none. */
-    Slots(int limit) {
-        this.limit = limit;
-    }
-
-    boolean isLimited() {
-        return limit != 0;
-    }
-
-    boolean areAllHeld() {
-        return limit != 0 && held >= limit;
-    }
+    private Slots() {}
 
     /** Gives a turn the slot of the attempt around it, or a claim on that slot for when it is returned. */
-    void borrow(Turn turn, Turn outer) {
+    static void borrow(Turn turn, Turn outer) {
         turn.outer = outer;
         if (!outer.lendsSlot) {
             outer.lendsSlot = true;
@@ -36,16 +23,15 @@ final class Slots {
         }
     }
 
-    void onStart(Turn turn) {
+    static void onStart(Turn turn) {
         if (!turn.borrowsSlot) {
             dropClaim(turn);
-            held++;
+            turn.share.countSlots(1);
         }
     }
 
     /** Takes back what a turn holds, and returns the waiting turn that it has been lent to instead, if any. */
-    @Nullable
-    Turn onLeft(Turn turn, boolean hadStarted) {
+    static @Nullable Turn onLeft(Turn turn, boolean hadStarted) {
         if (!hadStarted && !turn.borrowsSlot) {
             dropClaim(turn);
             return null;
@@ -54,7 +40,7 @@ final class Slots {
         while (!holder.lendsSlot) {
             Turn lender = holder.outer;
             if (lender == null || !holder.borrowsSlot) {
-                held--;
+                holder.share.countSlots(-1);
                 return null;
             }
             holder.borrowsSlot = false;
@@ -67,7 +53,7 @@ final class Slots {
         return null;
     }
 
-    private @Nullable Turn lendAgain(Turn lender) {
+    private static @Nullable Turn lendAgain(Turn lender) {
         if (lender.waitingForSlot == null || lender.waitingForSlot.isEmpty()) {
             return null;
         }

@@ -2,6 +2,9 @@ package io.github.retryreactive.internal.pacer;
 
 import io.github.retryreactive.CallContext;
 import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.http.RateLimit;
+import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.function.LongConsumer;
@@ -21,6 +24,9 @@ public final class Turn {
     /** From {@link #poll}: too many calls are waiting. */
     public static final long LINE_FULL = -2;
 
+    /** From {@link #poll}: the attempt costs more than a whole period allows. */
+    public static final long TOO_COSTLY = -3;
+
     /** From {@link #poll}: wait to be woken. */
     public static final long UNTIL_WOKEN = Long.MAX_VALUE;
 
@@ -35,6 +41,7 @@ public final class Turn {
         STARTED,
         TOO_LATE,
         LINE_FULL,
+        TOO_COSTLY,
         RELEASED
     }
 
@@ -48,6 +55,13 @@ public final class Turn {
     final byte attemptsLeft;
 
     final Runnable wake;
+    final Share share;
+    private final Line line;
+
+    /** Turns whose policies are equal wait in one lane. */
+    final Object policy;
+
+    final long cost;
 
     State state = State.UNCOUNTED;
 
@@ -95,11 +109,28 @@ public final class Turn {
     @Nullable
     Set<Turn> waitingForSlot;
 
-    private final Line line;
     private volatile int answered;
 
-    Turn(Line line, int attempt, int attemptsLeft, Runnable wake) {
-        this.line = line;
+    /**
+     * Makes a turn for {@link Line#join}. An attempt that runs inside another is a part of its work. So it has that one's
+     * share unless that is the whole pacer, and that one's cost unless it has its own.
+     *
+     * @param attempt the number of the attempt, from 1
+     * @param attemptsLeft counts this one; {@link Line#UNLIMITED_ATTEMPTS} if there is no limit
+     * @param wake asks the call to poll again soon. It may be run on any thread and at any time, but not under a lock
+     */
+    public Turn(
+            Share share,
+            Object policy,
+            OptionalLong cost,
+            int attempt,
+            int attemptsLeft,
+            Runnable wake,
+            @Nullable Turn around) {
+        this.share = around != null && around.share.parent != null ? around.share : share;
+        this.line = share.line;
+        this.policy = policy;
+        this.cost = cost.orElse(around == null ? 1 : around.cost);
         this.attempt = (byte) Math.min(attempt, MOST_COUNTED);
         this.attemptsLeft = (byte) (attemptsLeft == Line.UNLIMITED_ATTEMPTS ? 0 : Math.min(attemptsLeft, MOST_COUNTED));
         this.wake = wake;
@@ -108,6 +139,20 @@ public final class Turn {
     /** Returns one of the constants, or the nanoseconds after which to poll again if the call is not woken first. */
     public long poll(CallContext call) {
         return state == State.UNCOUNTED ? GO : line.update(call, this, () -> line.decide(this));
+    }
+
+    /** Returns a turn that may go at once, for a hedge of this attempt; or null if it would have to wait. */
+    public @Nullable Turn tryHedge(CallContext call) {
+        Turn hedge = new Turn(share, policy, OptionalLong.of(cost), 2, Line.UNLIMITED_ATTEMPTS, () -> {}, null);
+        return line.tryStart(call, hedge) ? hedge : null;
+    }
+
+    /** Says why the answer was {@link #TOO_COSTLY}. */
+    public String describeCost() {
+        Allowance most = Objects.requireNonNull(share.limits.cost);
+        return "cost must be at most " + most.amount + ", which is "
+                + (share.parent == null ? "the pacer's maxCost" : "the share of maxCost that upTo allows")
+                + ", but was " + cost;
     }
 
     /** Gives a waiting call more time, if its limit has been lifted since it joined. */
@@ -136,7 +181,7 @@ public final class Turn {
             return Nanos.UNLIMITED;
         }
         return line.update(call, this, () -> {
-            boolean waits = inner.isWaiting() && !line.lacksSlot(inner);
+            boolean waits = inner.isWaiting() && !inner.lacksSlot();
             return line.now() - Math.min(waits ? line.now() : inner.since, deadline);
         });
     }
@@ -149,6 +194,10 @@ public final class Turn {
                 around.queuedInner = this;
             }
         }
+    }
+
+    boolean lacksSlot() {
+        return !borrowsSlot && share.hasNoFreeSlot();
     }
 
     private boolean isWaiting() {
@@ -170,7 +219,7 @@ public final class Turn {
         if (latency > 0) {
             line.congestion.queue.onAnswer(latency, timeout);
         }
-        if (line.isQuiet() && !line.congestion.queue.seesQueue()) {
+        if (!line.adapts || (line.isQuiet() && !line.congestion.queue.seesQueue())) {
             markAnswered();
         } else {
             report(
@@ -181,25 +230,24 @@ public final class Turn {
 
     /** Reports that the service refused the attempt, failed it or did not answer. */
     public void onFailure(CallContext call, Failure failure) {
-        double draw = call.random();
-        report(call, now -> {
-            if (failure.pause > 0) {
-                line.onPause();
-            }
-            line.congestion.onFailure(now, judged(), failure, inFlightWithThis(), draw);
-        });
+        if (line.adapts) {
+            double draw = call.random();
+            report(call, now -> line.congestion.onFailure(now, judged(), failure, inFlightWithThis(), draw));
+        }
     }
 
     private int inFlightWithThis() {
-        return Math.max(1, line.unanswered.intValue() + answered);
+        return Math.max(1, line.whole.unanswered.intValue() + answered);
     }
 
     /** Reports what the response's rate-limit headers say. This is not an outcome, and comes before it. */
-    public void onQuota(CallContext call, long remaining, long resetsIn) {
-        report(call, now -> {
-            markAnswered();
-            line.congestion.quota.onReport(now, number, remaining, resetsIn);
-        });
+    public void onQuota(CallContext call, @Nullable RateLimit requests, @Nullable RateLimit tokens, long longestWait) {
+        if (line.adapts && (requests != null || tokens != null)) {
+            report(call, now -> {
+                markAnswered();
+                line.congestion.quotas.onReport(now, this, requests, tokens, longestWait);
+            });
+        }
     }
 
     /** Reports that the attempt was refused after its turn came, so that another may have its start. */
@@ -223,7 +271,7 @@ public final class Turn {
             boolean started = state == State.STARTED || state == State.UNCOUNTED;
             change.accept(line.now());
             if (started && markAnswered()) {
-                line.congestion.quota.onNoReport(line.now(), number);
+                line.congestion.quotas.onNoReport(line.now(), this);
             }
             return 0;
         });
@@ -234,8 +282,17 @@ public final class Turn {
         if (answered != 0 || !ANSWERED.compareAndSet(this, 0, 1)) {
             return false;
         }
-        line.unanswered.decrement();
+        countUnanswered(-1);
         return true;
+    }
+
+    void countUnanswered(int change) {
+        for (Share counted = share; counted != null; counted = counted.parent) {
+            counted.unanswered.add(change);
+        }
+        if (cost != 1) {
+            line.congestion.quotas.extraUnansweredCost.add(change * (cost - 1));
+        }
     }
 
     /** Returns the turn around this one if the two were one start. */

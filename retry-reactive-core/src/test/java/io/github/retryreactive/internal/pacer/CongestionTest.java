@@ -2,7 +2,9 @@ package io.github.retryreactive.internal.pacer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.retryreactive.Pacer;
 import io.github.retryreactive.Pacer.State;
+import io.github.retryreactive.Turns;
 import io.github.retryreactive.internal.pacer.Failure.Kind;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -15,13 +17,13 @@ import org.junit.jupiter.params.provider.CsvSource;
 class CongestionTest {
     private static final long SECOND = 1_000_000_000;
 
-    private final Line line = new Line(0, 0, 0, 1);
-    private final Congestion congestion = line.congestion;
+    private final Pacer pacer = Pacer.adaptive();
+    private final Congestion congestion = new Congestion();
     private long now;
     private int inFlight;
 
     private Turn newCall() {
-        return new Turn(line, 1, 10, () -> {});
+        return Turns.of(pacer, 1, 10, () -> {});
     }
 
     private Turn start() {
@@ -68,7 +70,7 @@ class CongestionTest {
         succeedAfter(SECOND);
 
         congestion.onFailure(
-                now, new Turn(line, 3, 8, () -> {}), new Failure(Kind.RATE_LIMIT, 5 * SECOND, 0, now), 1, 0.5);
+                now, Turns.of(pacer, 3, 8, () -> {}), new Failure(Kind.RATE_LIMIT, 5 * SECOND, 0, now), 1, 0.5);
 
         assertThat(congestion.state(now)).isEqualTo(State.PAUSED);
         assertThat(congestion.isQuiet(now + 5 * SECOND - 1)).isFalse();
@@ -158,7 +160,7 @@ class CongestionTest {
         succeedAfter(SECOND);
         double pace = congestion.perSecond(now);
 
-        congestion.onFailure(now, new Turn(line, 3, 8, () -> {}), new Failure(Kind.ERROR, 0, 0, now), crowd, 0.5);
+        congestion.onFailure(now, Turns.of(pacer, 3, 8, () -> {}), new Failure(Kind.ERROR, 0, 0, now), crowd, 0.5);
 
         assertThat(congestion.window.size()).isEqualTo(window);
         assertThat(congestion.perSecond(now)).isEqualTo(pace);

@@ -2,6 +2,8 @@ package io.github.retryreactive.internal.pacer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.retryreactive.Pacer;
+import io.github.retryreactive.Turns;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.pacer.Failure.Kind;
 import java.util.stream.IntStream;
@@ -21,7 +23,7 @@ class OutageTest {
     }
 
     private static Turn call(long since, int attempt, int attemptsLeft, long patience) {
-        Turn turn = new Turn(new Line(0, 0, 0, 1), attempt, attemptsLeft, () -> {});
+        Turn turn = Turns.of(Pacer.adaptive(), attempt, attemptsLeft, () -> {});
         turn.since = since;
         turn.deadline = Nanos.plus(since, patience);
         return turn;

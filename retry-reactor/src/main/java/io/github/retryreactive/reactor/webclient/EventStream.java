@@ -23,6 +23,7 @@ import io.github.retryreactive.spi.FailureReader;
 import java.io.EOFException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
@@ -53,7 +54,7 @@ final class EventStream<T> implements Surface {
 
     private final Supplier<? extends WebClient.RequestHeadersSpec<?>> request;
     private final ResolvableType dataType;
-    private final ClientOptions client;
+    private final ClientOptions<?> client;
     private final Scheduler scheduler;
     private final long idleTimeout;
 
@@ -69,7 +70,7 @@ final class EventStream<T> implements Surface {
     EventStream(
             Supplier<? extends WebClient.RequestHeadersSpec<?>> request,
             ResolvableType dataType,
-            ClientOptions client,
+            ClientOptions<?> client,
             Scheduler scheduler) {
         this.request = request;
         this.dataType = dataType;
@@ -143,7 +144,7 @@ final class EventStream<T> implements Surface {
             return request.get()
                     .headers(this::addHeaders)
                     .attributes(RequestOption.RETRIED_ABOVE.setTo(true))
-                    .attributes(attributes -> declaredIdempotent = RequestOption.IDEMPOTENT.isSetIn(attributes))
+                    .attributes(this::readOptions)
                     .httpRequest(this::onSending)
                     .exchangeToFlux(this::eventsOf)
                     .as(wire::cancellingSafely)
@@ -153,6 +154,15 @@ final class EventStream<T> implements Surface {
                             wire.close();
                         }
                     });
+        }
+
+        private void readOptions(Map<String, Object> attributes) {
+            declaredIdempotent = RequestOption.IDEMPOTENT.isSetIn(attributes);
+            if (RequestOption.COST.isSetIn(attributes)) {
+                throw lasting(
+                        new IllegalArgumentException("serverSentEvents cannot honour a cost, because it builds the"
+                                + " request after its turn has come: use the filter with bodyToFlux instead"));
+            }
         }
 
         /** An error that names no request, such as a timeout, is about the one that was sent. */

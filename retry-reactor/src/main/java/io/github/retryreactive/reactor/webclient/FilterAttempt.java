@@ -187,7 +187,7 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
     /** If the attempt has been abandoned, the loop gives it straight back to {@link #release}. */
     private void offer(boolean bodyIsOpen) {
         if (bodyIsOpen) {
-            slot = record.holdTurn();
+            slot = call.holdForBody(record);
         }
         loop.onNext(this);
     }

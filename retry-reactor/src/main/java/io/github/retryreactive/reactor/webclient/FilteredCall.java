@@ -6,9 +6,11 @@ import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.internal.client.ClientCall;
 import io.github.retryreactive.internal.client.ClientOptions;
+import io.github.retryreactive.internal.client.KeyedPolicies;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
@@ -34,12 +36,14 @@ final class FilteredCall extends ClientCall {
 
     FilteredCall(
             ClientRequest request,
-            ClientOptions options,
+            ClientOptions<?> options,
+            KeyedPolicies.@Nullable Lease lease,
             RetryPolicy policy,
             Scheduler scheduler,
             AtomicBoolean usesNetty) {
         super(
                 options,
+                lease,
                 request.method().name(),
                 request.headers().getFirst(HttpFailure.IDEMPOTENCY_KEY),
                 RequestOption.IDEMPOTENT.isSetOn(request),
@@ -122,6 +126,11 @@ final class FilteredCall extends ClientCall {
     @Override
     public HttpFailure read(Throwable error) {
         return asSent();
+    }
+
+    @Override
+    public OptionalLong cost() {
+        return RequestOption.COST.valueIn(request) instanceof OptionalLong cost ? cost : OptionalLong.empty();
     }
 
     @Override

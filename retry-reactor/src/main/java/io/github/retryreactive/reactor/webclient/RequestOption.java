@@ -11,6 +11,7 @@ enum RequestOption {
     NO_RETRIES,
     IDEMPOTENT,
     REPLAYABLE_BODY,
+    COST,
     /** The request belongs to an event stream, which does its own retrying. */
     RETRIED_ABOVE;
 

@@ -2,12 +2,14 @@ package io.github.retryreactive.reactor.webclient;
 
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.internal.client.ClientOptions;
+import io.github.retryreactive.internal.client.KeyedPolicies;
 import io.github.retryreactive.internal.http.Destination;
 import io.github.retryreactive.internal.loop.DeciderFactory;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.PolicyFilter;
 import io.github.retryreactive.reactor.internal.SourceLoop;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
@@ -16,13 +18,13 @@ import reactor.core.publisher.Mono;
 
 /** Runs the rest of the filter chain once per attempt, in the same loop as the transformer's. */
 final class RetryFilter implements ExchangeFilterFunction, PolicyFilter {
-    private final ClientOptions client;
+    private final ClientOptions<ClientRequest> client;
     private final Options options;
     private final boolean repeats;
     private final AtomicBoolean usesNetty = new AtomicBoolean();
     private final BalancerWarning balancer = new BalancerWarning();
 
-    RetryFilter(ClientOptions client, Options options) {
+    RetryFilter(ClientOptions<ClientRequest> client, Options options) {
         this.client = client;
         this.options = options;
         this.repeats = client.policy().maxAttempts().orElse(Integer.MAX_VALUE) > 1;
@@ -42,26 +44,35 @@ final class RetryFilter implements ExchangeFilterFunction, PolicyFilter {
             balancer.check(request, client.policy());
         }
         return Mono.defer(() -> {
-            RetryPolicy policy = policyFor(request);
-            FilteredCall call = new FilteredCall(request, client, policy, options.scheduler(), usesNetty);
-            Mono<ClientResponse> response = SourceLoop.mono(
-                            FilterAttempt.source(call, next),
-                            DeciderFactory.of(policy),
-                            options.forRequest(call),
-                            FilterAttempt.JUDGE)
-                    .map(FilterAttempt::handOver);
-            return call.hasBody() ? response.doFinally(signal -> call.closeBody()) : response;
+            if (RequestOption.POLICY.valueIn(request) instanceof RetryPolicy chosen) {
+                return exchange(request, next, chosen, null);
+            }
+            KeyedPolicies.Lease lease = client.leaseFor(request);
+            return lease == null
+                    ? exchange(request, next, client.policy(), null)
+                    : Mono.defer(() -> exchange(request, next, lease.policy(), lease))
+                            .doFinally(signal -> lease.release());
         });
     }
 
-    private RetryPolicy policyFor(ClientRequest request) {
-        if (RequestOption.POLICY.valueIn(request) instanceof RetryPolicy chosen) {
-            return chosen;
-        }
-        if (!client.hasPolicyPerDestination() || request.url().getRawAuthority() == null) {
-            return client.policy();
+    private Mono<ClientResponse> exchange(
+            ClientRequest request, ExchangeFunction next, RetryPolicy policy, KeyedPolicies.@Nullable Lease lease) {
+        FilteredCall call = new FilteredCall(request, client, lease, policy, options.scheduler(), usesNetty);
+        Mono<ClientResponse> response = SourceLoop.mono(
+                        FilterAttempt.source(call, next),
+                        DeciderFactory.of(policy),
+                        options.forRequest(call),
+                        FilterAttempt.JUDGE)
+                .map(FilterAttempt::handOver);
+        return call.hasBody() ? response.doFinally(signal -> call.closeBody()) : response;
+    }
+
+    /** Returns null for a relative URL. */
+    static @Nullable String destinationOf(ClientRequest request) {
+        if (request.url().getRawAuthority() == null) {
+            return null;
         }
         Destination destination = Destination.of(request.url());
-        return client.policyFor(destination.scheme(), destination.host(), destination.port());
+        return Destination.text(destination.scheme(), destination.host(), destination.port());
     }
 }

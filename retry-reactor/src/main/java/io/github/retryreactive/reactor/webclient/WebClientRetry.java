@@ -3,6 +3,7 @@ package io.github.retryreactive.reactor.webclient;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.internal.client.ClientOptions;
+import io.github.retryreactive.internal.loop.Surface;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.WebClientErrors;
 import java.util.Map;
@@ -10,10 +11,12 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.core.ResolvableType;
 import org.springframework.http.codec.ServerSentEvent;
+import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Flux;
@@ -34,10 +37,10 @@ import reactor.core.scheduler.Scheduler;
  * has {@link #replayableBody()}. An instance of this class is the immutable long form, from {@link #of}.
  */
 public final class WebClientRetry {
-    private final ClientOptions client;
+    private final ClientOptions<ClientRequest> client;
     private final Options options;
 
-    private WebClientRetry(ClientOptions client, Options options) {
+    private WebClientRetry(ClientOptions<ClientRequest> client, Options options) {
         this.client = client;
         this.options = options;
     }
@@ -53,7 +56,7 @@ public final class WebClientRetry {
                     + WebClient.class.getPackage().getImplementationVersion()
                     + ". Upgrade Spring, or use ReactorRetry's operators");
         }
-        return new WebClientRetry(new ClientOptions(policy), Options.DEFAULT);
+        return new WebClientRetry(new ClientOptions<>(policy), Options.DEFAULT);
     }
 
     /** Returns a filter for {@code WebClient.Builder.filter}, which waits on {@code Schedulers.parallel()}. */
@@ -84,6 +87,17 @@ public final class WebClientRetry {
     /** For a request's {@code attributes}: its streamed body has the same content each time, as a file does. */
     public static Consumer<Map<String, Object>> replayableBody() {
         return RequestOption.REPLAYABLE_BODY.setTo(true);
+    }
+
+    /**
+     * For a request's {@code attributes}: what each attempt costs at the policy's pacer, such as the tokens of a request to a
+     * language model. The default is 1. A request that costs more than the pacer's {@link
+     * io.github.retryreactive.Pacer.Builder#maxCost maxCost} fails without being sent.
+     *
+     * @throws IllegalArgumentException if the cost is negative
+     */
+    public static Consumer<Map<String, Object>> cost(long cost) {
+        return RequestOption.COST.setTo(Surface.checkedCost(cost));
     }
 
     /** Sets the scheduler that waits and tells the time. It must support delays. */
@@ -132,12 +146,27 @@ public final class WebClientRetry {
 
     /**
      * Makes the filter use a policy for each destination, so that one failing host cannot use up the budget of all. It
-     * remembers the 1,024 destinations called most recently.
+     * is {@link #policyPerKey} with the destination for a key.
      *
      * @param factory builds a policy, with a new budget, for a destination such as {@code https://example.com:443}
      */
     public WebClientRetry policyPerDestination(Function<? super String, RetryPolicy> factory) {
-        return new WebClientRetry(client.withPolicyPerDestination(factory), options);
+        return new WebClientRetry(client.withPolicyPerDestination(RetryFilter::destinationOf, factory), options);
+    }
+
+    /**
+     * Uses a policy for each key, such as a tenant, an API key or a route, so that one cannot use up the limits of all. It
+     * replaces {@link #policyPerDestination}. A policy is kept while a call uses it, and so are the 1,024 others that were used
+     * last. Policies of different keys take turns at a pacer that they share, even if they have the same name.
+     *
+     * <p>The library never writes a key to a log or a meter. It does write a policy's name, so keep secrets out of that.
+     *
+     * @param key returns a request's key, which needs {@code equals} and {@code hashCode}; or null to use the policy given to {@link #of}
+     * @param factory builds the policy for a key. If a key's first calls race, it may run more than once, and all use one result
+     */
+    public <K> WebClientRetry policyPerKey(
+            Function<? super ClientRequest, ? extends @Nullable K> key, Function<? super K, RetryPolicy> factory) {
+        return new WebClientRetry(client.withPolicyPerKey(key, factory), options);
     }
 
     /** Returns a filter for {@code WebClient.Builder.filter}. */

@@ -2,6 +2,7 @@ package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.internal.failure.ForeignHttp;
+import io.github.retryreactive.internal.loop.CostedOperator;
 import io.github.retryreactive.internal.loop.Surface;
 import io.github.retryreactive.spi.FailureReader;
 import io.reactivex.rxjava3.core.Completable;
@@ -52,6 +53,15 @@ public final class Options {
                 ? hook.apply(event)
                 : Completable.wrap(earlier.apply(event)).andThen(Completable.defer(() -> hook.apply(event)));
         return new Options(scheduler, all, surface);
+    }
+
+    /** Sets what each attempt costs. */
+    public Options withCost(long cost) {
+        return new Options(scheduler, beforeRetry, new CostedOperator(DEFAULT.surface, cost));
+    }
+
+    public boolean hasCost() {
+        return surface.cost().isPresent();
     }
 
     /** For one request of an HTTP client, which sees more than an operator does. */

@@ -3,13 +3,14 @@ package io.github.retryreactive.rxjava.retrofit;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.internal.client.ClientOptions;
-import io.github.retryreactive.internal.client.DestinationPolicies;
 import io.github.retryreactive.rxjava.internal.Options;
 import io.reactivex.rxjava3.core.CompletableSource;
 import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.functions.Function;
 import java.util.Objects;
 import okhttp3.OkHttpClient;
+import okhttp3.Request;
+import org.jspecify.annotations.Nullable;
 import retrofit2.CallAdapter;
 
 /**
@@ -28,20 +29,21 @@ import retrofit2.CallAdapter;
  * a call that the adapter gave up on.
  *
  * <p>A service method can be marked {@link Idempotent} or {@link NoRetry}, and a call chooses another policy through a
- * {@code @Tag RetryPolicy} parameter. For more options, start with {@link #of}. Instances are immutable.
+ * {@code @Tag RetryPolicy} parameter. If the policy's pacer has a {@code maxCost}, a {@code @Tag Long} parameter is what
+ * each attempt costs. For more options, start with {@link #of}. Instances are immutable.
  */
 public final class RetrofitRetry {
-    private final ClientOptions client;
+    private final ClientOptions<Request> client;
     private final Options options;
 
-    private RetrofitRetry(ClientOptions client, Options options) {
+    private RetrofitRetry(ClientOptions<Request> client, Options options) {
         this.client = client;
         this.options = options;
     }
 
     /** Returns an adapter's settings, to which you can add options before calling {@link #callAdapterFactory()}. */
     public static RetrofitRetry of(RetryPolicy policy) {
-        return new RetrofitRetry(new ClientOptions(policy), Options.DEFAULT);
+        return new RetrofitRetry(new ClientOptions<>(policy), Options.DEFAULT);
     }
 
     /** Returns a factory to add before Retrofit's {@code RxJava3CallAdapterFactory}. */
@@ -111,13 +113,29 @@ public final class RetrofitRetry {
     }
 
     /**
-     * Uses a policy, and so a budget and a gate, for each destination, in place of the one given to {@link #of}. The
-     * {@value DestinationPolicies#CAPACITY} destinations called most recently are remembered.
+     * Uses a policy, and so a budget and a gate, for each destination, in place of the one given to {@link #of}. It is
+     * {@link #policyPerKey} with the destination for a key.
      *
      * @param factory builds a policy, with a new budget, for a destination such as {@code https://example.com:443}
      */
     public RetrofitRetry policyPerDestination(java.util.function.Function<? super String, RetryPolicy> factory) {
-        return new RetrofitRetry(client.withPolicyPerDestination(factory), options);
+        return new RetrofitRetry(client.withPolicyPerDestination(RetryingAdapter::destinationOf, factory), options);
+    }
+
+    /**
+     * Uses a policy for each key, such as a tenant, an API key or a route, so that one cannot use up the limits of all. It
+     * replaces {@link #policyPerDestination}. A policy is kept while a call uses it, and so are the 1,024 others that were used
+     * last. Policies of different keys take turns at a pacer that they share, even if they have the same name.
+     *
+     * <p>The library never writes a key to a log or a meter. It does write a policy's name, so keep secrets out of that.
+     *
+     * @param key returns the key of a request as it is before OkHttp's interceptors run, which needs {@code equals} and {@code hashCode}; or null to use the policy given to {@link #of}
+     * @param factory builds the policy for a key. If a key's first calls race, it may run more than once, and all use one result
+     */
+    public <K> RetrofitRetry policyPerKey(
+            java.util.function.Function<? super Request, ? extends @Nullable K> key,
+            java.util.function.Function<? super K, RetryPolicy> factory) {
+        return new RetrofitRetry(client.withPolicyPerKey(key, factory), options);
     }
 
     /** Returns a factory to add before Retrofit's {@code RxJava3CallAdapterFactory}. */

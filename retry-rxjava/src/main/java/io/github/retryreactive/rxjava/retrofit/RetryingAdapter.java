@@ -3,6 +3,8 @@ package io.github.retryreactive.rxjava.retrofit;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.internal.client.ClientOptions;
+import io.github.retryreactive.internal.client.KeyedPolicies;
+import io.github.retryreactive.internal.http.Destination;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.RequestProgress;
 import io.github.retryreactive.rxjava.internal.Options;
@@ -31,7 +33,7 @@ import retrofit2.http.Streaming;
 final class RetryingAdapter<R> implements CallAdapter<R, Object> {
     private static final String USE_TAME = "Retrofit.Builder.client(RetrofitRetry.tame(client))";
 
-    final ClientOptions client;
+    final ClientOptions<Request> client;
     final Options options;
 
     /** Whether nothing can be sent without the attempt's {@link Wire} hearing of it. */
@@ -51,7 +53,7 @@ final class RetryingAdapter<R> implements CallAdapter<R, Object> {
     private final @Nullable OkHttpClient http;
 
     RetryingAdapter(
-            ClientOptions client,
+            ClientOptions<Request> client,
             Options options,
             CallAdapter<R, ?> next,
             RxType type,
@@ -74,7 +76,7 @@ final class RetryingAdapter<R> implements CallAdapter<R, Object> {
             throw new IllegalStateException("A call adapter cannot add headers by itself: idempotencyKeys,"
                     + " attemptHeader and propagate need " + USE_TAME);
         }
-        if (!client.hasPolicyPerDestination()) {
+        if (!client.hasPolicyPerKey()) {
             honoured(client.policy());
         }
     }
@@ -105,7 +107,11 @@ final class RetryingAdapter<R> implements CallAdapter<R, Object> {
                 throw new IllegalStateException("A call with a one-shot body can be subscribed to only once");
             }
             String madeKey = key.updateAndGet(made -> made != null ? made : newKeyFor(request));
-            return new RetryingCall<>(this, first, madeKey, oneShot, onDispose).outcome();
+            KeyedPolicies.Lease lease = request.tag(RetryPolicy.class) == null ? client.leaseFor(request) : null;
+            return lease == null
+                    ? new RetryingCall<>(this, first, null, madeKey, oneShot, onDispose).outcome()
+                    : Maybe.defer(() -> new RetryingCall<>(this, first, lease, madeKey, oneShot, onDispose).outcome())
+                            .doFinally(lease::release);
         });
         return emitsResult ? outcome.onErrorReturn(Result::error) : outcome;
     }
@@ -134,10 +140,14 @@ final class RetryingAdapter<R> implements CallAdapter<R, Object> {
         return http != null && http.interceptors().isEmpty();
     }
 
-    RetryPolicy policyFor(Request request) {
-        RetryPolicy chosen = request.tag(RetryPolicy.class);
+    RetryPolicy policyFor(Request request, KeyedPolicies.@Nullable Lease lease) {
+        RetryPolicy chosen = lease != null ? lease.policy() : request.tag(RetryPolicy.class);
+        return honoured(chosen != null ? chosen : client.policy());
+    }
+
+    static String destinationOf(Request request) {
         HttpUrl url = request.url();
-        return honoured(chosen != null ? chosen : client.policyFor(url.scheme(), url.host(), url.port()));
+        return Destination.text(url.scheme(), url.host(), url.port());
     }
 
     private RetryPolicy honoured(RetryPolicy policy) {

@@ -5,6 +5,7 @@ import io.github.retryreactive.rxjava.internal.Options;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
+import okhttp3.Request;
 import org.jspecify.annotations.Nullable;
 import retrofit2.CallAdapter;
 import retrofit2.Retrofit;
@@ -12,10 +13,10 @@ import retrofit2.adapter.rxjava3.Result;
 
 /** Puts a {@link RetryingAdapter} around the adapter that each RxJava service method would otherwise have. */
 final class RetryingAdapterFactory extends CallAdapter.Factory {
-    private final ClientOptions client;
+    private final ClientOptions<Request> client;
     private final Options options;
 
-    RetryingAdapterFactory(ClientOptions client, Options options) {
+    RetryingAdapterFactory(ClientOptions<Request> client, Options options) {
         this.client = client;
         this.options = options;
     }

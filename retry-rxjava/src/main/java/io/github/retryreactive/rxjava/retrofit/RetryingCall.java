@@ -1,13 +1,16 @@
 package io.github.retryreactive.rxjava.retrofit;
 
+import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetriesStoppedException;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.internal.client.ClientCall;
+import io.github.retryreactive.internal.client.KeyedPolicies;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.Decider;
 import io.github.retryreactive.internal.loop.DeciderFactory;
+import io.github.retryreactive.internal.loop.Surface;
 import io.github.retryreactive.internal.loop.ThreadScope;
 import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.rxjava.internal.SingleRetry;
@@ -17,6 +20,7 @@ import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.disposables.CompositeDisposable;
 import io.reactivex.rxjava3.disposables.Disposable;
 import io.reactivex.rxjava3.schedulers.Schedulers;
+import java.util.OptionalLong;
 import okhttp3.Request;
 import okhttp3.ResponseBody;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +38,7 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
     private final Call<R> first;
     private final Request request;
     private final RetryPolicy policy;
+    private final OptionalLong cost;
     private final @Nullable String madeKey;
     private final boolean oneShot;
     private final @Nullable Upload upload;
@@ -46,11 +51,13 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
     RetryingCall(
             RetryingAdapter<R> adapter,
             Call<R> first,
+            KeyedPolicies.@Nullable Lease lease,
             @Nullable String madeKey,
             boolean oneShot,
             CompositeDisposable onDispose) {
         super(
                 adapter.client,
+                lease,
                 first.request().method(),
                 first.request().header(HttpFailure.IDEMPOTENCY_KEY),
                 adapter.idempotent,
@@ -58,11 +65,25 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
         this.adapter = adapter;
         this.first = first;
         this.request = first.request();
-        this.policy = adapter.policyFor(request);
+        this.policy = adapter.policyFor(request, lease);
+        this.cost = costOf(request, policy);
         this.madeKey = madeKey;
         this.oneShot = oneShot;
         this.upload = oneShot ? null : Upload.of(request);
         this.onDispose = onDispose;
+    }
+
+    /** Only under {@code maxCost}, since a program that has none may use a tag of this type for something else. */
+    private static OptionalLong costOf(Request request, RetryPolicy policy) {
+        Long tag = request.tag(Long.class);
+        return tag != null && policy.pacer().flatMap(Pacer::costPeriod).isPresent()
+                ? Surface.checkedCost(tag)
+                : OptionalLong.empty();
+    }
+
+    @Override
+    public OptionalLong cost() {
+        return cost;
     }
 
     Maybe<Object> outcome() {
@@ -120,7 +141,7 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
         if (!adapter.streams || !(response.body() instanceof ResponseBody body)) {
             return response;
         }
-        Runnable slot = attempt.holdTurn();
+        Runnable slot = holdForBody(attempt);
         Decider write = attempt.write();
         if (slot != null || write != null) {
             WatchedBody watched = new WatchedBody(body, false, slot == null ? () -> {} : slot, write);

@@ -1,0 +1,136 @@
+package io.github.retryreactive.internal.pacer;
+
+import io.github.retryreactive.internal.Nanos;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A part of a line's limits, and how much of it is in use. Shares form a tree, whose root is the whole pacer. An attempt
+ * counts against its own share and every share above it. The line's lock guards the fields that change.
+ */
+public final class Share {
+    public final Line line;
+    public final Limits limits;
+
+    /** Of the whole pacer, and not of the parent. */
+    public final double fraction;
+
+    final @Nullable Share parent;
+    final Waiters waiters;
+
+    /** The attempts that the server has yet to answer. It needs no lock. */
+    final LongAdder unanswered = new LongAdder();
+
+    /** When a slot was last taken or freed, or {@code Nanos.UNLIMITED} once a standstill has been reported. */
+    long movedAt;
+
+    private final List<StartLimit> startLimits = new ArrayList<>();
+    private int slotsHeld;
+    private long lastStartAt = Long.MIN_VALUE;
+
+    Share(Line line, Limits limits, double fraction, @Nullable Share parent) {
+        this.line = line;
+        this.limits = limits;
+        this.fraction = fraction;
+        this.parent = parent;
+        this.waiters = new Waiters(this, parent == null ? null : parent.waiters);
+        limits.rates.forEach(rate -> startLimits.add(new StartLimit(rate, false)));
+        if (limits.cost != null) {
+            startLimits.add(new StartLimit(limits.cost, true));
+        }
+    }
+
+    /** Returns a new share inside this one. Nothing here refers to it, except while its calls wait. */
+    public Share upTo(double part) {
+        return new Share(line, limits.times(part), fraction * part, this);
+    }
+
+    /** Returns when this share alone would let the attempt start. */
+    long dueAt(long now, Turn turn) {
+        if (areSlotsHeld() && !turn.borrowsSlot) {
+            return Nanos.UNLIMITED;
+        }
+        return Math.max(ownRoomAt(now, turn, 0), learnedDueAt(now, turn));
+    }
+
+    private long learnedDueAt(long now, Turn turn) {
+        if (!line.adapts) {
+            return 0;
+        }
+        Congestion learned = line.congestion;
+        int inFlight = unanswered.intValue();
+        return parent == null
+                ? Math.max(learned.dueAt(now, turn, inFlight), learned.quotas.dueAt(turn, inFlight))
+                : Math.max(
+                        learned.shareDueAt(now, fraction, lastStartAt, inFlight),
+                        learned.quotas.shareDueAt(turn, line.whole.unanswered.intValue(), fraction, lastStartAt));
+    }
+
+    /** Returns when the user's limits on rate and cost, here and above, have room for the attempt after this many others. */
+    long roomAt(long now, Turn turn, int ahead) {
+        return Math.max(ownRoomAt(now, turn, ahead), parent == null ? now : parent.roomAt(now, turn, ahead));
+    }
+
+    private long ownRoomAt(long now, Turn turn, int ahead) {
+        long due = now;
+        for (int i = 0; i < startLimits.size(); i++) {
+            due = Math.max(due, startLimits.get(i).dueAt(now, turn.cost, ahead));
+        }
+        return due;
+    }
+
+    /** Returns true if nobody waits for this share or one above it, short of the whole, and each lets the attempt start. */
+    boolean admitsAtOnce(long now, Turn turn) {
+        return parent == null || (waiters.size() == 0 && dueAt(now, turn) <= now && parent.admitsAtOnce(now, turn));
+    }
+
+    /** Returns the share that a call of this one is waiting for: the nearest that is closed, or else the whole. */
+    Share awaited() {
+        return parent != null && waiters.isOpen() ? parent.awaited() : this;
+    }
+
+    void onStart(long now, Turn turn) {
+        for (Share share = this; share != null; share = share.parent) {
+            for (int i = 0; i < share.startLimits.size(); i++) {
+                share.startLimits.get(i).onStart(now, turn.cost);
+            }
+            long due = Math.min(now, share.lastStartAt + line.congestion.shareGap(now, share.fraction));
+            share.lastStartAt = Math.max(due, now - Pace.TIMER_SLACK);
+            share.movedAt = now;
+        }
+    }
+
+    /** Forgets a start that sent nothing. */
+    void takeBack(Turn turn) {
+        for (Share share = this; share != null; share = share.parent) {
+            share.startLimits.forEach(limit -> limit.takeBack(turn.since, turn.cost));
+        }
+    }
+
+    void onEnd(long now) {
+        for (Share share = this; share != null; share = share.parent) {
+            share.movedAt = now;
+        }
+    }
+
+    void countSlots(int change) {
+        for (Share share = this; share != null; share = share.parent) {
+            share.slotsHeld += change;
+        }
+    }
+
+    boolean hasNoFreeSlot() {
+        return areSlotsHeld() || (parent != null && parent.hasNoFreeSlot());
+    }
+
+    private boolean areSlotsHeld() {
+        return limits.concurrency != 0 && slotsHeld >= limits.concurrency;
+    }
+
+    /** Returns true if as many calls wait, here or above, as may. */
+    boolean isFull() {
+        return waiters.size() >= limits.waiting || (parent != null && parent.isFull());
+    }
+}
