@@ -3,6 +3,7 @@ package io.github.retryreactive.simulator.engine;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.CostedOperator;
 import io.github.retryreactive.internal.loop.Decider;
 import io.github.retryreactive.internal.loop.DeciderFactory;
 import io.github.retryreactive.internal.loop.Next;
@@ -29,12 +30,23 @@ public abstract class Client {
     private static final Surface READER = error -> error instanceof Refusal refusal ? refusal.response : null;
 
     private final Run run;
+    private final Surface surface;
     private final List<RetryPolicy> policies;
     private final Layer[] layers;
     private int waitingLayer;
 
     protected Client(Run run, int process) {
+        this(run, process, READER);
+    }
+
+    /** Takes what each attempt costs at a pacer. */
+    protected Client(Run run, int process, long cost) {
+        this(run, process, new CostedOperator(READER, cost));
+    }
+
+    private Client(Run run, int process, Surface surface) {
         this.run = run;
+        this.surface = surface;
         this.policies = run.openCall(process);
         this.layers = new Layer[policies.size()];
     }
@@ -139,7 +151,7 @@ public abstract class Client {
 
         Layer(int index) {
             this.index = index;
-            this.call = DeciderFactory.of(policies.get(index)).newDecider(this, READER, null);
+            this.call = DeciderFactory.of(policies.get(index)).newDecider(this, surface, null);
         }
 
         AttemptRecord running() {

@@ -7,7 +7,7 @@ import java.util.Queue;
 import java.util.function.DoubleUnaryOperator;
 
 /** The rule by which a service refuses requests. Times are in seconds, and never go back. */
-interface Limiter {
+public interface Limiter {
     /**
      * Returns zero if the request is accepted, or else how long it will be until there is room.
      *
