@@ -4,6 +4,7 @@ import static java.time.Duration.ofSeconds;
 
 import io.github.retryreactive.internal.pacer.Turn;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
 import org.jetbrains.lincheck.datastructures.Operation;
 import org.jetbrains.lincheck.datastructures.Validate;
@@ -19,9 +20,20 @@ class PacerLincheckTest {
 
         private final Pacer pacer =
                 Pacer.builder().maxConcurrency(1).maxRate(2, ofSeconds(1)).build();
-        private final Caller running = new Caller(pacer);
-        private final Caller first = new Caller(pacer);
-        private final Caller second = new Caller(pacer);
+        private final Caller running;
+        private final Caller first;
+        private final Caller second;
+
+        public OneSlot() {
+            this(false);
+        }
+
+        OneSlot(boolean withShare) {
+            Pacer batch = withShare ? pacer.upTo(0.5) : pacer;
+            running = new Caller(batch);
+            first = new Caller(batch);
+            second = new Caller(pacer);
+        }
 
         @Operation(nonParallelGroup = "running")
         public void finish() {
@@ -50,11 +62,18 @@ class PacerLincheckTest {
 
         @Validate
         public void whoeverMayGoHasBeenWoken() {
-            Caller next = first.released ? second : first;
-            boolean asleep = !next.started && !next.woken.get();
-            if (asleep && next.poll() == Turn.GO) {
+            boolean isAnyAwake =
+                    Stream.of(first, second).anyMatch(call -> !call.released && !call.started && call.woken.get());
+            if (!isAnyAwake && Stream.of(first, second).anyMatch(call -> !call.started && call.poll() == Turn.GO)) {
                 throw new IllegalStateException("A call could start, but nothing woke it");
             }
+        }
+    }
+
+    /** The same, but the attempt that runs and the first that waits have a share of their own. */
+    public static class WithShare extends OneSlot {
+        public WithShare() {
+            super(true);
         }
     }
 
@@ -86,7 +105,7 @@ class PacerLincheckTest {
         }
     }
 
-    private static void check(int scenarios, int interleavings) {
+    private static void check(Class<?> line, int scenarios, int interleavings) {
         new ModelCheckingOptions()
                 .iterations(scenarios)
                 .invocationsPerIteration(interleavings)
@@ -94,17 +113,19 @@ class PacerLincheckTest {
                 .actorsPerThread(2)
                 .actorsBefore(0)
                 .actorsAfter(0)
-                .check(OneSlot.class);
+                .check(line);
     }
 
     @Test
     void cancelTimerAndReleaseMayRace() {
-        check(3, 20);
+        check(OneSlot.class, 3, 20);
+        check(WithShare.class, 3, 20);
     }
 
     @Tag("long")
     @Test
     void cancelTimerAndReleaseMayRaceInManyMoreWays() {
-        check(30, 200);
+        check(OneSlot.class, 30, 200);
+        check(WithShare.class, 30, 200);
     }
 }

@@ -135,11 +135,14 @@ public final class RateLimit {
         return nanosUntilFull;
     }
 
+    /** Returns true for a bucket whose headers show how fast it refills. */
+    public boolean refillsSteadily() {
+        return kind != Kind.WINDOW && size > remaining && nanosUntilFull > 0;
+    }
+
     /** Returns how long a bucket takes to gain one. It is infinite for a limit that is not known to refill steadily. */
     public double nanosPerUnit() {
-        return kind != Kind.WINDOW && size > remaining
-                ? (double) nanosUntilFull / (size - remaining)
-                : Double.POSITIVE_INFINITY;
+        return refillsSteadily() ? (double) nanosUntilFull / (size - remaining) : Double.POSITIVE_INFINITY;
     }
 
     private boolean isTighterThan(RateLimit other) {

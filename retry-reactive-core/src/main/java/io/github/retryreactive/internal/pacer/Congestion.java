@@ -2,6 +2,8 @@ package io.github.retryreactive.internal.pacer;
 
 import io.github.retryreactive.Pacer.State;
 import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.http.RateLimit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Congestion control: what the service's answers say about when the next attempt may start. The project's {@code
@@ -19,17 +21,14 @@ final class Congestion {
     /** With more in flight than this, chance brings two starts close together often enough to show a rate limit. */
     private static final int FEW = 8;
 
-    /** The limits that shares are taken from double after this many starts, or this much time, without a cut. */
-    private static final double STARTS_TO_DOUBLE = 1_000;
-
-    private static final double TIME_TO_DOUBLE = 300e9;
-
     final QueueDetector queue = new QueueDetector();
-    final Quotas quotas = new Quotas();
+    final Quota quota = new Quota();
+    final TokenQuota tokens = new TokenQuota();
     final Outage outage = new Outage();
     private final NoiseFilter noise = new NoiseFilter();
     private final BadItems badItems = new BadItems();
     Window window = new Window();
+    MeasuredLimits measured = new MeasuredLimits();
     private Pace pace = new Pace(0, Pace.FIRST);
     private Throughput throughput = new Throughput(0, 0);
 
@@ -40,7 +39,6 @@ final class Congestion {
     long pauses;
 
     private long starts;
-    private long roundBeganAt;
     private long startsBeforeRound;
     private long recoveredAt = Long.MIN_VALUE;
     private long lastStartAt;
@@ -53,7 +51,7 @@ final class Congestion {
 
     /** Returns true if nothing is held back, and a quick success would change nothing. */
     boolean isQuiet(long now) {
-        return !isPacing() && now >= pausedUntil && noise.isQuiet() && !quotas.areKnown();
+        return !isPacing() && now >= pausedUntil && noise.isQuiet() && !quota.isKnown() && !tokens.isKnown();
     }
 
     boolean isPacing() {
@@ -77,7 +75,8 @@ final class Congestion {
 
     /** Returns when the call may start, if it is next and nothing changes. */
     long dueAt(long now, Turn call, int inFlight) {
-        long due = Math.max(pausedUntil, isPacing() ? pace.dueAt() : 0);
+        long allowed = Math.max(pausedUntil, Math.max(quota.dueAt(inFlight), tokens.dueAt((double) call.cost)));
+        long due = Math.max(allowed, isPacing() ? pace.dueAt() : 0);
         if (isProbing()) {
             return Math.max(due, outage.dueAt(now, call));
         }
@@ -93,33 +92,15 @@ final class Congestion {
         return inFlight < window.size() ? due : Math.max(due, silentAt());
     }
 
-    /** Returns when a share of the learned limits allows another attempt, given its own last start and attempts in flight. */
-    long shareDueAt(long now, double fraction, long sharesLastStart, int inFlight) {
-        boolean hasRoom = inFlight == 0 || inFlight + 1 <= fraction * window.limit * growth(now);
-        return Math.max(sharesLastStart + shareGap(now, fraction), hasRoom ? 0 : silentAt());
-    }
-
-    long shareGap(long now, double fraction) {
-        double gap = isPacing() ? 1e9 / (fraction * pace.limit * growth(now)) : 0;
-        return (long) Math.min(gap, Failure.LONGEST_PAUSE);
-    }
-
-    /**
-     * A share is taken from what the service last refused. The pace and the window would not do, since they rise until a
-     * refusal however little is used. It grows along a slow cubic curve, because only a test shows that a limit has risen.
-     */
-    private double growth(long now) {
-        return 1 + Math.pow((starts - startsBeforeRound) / STARTS_TO_DOUBLE + (now - roundBeganAt) / TIME_TO_DOUBLE, 3);
-    }
-
     /** Returns true if a call that cannot start now should stop waiting, although it has time left. */
     boolean turnsAway(long now, Turn call) {
-        return shutUntil() >= call.deadline || (isProbing() && outage.turnsAway(now, call));
+        return Math.max(shutUntil(), tokens.dueAt((double) call.cost)) >= call.deadline
+                || (isProbing() && outage.turnsAway(now, call));
     }
 
     /** Returns the attempt's number, from 1. Here and below, the attempts in flight include this one. */
     long onStart(long now, int inFlight, boolean othersWait) {
-        quotas.onStart(now, ++starts);
+        quota.onStart(now, ++starts);
         if (isPacing()) {
             throughput.onStart();
             pace.onStart(now, isProbing() || lastStartAt < pausedUntil ? -1 : now - lastStartAt);
@@ -129,6 +110,7 @@ final class Congestion {
         } else if (isPacing() && !othersWait && now >= pacedUntil && pace.isIdle() && window.isIdle(inFlight)) {
             state = State.HEALTHY;
             window = new Window();
+            measured = new MeasuredLimits();
             noise.reset(false);
             queue.seenTimeout = Nanos.UNLIMITED;
         } else if (Double.isFinite(window.size()) && now >= silentAt()) {
@@ -136,6 +118,22 @@ final class Congestion {
         }
         lastStartAt = now;
         return starts;
+    }
+
+    /** Takes in what an attempt's response says of each quota, which may be nothing. */
+    void onHeaders(
+            long now, Turn turn, @Nullable RateLimit ofRequests, @Nullable RateLimit ofTokens, long longestWait) {
+        long longest = Math.min(longestWait, Failure.LONGEST_PAUSE);
+        if (ofRequests == null) {
+            quota.onNoReport(now, turn.number);
+        } else {
+            quota.onReport(now, turn.number, ofRequests, longest);
+        }
+        if (ofTokens == null) {
+            tokens.onNoReport(now, turn);
+        } else {
+            tokens.onReport(now, turn, ofTokens, longest);
+        }
     }
 
     void onSuccess(long now, Turn turn, long latency, int inFlight, boolean othersWait) {
@@ -253,6 +251,7 @@ final class Congestion {
         throughput = new Throughput(now, starts);
         window = new Window();
         endRound(now);
+        measured = new MeasuredLimits();
     }
 
     private void startProbing(long firstFailureAt, long now) {
@@ -261,7 +260,7 @@ final class Congestion {
     }
 
     private void endRound(long now) {
-        roundBeganAt = now;
+        measured.onRoundEnd(now, starts - startsBeforeRound, pace.perSecond, window.size());
         startsBeforeRound = starts;
         window.onRoundEnd();
     }
@@ -272,6 +271,6 @@ final class Congestion {
     }
 
     private long shutUntil() {
-        return Math.max(pausedUntil, quotas.usedUpUntil());
+        return Math.max(pausedUntil, quota.usedUpUntil());
     }
 }

@@ -205,9 +205,10 @@ public final class Line {
             return false;
         }
         if (isOneStart || nesting == Nesting.LATER) {
-            outer.share.takeBack(outer); // The inner call's time, cost and share are what counts.
+            outer.share.takeBack(now, outer); // The inner call's time, cost and share are what counts.
         }
         if (turn.share.roomAt(now, turn, 0) > now
+                || (turn.cost > outer.cost && congestion.tokens.dueAt((double) turn.cost) > now)
                 || (turn.share != outer.share && !turn.share.admitsAtOnce(now, turn))) {
             return false;
         }
@@ -295,7 +296,7 @@ public final class Line {
 
     long takeBackStart(Turn turn) {
         if (turn.sharedStart() == null) {
-            turn.share.takeBack(turn);
+            turn.share.takeBack(now, turn);
         }
         turn.markAnswered();
         return 0;

@@ -23,9 +23,6 @@ final class Pace {
     double perSecond;
     long roundTrip;
 
-    /** The rate at which attempts were starting when the service last refused one. In slow start, none is known. */
-    double limit = Double.POSITIVE_INFINITY;
-
     private long slot;
     private double usedGap;
     private double refused = Double.POSITIVE_INFINITY;
@@ -84,7 +81,6 @@ final class Pace {
 
     void slowStart() {
         refused = Double.POSITIVE_INFINITY;
-        limit = Double.POSITIVE_INFINITY;
     }
 
     /**
@@ -92,7 +88,6 @@ final class Pace {
      * return is zero unless the refusal cost a pause.
      */
     void cut(double delivered, long pausedUntil, long timeToReturn) {
-        limit = Math.min(perSecond, 1e9 / usedGap);
         // The average of the gaps lags, and a cut that is kept for many pauses is costly if it starts too low.
         refused = Math.min(perSecond, (timeToReturn > 0 ? 2e9 : 1e9) / usedGap);
         share = Math.max(DEEPEST_CUT, Math.min(1, Math.cbrt(delivered / refused)));

@@ -61,11 +61,13 @@ public final class Share {
         }
         Congestion learned = line.congestion;
         int inFlight = unanswered.intValue();
-        return parent == null
-                ? Math.max(learned.dueAt(now, turn, inFlight), learned.quotas.dueAt(turn, inFlight))
-                : Math.max(
-                        learned.shareDueAt(now, fraction, lastStartAt, inFlight),
-                        learned.quotas.shareDueAt(turn, line.whole.unanswered.intValue(), fraction, lastStartAt));
+        if (parent == null) {
+            return learned.dueAt(now, turn, inFlight);
+        }
+        long reported = Math.max(
+                learned.quota.shareDueAt(line.whole.unanswered.intValue(), fraction, lastStartAt),
+                learned.tokens.shareDueAt(turn.cost, fraction, lastStartAt));
+        return Math.max(reported, learned.measured.dueAt(now, fraction, lastStartAt, inFlight));
     }
 
     /** Returns when the user's limits on rate and cost, here and above, have room for the attempt after this many others. */
@@ -91,19 +93,26 @@ public final class Share {
         return parent != null && waiters.isOpen() ? parent.awaited() : this;
     }
 
+    /** Returns true if this is the other share, or lies inside it. */
+    boolean isWithin(Share other) {
+        return this == other || (parent != null && parent.isWithin(other));
+    }
+
     void onStart(long now, Turn turn) {
+        turn.spentAtStart = line.congestion.tokens.spend(now, turn.cost);
         for (Share share = this; share != null; share = share.parent) {
             for (int i = 0; i < share.startLimits.size(); i++) {
                 share.startLimits.get(i).onStart(now, turn.cost);
             }
-            long due = Math.min(now, share.lastStartAt + line.congestion.shareGap(now, share.fraction));
+            long due = Math.min(now, share.lastStartAt + line.congestion.measured.gap(now, share.fraction));
             share.lastStartAt = Math.max(due, now - Pace.TIMER_SLACK);
             share.movedAt = now;
         }
     }
 
     /** Forgets a start that sent nothing. */
-    void takeBack(Turn turn) {
+    void takeBack(long now, Turn turn) {
+        line.congestion.tokens.spend(now, -turn.cost);
         for (Share share = this; share != null; share = share.parent) {
             share.startLimits.forEach(limit -> limit.takeBack(turn.since, turn.cost));
         }

@@ -79,6 +79,9 @@ public final class Turn {
     /** Its place among all starts, from 1; or 0 if it is not counted. */
     long number;
 
+    /** The cost of all starts up to and including its own. */
+    long spentAtStart;
+
     /** How many attempts were in flight when it joined the line, and later when it started. */
     int inFlight;
 
@@ -113,7 +116,7 @@ public final class Turn {
 
     /**
      * Makes a turn for {@link Line#join}. An attempt that runs inside another is a part of its work. So it has that one's
-     * share unless that is the whole pacer, and that one's cost unless it has its own.
+     * share unless its own lies inside that, and that one's cost unless it has its own.
      *
      * @param attempt the number of the attempt, from 1
      * @param attemptsLeft counts this one; {@link Line#UNLIMITED_ATTEMPTS} if there is no limit
@@ -127,7 +130,7 @@ public final class Turn {
             int attemptsLeft,
             Runnable wake,
             @Nullable Turn around) {
-        this.share = around != null && around.share.parent != null ? around.share : share;
+        this.share = around == null || share.isWithin(around.share) ? share : around.share;
         this.line = share.line;
         this.policy = policy;
         this.cost = cost.orElse(around == null ? 1 : around.cost);
@@ -245,7 +248,7 @@ public final class Turn {
         if (line.adapts && (requests != null || tokens != null)) {
             report(call, now -> {
                 markAnswered();
-                line.congestion.quotas.onReport(now, this, requests, tokens, longestWait);
+                line.congestion.onHeaders(now, this, requests, tokens, longestWait);
             });
         }
     }
@@ -271,7 +274,7 @@ public final class Turn {
             boolean started = state == State.STARTED || state == State.UNCOUNTED;
             change.accept(line.now());
             if (started && markAnswered()) {
-                line.congestion.quotas.onNoReport(line.now(), this);
+                line.congestion.onHeaders(line.now(), this, null, null, 0);
             }
             return 0;
         });
@@ -289,9 +292,6 @@ public final class Turn {
     void countUnanswered(int change) {
         for (Share counted = share; counted != null; counted = counted.parent) {
             counted.unanswered.add(change);
-        }
-        if (cost != 1) {
-            line.congestion.quotas.extraUnansweredCost.add(change * (cost - 1));
         }
     }
 

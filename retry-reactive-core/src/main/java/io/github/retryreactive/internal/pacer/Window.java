@@ -9,9 +9,6 @@ final class Window {
     /** A failure takes one off, so a service that fails fewer attempts than this at any load cannot shrink the window. */
     private static final double STEP = 0.05;
 
-    /** The size after the last cut. In slow start, none is known. */
-    double limit = Double.POSITIVE_INFINITY;
-
     private double size = Double.POSITIVE_INFINITY;
     private double step;
     private long heldUntil;
@@ -71,12 +68,10 @@ final class Window {
 
     void slowStart(double attempts) {
         set(attempts, SLOW_START_STEP, 0);
-        limit = Double.POSITIVE_INFINITY;
     }
 
     private void set(double attempts, double growth, long holdUntil) {
         size = Math.max(1, attempts);
-        limit = size();
         step = growth;
         heldUntil = holdUntil;
         followsQueue = false;

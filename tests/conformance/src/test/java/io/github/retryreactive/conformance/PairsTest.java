@@ -17,9 +17,12 @@ import io.github.retryreactive.StopReason;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -31,6 +34,7 @@ import reactor.core.publisher.Flux;
 class PairsTest {
     private static final int CALLS = 300;
     private static final int ATTEMPTS = 3;
+    private static final long MOST_COST = 300;
     private static final long SHUT_FROM = 2_000;
     private static final long SHUT_UNTIL = 3_000;
 
@@ -38,6 +42,11 @@ class PairsTest {
         BUDGET,
         GATE,
         PACER,
+        /** Every other call belongs to a batch that has half of the pacer. */
+        SHARE,
+        COST,
+        /** A second rate, at a pacer that keeps only the limits that it was given. */
+        PLAIN_LIMITS,
         HEDGE,
         TIMEOUTS,
         DEADLINE,
@@ -76,7 +85,7 @@ class PairsTest {
         }
     }
 
-    private record Call(long start, Load requests, List<Long> ends) {}
+    private record Call(long start, boolean isBatch, long cost, Load requests, List<Long> ends) {}
 
     private static final class Traffic {
         final List<Call> calls = new ArrayList<>();
@@ -85,8 +94,8 @@ class PairsTest {
         private final Random random;
         private final Load load;
         private final List<RetryEvent> events = new ArrayList<>();
-        private final Pacer pacer =
-                Pacer.builder().maxRate(40, ofSeconds(1)).maxConcurrency(4).build();
+        private final Load batchLoad;
+        private final Pacer pacer;
         private int openPermits;
         private boolean paceWasLearned;
 
@@ -95,16 +104,32 @@ class PairsTest {
             this.features = features;
             this.random = random;
             this.load = new Load(rig);
+            this.batchLoad = new Load(rig);
+            Pacer.Builder limits = Pacer.builder().maxRate(40, ofSeconds(1)).maxConcurrency(4);
+            if (features.contains(Feature.COST)) {
+                limits.maxCost(MOST_COST, ofSeconds(1));
+            }
+            if (features.contains(Feature.PLAIN_LIMITS)) {
+                limits.alsoMaxRate(100, ofSeconds(3)).adaptive(false);
+            }
+            this.pacer = limits.build();
         }
 
         void run() {
-            RetryPolicy policy = policy();
-            RetryPolicy outer = policy.toBuilder().noHedge().build();
+            RetryPolicy people = policy();
+            RetryPolicy batch =
+                    people.toBuilder().name("batch").pacer(pacer.upTo(0.5)).build();
             for (int i = 0; i < CALLS; i++) {
-                Call call = new Call(rig.now(), new Load(rig), new ArrayList<>());
+                boolean isBatch = features.contains(Feature.SHARE) && i % 2 == 0;
+                long cost = features.contains(Feature.COST) ? (i % 7 == 0 ? 48 : 2) : 1;
+                Call call = new Call(rig.now(), isBatch, cost, new Load(rig), new ArrayList<>());
                 calls.add(call);
-                Publisher<String> work = rig.surface.retry(load.of(call.requests.of(Flux.defer(this::answer))), policy);
-                work = features.contains(Feature.LAYERS) ? rig.surface.retry(work, outer) : work;
+                RetryPolicy policy = isBatch ? batch : people;
+                Publisher<String> work = load.of(call.requests.of(Flux.defer(this::answer)));
+                work = rig.surface.retry(isBatch ? batchLoad.of(work) : work, new Setup(policy).cost(cost));
+                if (features.contains(Feature.LAYERS)) {
+                    work = rig.surface.retry(work, policy.toBuilder().noHedge().build());
+                }
                 work = features.contains(Feature.DEADLINE) ? rig.withDeadline(400, work) : work;
                 rig.subscribe(Flux.from(work).doOnTerminate(() -> call.ends.add(rig.now())), Long.MAX_VALUE);
                 rig.advance(random.nextInt(40));
@@ -129,7 +154,7 @@ class PairsTest {
                 switch (feature) {
                     case BUDGET -> policy.budget(RetryBudget.ratio(0.1, 5));
                     case GATE -> policy.gate(this::permit);
-                    case PACER -> policy.pacer(pacer);
+                    case PACER, SHARE, COST, PLAIN_LIMITS -> policy.pacer(pacer);
                     case HEDGE -> policy.hedge(Hedge.after(ofMillis(30), 0.05));
                     case TIMEOUTS -> policy.attemptTimeout(ofMillis(200)).totalTimeout(ofMillis(600));
                     case DEADLINE, LAYERS -> {}
@@ -180,14 +205,29 @@ class PairsTest {
                     assertThat(stops()).contains(StopReason.REJECTED);
                 }
                 case PACER -> {
-                    assertThat(load.mostInASecond()).isLessThanOrEqualTo(40);
+                    assertThat(mostStartedIn(1_000, call -> 1)).isLessThanOrEqualTo(40);
                     assertThat(load.mostAtOnce).isLessThanOrEqualTo(4);
                     assertThat(count(RetryEvent.Type.QUEUED)).isPositive();
                     assertEverySlotIsFree();
                 }
+                case SHARE -> {
+                    assertThat(mostStartedIn(1_000, call -> call.isBatch ? 1 : 0))
+                            .isBetween(15L, 20L);
+                    assertThat(batchLoad.mostAtOnce).isEqualTo(2);
+                    check(Feature.PACER);
+                }
+                case COST -> {
+                    assertThat(mostStartedIn(1_000, Call::cost)).isBetween(MOST_COST - 48, MOST_COST);
+                    check(Feature.PACER);
+                }
+                case PLAIN_LIMITS -> {
+                    assertThat(mostStartedIn(3_000, call -> 1)).isBetween(70L, 100L);
+                    assertThat(paceWasLearned).isFalse();
+                    check(Feature.PACER);
+                }
                 case HEDGE -> {
                     assertThat(count(RetryEvent.Type.HEDGE))
-                            .isBetween(features.contains(Feature.PACER) ? 0L : 1L, 20 + CALLS / 20L);
+                            .isBetween(policy().pacer().isPresent() ? 0L : 1L, 20 + CALLS / 20L);
                     assertThat(calls).allMatch(call -> call.requests.mostAtOnce <= 2);
                     assertThat(load.running).as("losers left running").isZero();
                 }
@@ -209,6 +249,19 @@ class PairsTest {
                             .anyMatch(call -> call.requests.starts.size() > 1);
                 }
             }
+        }
+
+        /** Returns the highest total weight of the requests that start within any span of this length. */
+        private long mostStartedIn(long millis, ToLongFunction<Call> weight) {
+            NavigableMap<Long, Long> started = new TreeMap<>();
+            calls.forEach(
+                    call -> call.requests.starts.forEach(at -> started.merge(at, weight.applyAsLong(call), Long::sum)));
+            return started.keySet().stream()
+                    .mapToLong(from -> started.subMap(from, from + millis).values().stream()
+                            .mapToLong(Long::longValue)
+                            .sum())
+                    .max()
+                    .orElse(0);
         }
 
         private void assertEverySlotIsFree() {

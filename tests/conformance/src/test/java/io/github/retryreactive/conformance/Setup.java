@@ -19,6 +19,7 @@ final class Setup {
     private final List<Function<RetryEvent, Publisher<?>>> hooks = new ArrayList<>();
     private Timers timers;
     private boolean retryOnEmpty;
+    private Long cost;
     Predicate<String> unwanted;
     Function<String, Publisher<String>> itemsAfter;
 
@@ -33,6 +34,11 @@ final class Setup {
 
     Setup beforeRetry(Function<RetryEvent, Publisher<?>> hook) {
         hooks.add(hook);
+        return this;
+    }
+
+    Setup cost(long value) {
+        cost = value;
         return this;
     }
 
@@ -57,6 +63,7 @@ final class Setup {
             retry = retry.beforeRetry(hook);
         }
         retry = timers == null ? retry : retry.scheduler(timers.forReactor());
+        retry = cost == null ? retry : retry.cost(cost);
         return retryOnEmpty ? retry.retryOnEmpty() : retry;
     }
 
@@ -82,6 +89,7 @@ final class Setup {
             retry = retry.beforeRetry(event -> Completable.fromPublisher(hook.apply(event)));
         }
         retry = timers == null ? retry : retry.scheduler(timers.forRxJava());
+        retry = cost == null ? retry : retry.cost(cost);
         return retryOnEmpty ? retry.retryOnEmpty() : retry;
     }
 }

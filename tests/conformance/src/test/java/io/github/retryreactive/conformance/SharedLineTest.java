@@ -42,13 +42,10 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
 import reactor.core.publisher.Flux;
-import reactor.test.scheduler.VirtualTimeScheduler;
 import reactor.util.context.Context;
 
 /** A pacer's line keeps moving and keeps its limits, whatever the calls in it and the layers around them do. */
 class SharedLineTest {
-    /** Accepts every task and runs none, as a busy thread or an abandoned virtual clock does. */
-    private static final Timers STUCK = (task, nanos) -> () -> {};
 
     private static RetryPolicy.Builder paced(Pacer.Builder limits) {
         return RetryPolicy.builder().backoff(Backoff.fixed(ofMillis(100))).pacer(limits.build());
@@ -77,7 +74,7 @@ class SharedLineTest {
                 List.of(Pacer.builder().maxConcurrency(1), Pacer.builder().maxRate(1, ofSeconds(1)))) {
             RetryPolicy policy = paced(limit).build();
             rig.start(rig.script("+10 a ."), new Setup(policy));
-            start(rig, 1_000, rig.script("a ."), new Setup(policy).scheduler(stuckAt(rig)));
+            start(rig, 1_000, rig.script("a ."), new Setup(policy).scheduler(Timers.stuckAt(rig)));
             List<Probe> healthy = start(rig, 3, rig.script("+10 a ."), new Setup(policy));
 
             rig.advance(10_000);
@@ -92,7 +89,7 @@ class SharedLineTest {
         Timers pool = on(
                 rig,
                 (task, nanos) -> tasks.incrementAndGet() % 8 == 0
-                        ? STUCK.schedule(task, nanos)
+                        ? Timers.STUCK.schedule(task, nanos)
                         : rig.after(nanos / 1_000_000, task));
         Setup setup = new Setup(paced(Pacer.builder().maxConcurrency(1)).build()).scheduler(pool);
         List<Integer> order = new ArrayList<>();
@@ -111,7 +108,7 @@ class SharedLineTest {
     void aCallThatWasPassedGetsItsPlaceBack(Rig rig) {
         RetryPolicy policy = paced(Pacer.builder().maxConcurrency(1)).build();
         Timers busyForASecond =
-                on(rig, (task, nanos) -> rig.after(Math.max(1_000 - rig.now(), nanos / 1_000_000), task));
+                Timers.on(rig, (task, nanos) -> rig.after(Math.max(1_000 - rig.now(), nanos / 1_000_000), task));
         Script late = rig.script("+10 a .");
         Script others = rig.script("+2000 a .");
 
@@ -122,40 +119,6 @@ class SharedLineTest {
 
         assertThat(others.attempts.get(0)).isLessThan(300);
         assertThat(late.attempts).containsExactly(others.attempts.get(0) + 2_000);
-    }
-
-    private static Timers stuckAt(Rig rig) {
-        return on(rig, STUCK);
-    }
-
-    /** The same timers, telling the rig's time. */
-    private static Timers on(Rig rig, Timers timers) {
-        return new Timers() {
-            @Override
-            public Runnable schedule(Runnable task, long nanos) {
-                return timers.schedule(task, nanos);
-            }
-
-            @Override
-            public reactor.core.scheduler.Scheduler forReactor() {
-                return new VirtualTimeScheduler(false) {
-                    @Override
-                    public reactor.core.Disposable schedule(Runnable task) {
-                        return timers.schedule(task, 0)::run;
-                    }
-
-                    @Override
-                    public reactor.core.Disposable schedule(Runnable task, long delay, TimeUnit unit) {
-                        return timers.schedule(task, unit.toNanos(delay))::run;
-                    }
-
-                    @Override
-                    public long now(TimeUnit unit) {
-                        return unit.convert(rig.now(), TimeUnit.MILLISECONDS);
-                    }
-                };
-            }
-        };
     }
 
     @OnSurfaces(TRANSFORMER)
@@ -471,7 +434,7 @@ class SharedLineTest {
             Setup oneSlot = new Setup(paced(Pacer.builder().maxConcurrency(1)).build());
             Script post = rig.script("+10 ok .");
             Flux<String> lateCancel = Flux.from(client.call(Kind.POST, post, oneSlot, rig.failures))
-                    .cancelOn(STUCK.forReactor());
+                    .cancelOn(Timers.STUCK.forReactor());
 
             rig.start(rig.script("+1500 busy ."), oneSlot);
             List<String> signals = rig.run(lateCancel, rig.policy().attemptTimeout(ofSeconds(1)));

@@ -1,0 +1,201 @@
+package io.github.retryreactive;
+
+import static io.github.retryreactive.Moment.atMillis;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.http.RateLimit;
+import io.github.retryreactive.internal.pacer.Nesting;
+import io.github.retryreactive.internal.pacer.Turn;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.Function;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What a response's headers mean for calls that have a cost or a share. */
+class ReportedQuotaTest {
+    private static final long SECOND = 1_000_000_000;
+
+    private final Pacer pacer = Pacer.adaptive();
+
+    /** A bucket of 60,000 tokens that gains 1,000 a second. */
+    private static String[] tokensLeft(int tokens) {
+        return new String[] {
+            "x-ratelimit-limit-tokens:60000",
+            "x-ratelimit-remaining-tokens:" + tokens,
+            "x-ratelimit-reset-tokens:" + (60_000 - tokens) + "ms"
+        };
+    }
+
+    private static Turn start(Pacer at, long cost, long millis) {
+        Turn turn = Turns.joinAs(at, atMillis(millis), "default", cost, () -> {});
+        assertThat(turn.poll(atMillis(millis))).isEqualTo(Turn.GO);
+        return turn;
+    }
+
+    private static void answer(Turn turn, long millis, long longestWait, String... lines) {
+        Function<String, List<String>> headers = HttpError.headers(lines);
+        turn.onQuota(atMillis(millis), RateLimit.tightest(headers), RateLimit.ofTokens(headers), longestWait);
+        turn.release(atMillis(millis));
+    }
+
+    private void report(String... lines) {
+        answer(start(pacer, 0, 0), 0, Nanos.UNLIMITED, lines);
+    }
+
+    /** A call that has to wait leaves again. */
+    private static double secondsToWait(Pacer at, long cost, long millis) {
+        Turn turn = Turns.joinAs(at, atMillis(millis), "default", cost, () -> {});
+        long wait = turn.poll(atMillis(millis));
+        turn.release(atMillis(millis));
+        return Math.round(wait / 1e6) / 1e3;
+    }
+
+    @Test
+    void aCallWaitsUntilTheBucketHoldsItsCost() {
+        report(tokensLeft(5_000));
+
+        assertThat(secondsToWait(pacer, 24_000, 0)).isEqualTo(19);
+        assertThat(secondsToWait(pacer, 5_000, 0)).isZero();
+        assertThat(secondsToWait(pacer, 0, 0)).isZero();
+        assertThat(secondsToWait(pacer, 3_000, 1_000)).isEqualTo(2);
+    }
+
+    @Test
+    void aCallWhoseTokensWouldComeTooLateFailsAtOnceAndHoldsNobodyUp() {
+        report(tokensLeft(5_000));
+        Turn hurried = new Turn(pacer.share, "hurried", OptionalLong.of(24_000), 1, 1, () -> {}, null);
+        pacer.share.line.join(Moment.ZERO, hurried, 18 * SECOND, null, Nesting.LATER);
+
+        assertThat(hurried.poll(Moment.ZERO)).isEqualTo(Turn.TOO_LATE);
+        assertThat(secondsToWait(pacer, 5_000, 0)).isZero();
+    }
+
+    @Test
+    void aCostBeyondTheBucketsSizeWaitsOnlyUntilItIsFull() {
+        report(tokensLeft(5_000));
+
+        assertThat(secondsToWait(pacer, 1_000_000, 0)).isEqualTo(55);
+    }
+
+    @Test
+    void aBucketSavesUpNoMoreThanItsSize() {
+        report(tokensLeft(5_000));
+        start(pacer, 60_000, 600_000);
+
+        assertThat(secondsToWait(pacer, 1_000, 600_000)).isEqualTo(1);
+    }
+
+    @Test
+    void onlyTheAttemptsThatStartedAfterTheReportingOneAreTakenOff() {
+        report(tokensLeft(50_000));
+        Turn earlier = start(pacer, 20_000, 0);
+        Turn reporting = start(pacer, 20_000, 0);
+        start(pacer, 4_000, 0);
+
+        answer(reporting, 0, Nanos.UNLIMITED, tokensLeft(10_000));
+        assertThat(secondsToWait(pacer, 7_000, 0)).isEqualTo(1);
+        answer(earlier, 0, Nanos.UNLIMITED, tokensLeft(30_000));
+        assertThat(secondsToWait(pacer, 7_000, 0)).isEqualTo(1);
+    }
+
+    @Test
+    void ofAFirstBurstTheLowestFigureCounts() {
+        List<Turn> burst = List.of(start(pacer, 9_000, 0), start(pacer, 9_000, 0), start(pacer, 9_000, 0));
+        answer(burst.get(0), 0, Nanos.UNLIMITED, tokensLeft(20_000));
+        answer(burst.get(1), 0, Nanos.UNLIMITED, tokensLeft(2_000));
+        answer(burst.get(2), 0, Nanos.UNLIMITED, tokensLeft(11_000));
+
+        assertThat(secondsToWait(pacer, 9_000, 0)).isEqualTo(7);
+    }
+
+    @Test
+    void withoutTheBucketsSizeACallWaitsForTheReset() {
+        report("x-ratelimit-remaining-tokens:500", "x-ratelimit-reset-tokens:30s");
+
+        assertThat(secondsToWait(pacer, 1_000, 10_000)).isEqualTo(20);
+    }
+
+    @Test
+    void aReportHoldsACallForNoLongerThanMaxRetryAfter() {
+        answer(start(pacer, 0, 0), 0, 3 * SECOND, tokensLeft(1));
+
+        assertThat(secondsToWait(pacer, 50_000, 0)).isEqualTo(3);
+    }
+
+    @Test
+    void aQuotaIsForgottenOnlyOnceItWouldBeFullAndIsNoLongerReported() {
+        report(tokensLeft(30_000));
+        start(pacer, 31_000, 1_000).release(atMillis(1_000));
+        assertThat(secondsToWait(pacer, 1_000, 1_000)).isEqualTo(1);
+
+        start(pacer, 29_000, 30_000).release(atMillis(30_000));
+        assertThat(secondsToWait(pacer, 50_000, 30_000)).isZero();
+    }
+
+    @Test
+    void anthropicsTotalCountsAndNeitherItsPartsNorACachedResponse() {
+        String total = "anthropic-ratelimit-tokens-remaining:700";
+
+        assertThat(RateLimit.ofTokens(HttpError.headers(total, "anthropic-ratelimit-output-tokens-remaining:5"))
+                        .remaining())
+                .isEqualTo(700);
+        assertThat(RateLimit.ofTokens(HttpError.headers(total, "Age:3"))).isNull();
+    }
+
+    @Test
+    void aShareLeavesTheRestOfTheTokensButAlwaysGetsItsPartOfTheRefill() {
+        Pacer batch = pacer.upTo(0.5);
+        report(tokensLeft(41_000));
+        start(batch, 10_000, 0);
+        assertThat(secondsToWait(batch, 5_000, 0)).isEqualTo(4);
+
+        start(pacer, 30_000, 0);
+        assertThat(secondsToWait(batch, 5_000, 0)).isEqualTo(10);
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "X-RateLimit-Limit:100|X-RateLimit-Remaining:21|X-RateLimit-Reset:30",
+                "RateLimit-Limit:100|RateLimit-Remaining:21|RateLimit-Reset:30",
+                "RateLimit:limit=100, remaining=21, reset=30"
+            })
+    void aShareLeavesTheRestOfAWindowUntilItsReset(String lines) {
+        Pacer batch = pacer.upTo(0.8);
+        report(lines.split("\\|", -1));
+        start(batch, 1, 0);
+
+        assertThat(secondsToWait(batch, 1, 0)).isEqualTo(30);
+        assertThat(secondsToWait(pacer, 1, 0)).isZero();
+    }
+
+    @Test
+    void aShareLeavesTheRestOfABucketOfRequestsButAlwaysGetsItsPartOfTheRefill() {
+        Pacer batch = pacer.upTo(0.25);
+        answer(start(batch, 1, 0), 0, Nanos.UNLIMITED, requestsLeft(44));
+        assertThat(secondsToWait(batch, 1, 0)).isEqualTo(2);
+
+        report(requestsLeft(5));
+        assertThat(secondsToWait(batch, 1, 0)).isEqualTo(4);
+    }
+
+    private static String[] requestsLeft(int requests) {
+        return new String[] {
+            "x-ratelimit-limit-requests:60",
+            "x-ratelimit-remaining-requests:" + requests,
+            "x-ratelimit-reset-requests:" + (60 - requests) + "s"
+        };
+    }
+
+    @Test
+    void aPacerThatDoesNotAdaptIgnoresTheHeaders() {
+        Pacer plain = Pacer.builder().maxConcurrency(5).adaptive(false).build();
+        answer(start(plain, 1, 0), 0, Nanos.UNLIMITED, tokensLeft(0));
+        answer(start(plain, 1, 0), 0, Nanos.UNLIMITED, requestsLeft(0));
+
+        assertThat(secondsToWait(plain, 50_000, 0)).isZero();
+    }
+}
