@@ -22,6 +22,7 @@ final class CallMeters implements SilentListener {
     private final Counter cancellations;
     private final Map<StopReason, Counter> stops = new EnumMap<>(StopReason.class);
     private final DistributionSummary attempts;
+    private final Counter cost;
     private final Counter retries;
     private final Timer waits;
     private final Counter hedges;
@@ -37,6 +38,10 @@ final class CallMeters implements SilentListener {
         attempts = DistributionSummary.builder("retryreactive.call.attempts")
                 .description("Attempts made by each call that ended")
                 .serviceLevelObjectives(1, 2, 3, 5, 10)
+                .tags(tags)
+                .register(registry);
+        cost = Counter.builder("retryreactive.cost")
+                .description("Cost of the attempts of the calls that ended, if they were given a cost")
                 .tags(tags)
                 .register(registry);
         retries = Counter.builder("retryreactive.retries")
@@ -93,5 +98,6 @@ final class CallMeters implements SilentListener {
     private void ended(RetryEvent event, Counter calls) {
         calls.increment();
         attempts.record(event.attempt());
+        cost.increment((double) event.cost());
     }
 }

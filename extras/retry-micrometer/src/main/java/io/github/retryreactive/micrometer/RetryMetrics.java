@@ -14,6 +14,7 @@ import java.util.Objects;
  *   <li>{@code retryreactive.call.attempts}: the attempts that each of them made
  *   <li>{@code retryreactive.retries}: retries that were scheduled
  *   <li>{@code retryreactive.waits}: the waits before them
+ *   <li>{@code retryreactive.cost}: the cost of the attempts of calls that ended, if they were given a cost
  *   <li>{@code retryreactive.budget.balance}: the retries that the budget could pay for
  *   <li>{@code retryreactive.gate.state}: 1 for a circuit breaker's current {@code state}, and 0 for the others
  *   <li>{@code retryreactive.gate.refusal.probability}: the share of attempts that an adaptive throttle refuses

@@ -16,6 +16,7 @@ import io.github.retryreactive.RetryListener;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.reactor.ReactorRetry;
+import io.github.retryreactive.reactor.webclient.WebClientRetry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.observation.ObservationRegistry;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
@@ -35,6 +36,9 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.reactive.function.client.ClientResponse;
+import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
 import reactor.core.publisher.Mono;
 import reactor.test.scheduler.VirtualTimeScheduler;
@@ -140,6 +144,83 @@ class RetryMetricsTest {
     }
 
     @Test
+    void theCostOfEveryAttemptIsCountedWhenItsCallEnds() throws IOException {
+        RetryPolicy policy = monitor(forecast());
+        ReactorRetry retry = ReactorRetry.of(policy).scheduler(time);
+        call(policy, failing(1));
+        failing(1).transform(retry.cost(100).transformer()).subscribe();
+        failing(9).transform(retry.cost(10).transformer()).onErrorComplete().subscribe();
+        assertThat(endpoint.scrape()).containsEntry(series("cost_total"), 0.0);
+
+        Mono.never().transform(retry.cost(1).transformer()).subscribe().dispose();
+        time.advanceTimeBy(ofSeconds(3));
+        assertThat(endpoint.scrape()).containsEntry(series("cost_total"), 231.0);
+    }
+
+    @Test
+    void aShareReportsItsOwnWaitingCallsAndTheWholePacerReportsAll() throws IOException {
+        Pacer pacer = Pacer.builder().maxConcurrency(4).build();
+        RetryPolicy whole = monitor(forecast().pacer(pacer));
+        RetryPolicy batch = monitor(forecast().name("batch").pacer(pacer.upTo(0.5)));
+        for (int call = 0; call < 5; call++) {
+            call(batch, Mono.never());
+        }
+        for (int call = 0; call < 3; call++) {
+            call(whole, Mono.never());
+        }
+
+        assertThat(endpoint.scrape())
+                .containsEntry("retryreactive_pacer_waiting{policy=\"batch\"}", 3.0)
+                .containsEntry(series("pacer_waiting"), 4.0);
+    }
+
+    @Test
+    void policiesOnOnePacerAllReportWhatItHasLearned() throws IOException {
+        Pacer pacer = Pacer.adaptive();
+        RetryPolicy batch = monitor(RetryPolicy.bulk().name("batch").pacer(pacer.upTo(0.5)));
+        monitor(forecast().pacer(pacer));
+        call(batch, askedToWaitAMinute());
+
+        assertThat(endpoint.scrape())
+                .containsEntry("retryreactive_pacer_state{policy=\"batch\",state=\"paused\"}", 1.0)
+                .containsEntry(pacerState("paused"), 1.0)
+                .containsEntry(series("pacer_pace"), 0.0);
+    }
+
+    @Test
+    void policiesForKeysAreCountedTogetherAndNoKeyReachesAMeter() throws IOException {
+        Pacer pacer = Pacer.adaptive();
+        RetryPolicy monitored = monitor(forecast().pacer(pacer));
+        Map<String, Double> before = endpoint.scrape();
+        WebClient client = WebClient.builder()
+                .exchangeFunction(request ->
+                        Mono.just(ClientResponse.create(HttpStatus.OK).build()))
+                .filter(WebClientRetry.of(monitored)
+                        .policyPerKey(
+                                request -> request.headers().getFirst("Api-Key"),
+                                key -> monitored.toBuilder()
+                                        .name(key)
+                                        .pacer(pacer.upTo(0.5))
+                                        .build())
+                        .filter())
+                .build();
+        for (int key = 0; key < 10; key++) {
+            client.get()
+                    .uri("http://127.0.0.1/")
+                    .header("Api-Key", "secret-" + key)
+                    .attributes(WebClientRetry.cost(7))
+                    .retrieve()
+                    .toBodilessEntity()
+                    .block();
+        }
+
+        assertThat(endpoint.scrape())
+                .containsOnlyKeys(before.keySet())
+                .containsEntry(calls("success", "none"), 10.0)
+                .containsEntry(series("cost_total"), 70.0);
+    }
+
+    @Test
     void hedgesAreCountedApartFromRetries() throws IOException {
         RetryPolicy policy = monitor(forecast().idempotency(Idempotency.ALWAYS).hedge(Hedge.after(ofSeconds(1))));
         AtomicInteger attempts = new AtomicInteger();
@@ -160,9 +241,7 @@ class RetryMetricsTest {
     @Test
     void aPausedPacerHasAPaceOfZero() throws IOException {
         RetryPolicy policy = monitor(RetryPolicy.bulk().name("forecast"));
-        HttpHeaders headers = new HttpHeaders();
-        headers.set("Retry-After", "60");
-        call(policy, Mono.error(new WebClientResponseException(429, "", headers, null, null)));
+        call(policy, askedToWaitAMinute());
 
         assertThat(endpoint.scrape())
                 .containsEntry(pacerState("paused"), 1.0)
@@ -341,6 +420,12 @@ class RetryMetricsTest {
     private static Mono<String> failing(int times) {
         AtomicInteger attempts = new AtomicInteger();
         return Mono.defer(() -> attempts.incrementAndGet() > times ? Mono.just("ok") : Mono.error(new IOException()));
+    }
+
+    private static Mono<String> askedToWaitAMinute() {
+        HttpHeaders headers = new HttpHeaders();
+        headers.set("Retry-After", "60");
+        return Mono.error(new WebClientResponseException(429, "", headers, null, null));
     }
 
     private static String series(String name) {
