@@ -73,9 +73,34 @@ class ActuatorTest {
 
             assertThat(report.get("settings"))
                     .asInstanceOf(MAP)
-                    .containsEntry("pacer", Map.of("maxConcurrency", 1, "maxWaiting", 1_000_000));
+                    .containsEntry(
+                            "pacer",
+                            Map.of("maxConcurrency", 1, "maxWaiting", 1_000_000, "share", 1.0, "adaptive", true));
             assertThat(report).containsEntry("state", Map.of("pacer", "healthy", "waiting", 2));
         });
+    }
+
+    @Test
+    void theEndpointShowsAPolicysShareOfEachLimit() {
+        exposed.withPropertyValues(
+                        "retryreactive.pacers.model.max-rate=10",
+                        "retryreactive.pacers.model.also-max-rate[0].attempts=1000",
+                        "retryreactive.pacers.model.also-max-rate[0].period=1d",
+                        "retryreactive.pacers.model.max-cost=90000",
+                        "retryreactive.pacers.model.cost-period=1m",
+                        "retryreactive.pacers.model.adaptive=false",
+                        "retryreactive.policies.batch.pacer.name=model",
+                        "retryreactive.policies.batch.pacer.up-to=0.8")
+                .run(context -> assertThat(context.getBean(RetriesEndpoint.class)
+                                .policy("batch")
+                                .get("settings"))
+                        .asInstanceOf(MAP)
+                        .extractingByKey("pacer", MAP)
+                        .containsEntry("maxRates", Map.of("PT1S", 8, "PT24H", 800))
+                        .containsEntry("maxCost", 72_000L)
+                        .containsEntry("costPeriod", "PT1M")
+                        .containsEntry("share", 0.8)
+                        .containsEntry("adaptive", false));
     }
 
     @Test

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.github.retryreactive.FailureClassifier;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.boot.internal.PacerLimits;
 import io.github.retryreactive.boot.internal.PolicyProperties;
 import io.github.retryreactive.reactor.ReactorRetry;
 import io.github.retryreactive.reactor.webclient.WebClientRetry;
@@ -265,11 +266,13 @@ class AutoConfigurationTest {
                 .extracting(property -> (String) property.get("name"))
                 .contains(
                         "retryreactive.policies",
+                        "retryreactive.pacers",
                         "retryreactive.server-filter.enabled",
                         "retryreactive.tracing.enabled",
                         "management.health.retries.enabled")
                 .containsAll(keysOf("retryreactive.policies.*", PolicyProperties.class)
-                        .toList());
+                        .toList())
+                .containsAll(keysOf("retryreactive.pacers.*", PacerLimits.class).toList());
     }
 
     @Test

@@ -69,6 +69,16 @@ class BadPropertiesTest {
             pacer.rate-period=1m                                | pacer.rate-period
             pacer.max-concurrency=0                             | pacer.max-concurrency
             pacer.max-waiting=-1                                | pacer.max-waiting
+            pacer.max-cost=90000                                | pacer.cost-period
+            pacer.max-cost=0; pacer.cost-period=1m              | pacer.max-cost
+            pacer.cost-period=1m                                | pacer.cost-period
+            pacer.also-max-rate=5                               | pacer.also-max-rate
+            pacer.also-max-rate[0].attempts=5                   | pacer.also-max-rate.0..period
+            pacer.also-max-rate[0].period=1d                    | pacer.also-max-rate.0..attempts
+            pacer.also-max-rate[0].attempts=0; pacer.also-max-rate[0].period=1d | pacer.also-max-rate.0..attempts
+            pacer.adaptive=perhaps                              | pacer.adaptive
+            pacer.name=missing                                  | pacer.name
+            pacer.up-to=0.5                                     | pacer.up-to
             hedge.share=5                                       | hedge.share
             hedge.delay=1s                                      | hedge.delay
             hedge.type=fixed                                    | hedge.delay

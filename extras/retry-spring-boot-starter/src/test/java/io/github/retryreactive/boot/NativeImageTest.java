@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.proxies;
 import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.reflection;
 
+import io.github.retryreactive.boot.internal.PacerLimits;
 import io.github.retryreactive.boot.internal.PolicyProperties;
 import io.github.retryreactive.rxjava.RxRetry;
 import java.net.UnknownHostException;
@@ -42,7 +43,8 @@ class NativeImageTest {
     void whatIsReachedByReflectionHasAHint() throws ReflectiveOperationException {
         RuntimeHints hints = hintsOfAnApplication();
 
-        assertThat(recordsIn(PolicyProperties.class))
+        assertThat(Stream.of(PolicyProperties.class, PacerLimits.class, PacerLimits.Rate.class)
+                        .flatMap(NativeImageTest::recordsIn))
                 .allMatch(type -> reflection()
                         .onConstructorInvocation(type.getConstructors()[0])
                         .test(hints));

@@ -32,6 +32,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.IntStream;
@@ -73,6 +74,19 @@ class PropertiesTest {
                                 .maxConcurrency(32)
                                 .maxWaiting(0)
                                 .build())),
+                arguments(
+                        "pacer.max-cost=90000; pacer.cost-period=1m; pacer.adaptive=false",
+                        policy().pacer(Pacer.builder()
+                                .maxCost(90_000, ofMinutes(1))
+                                .adaptive(false)
+                                .build())),
+                arguments(
+                        "pacer.max-rate=5; pacer.also-max-rate[0].attempts=100; pacer.also-max-rate[0].period=1m",
+                        policy().pacer(Pacer.builder()
+                                .maxRate(5, ofSeconds(1))
+                                .alsoMaxRate(100, ofMinutes(1))
+                                .build())),
+                arguments("pacer.name=; pacer.also-max-rate=; pacer.adaptive=", policy()),
                 arguments("hedge.type=adaptive", policy().hedge(Hedge.adaptive())),
                 arguments("hedge.share=0.1", policy().hedge(Hedge.adaptive(0.1))),
                 arguments("hedge.type=fixed; hedge.delay=80ms", policy().hedge(Hedge.after(ofMillis(80)))),
@@ -296,6 +310,12 @@ class PropertiesTest {
                 .withEqualsForType((first, second) -> first.toString().equals(second.toString()), Hedge.class)
                 .withEqualsForType((first, second) -> first.sum() == second.sum(), LongAdder.class)
                 .isEqualTo(expected.name("order-service"));
+        assertThat(shareAndAdaptive(policies.get("order-service"))).isEqualTo(shareAndAdaptive(expected));
+    }
+
+    /** A pacer keeps these two settings with its running state. */
+    private static Optional<List<Object>> shareAndAdaptive(RetryPolicy.Builder policy) {
+        return policy.build().pacer().map(pacer -> List.of(pacer.share(), pacer.isAdaptive()));
     }
 
     /** Returns which of a set of failures the policy retries. */

@@ -40,7 +40,8 @@ final class Entries {
     private void addIfOurs(Entry entry) {
         String letters = Names.letters(entry.name());
         boolean ours = entry.system()
-                ? Stream.of("pol", "tracing", "serverfilter").anyMatch(key -> letters.startsWith(Names.PREFIX + key))
+                ? Stream.of("pol", "pacer", "tracing", "serverfilter")
+                        .anyMatch(key -> letters.startsWith(Names.PREFIX + key))
                 : letters.startsWith(Names.PREFIX);
         if (ours) {
             all.add(entry);
@@ -51,6 +52,11 @@ final class Entries {
     /** Returns every entry, starting with those of the source that wins. */
     List<Entry> all() {
         return all;
+    }
+
+    /** Returns true if a file has a key under the heading. A variable's {@code _} may be a dash, so it proves no heading. */
+    boolean isInAFile(ConfigurationPropertyName heading) {
+        return all.stream().anyMatch(entry -> !entry.system() && heading.isAncestorOf(entry.name()));
     }
 
     /** Returns the sources, narrowed to the entries that can be under a name. */

@@ -6,9 +6,11 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindContext;
@@ -23,6 +25,7 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyS
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
 import org.springframework.boot.origin.Origin;
 import org.springframework.core.convert.ConverterNotFoundException;
+import org.springframework.util.ObjectUtils;
 
 /**
  * Watches the binding, to learn which keys exist and which are set. Boot's own check for unknown keys will not do,
@@ -33,12 +36,18 @@ final class Keys implements BindHandler {
             ". Spell an environment variable with _ for each dot and no dashes, as in"
                     + " RETRYREACTIVE_POLICIES_ORDERSERVICE_MAXATTEMPTS";
 
+    /** The groups that are declared by their heading alone. */
+    private static final Set<Class<?>> DECLARED = Set.of(PolicyProperties.class, PacerLimits.class);
+
     /** By {@link Names#letters}. */
     private final Map<String, List<Key>> known = new HashMap<>();
 
     /** By the group that each key is in. */
     private final Map<ConfigurationPropertyName, Map<ConfigurationPropertyName, ConfigurationProperty>> set =
             new HashMap<>();
+
+    /** The texts and lists that are set to nothing, which is how one source unsets what another has set. */
+    private final Set<ConfigurationPropertyName> emptied = new HashSet<>();
 
     /**
      * YAML gives a heading with nothing under it an empty value, which Boot 3 refuses and Boot 4 takes for a group of
@@ -49,21 +58,26 @@ final class Keys implements BindHandler {
         Key key = new Key(name, target.getType().toClass());
         known.computeIfAbsent(Names.letters(name), letters -> new ArrayList<>()).add(key);
         if (key.type() == Map.class) {
-            return null; // The policies are bound one at a time.
+            return null; // The policies and pacers are bound one at a time.
         }
-        return key.isGroup() && key.type() != PolicyProperties.class
+        return key.isGroup() && !DECLARED.contains(key.type())
                 ? target.withBindRestrictions(BindRestriction.NO_DIRECT_PROPERTY)
                 : target;
     }
 
-    /** A policy's own heading, though, declares a policy even with nothing under it. */
+    /** A policy's or a pacer's own heading, though, declares it even with nothing under it. */
     @Override
     public Object onFailure(ConfigurationPropertyName name, Bindable<?> target, BindContext context, Exception error)
             throws Exception {
-        if (error instanceof ConverterNotFoundException && target.getType().toClass() == PolicyProperties.class) {
-            return new Binder(List.of()).bindOrCreate(Names.PREFIX, PolicyProperties.class);
+        Class<?> type = target.getType().toClass();
+        if (error instanceof ConverterNotFoundException && DECLARED.contains(type)) {
+            return defaultsOf(type);
         }
         throw error;
+    }
+
+    static <T> T defaultsOf(Class<T> group) {
+        return new Binder(List.of()).bindOrCreate(Names.PREFIX, group);
     }
 
     @Override
@@ -73,12 +87,15 @@ final class Keys implements BindHandler {
             property = new ConfigurationProperty(name, "(several entries)", null);
         }
         set.computeIfAbsent(name.getParent(), group -> new LinkedHashMap<>()).put(name, property);
+        if (ObjectUtils.isEmpty(result)) {
+            emptied.add(name);
+        }
         return result;
     }
 
     /** Returns the keys that are set directly under a group. */
     Stream<ConfigurationPropertyName> setUnder(ConfigurationPropertyName group) {
-        return set.getOrDefault(group, Map.of()).keySet().stream();
+        return set.getOrDefault(group, Map.of()).keySet().stream().filter(key -> !emptied.contains(key));
     }
 
     /** Returns the error that stops start-up for a known key. */
@@ -117,7 +134,7 @@ final class Keys implements BindHandler {
             boolean read = Stream.of(name, name.getParent())
                     .flatMap(key -> known.getOrDefault(Names.letters(key), List.of()).stream())
                     .anyMatch(key -> key.reads(name, entry.source()));
-            if (!read && !isInReplacedRules(entry, entries)) {
+            if (!read && !isInReplacedList(entry, entries)) {
                 throw invalid(
                         name,
                         entry.source().getConfigurationProperty(name),
@@ -126,11 +143,12 @@ final class Keys implements BindHandler {
         }
     }
 
-    /** Boot takes a list whole from the first source that has it, so it never asks for the keys of the others' rules. */
-    private boolean isInReplacedRules(Entries.Entry entry, Entries entries) {
+    /** Boot takes a list whole from the first source that has it, so it never asks for the keys of the others' entries. */
+    private boolean isInReplacedList(Entries.Entry entry, Entries entries) {
         String letters = Names.letters(entry.name());
         return known.entrySet().stream()
-                .filter(list -> list.getKey().endsWith("rules") && letters.startsWith(list.getKey()))
+                .filter(list -> list.getKey().endsWith("rules") || list.getKey().endsWith("alsomaxrate"))
+                .filter(list -> letters.startsWith(list.getKey()))
                 .filter(list -> list.getValue().stream().anyMatch(key -> key.type() == List.class))
                 .flatMap(list -> entries.all().stream()
                         .filter(other -> Names.letters(other.name()).startsWith(list.getKey()))
@@ -141,10 +159,10 @@ final class Keys implements BindHandler {
     private String whatIsExpectedNear(ConfigurationPropertyName name) {
         return known.values().stream()
                 .flatMap(List::stream)
-                .filter(key -> key.type().isRecord()
+                .filter(key -> (key.type().isRecord() || key.type() == List.class)
                         && (key.name().isAncestorOf(name) || key.name().equals(name)))
                 .max(Comparator.comparingInt(key -> key.name().getNumberOfElements()))
-                .map(group -> "No such setting. The keys under " + group.name() + " are " + group.members())
+                .map(key -> "No such setting. " + key.expected())
                 .orElse("No such setting. Policies go under " + Names.POLICIES);
     }
 
@@ -167,7 +185,13 @@ final class Keys implements BindHandler {
             return type.isRecord() || type == Map.class;
         }
 
-        String members() {
+        String expected() {
+            return type == List.class
+                    ? name + " is a list, so begin each entry with a dash in YAML, or give it an index"
+                    : "The keys under " + name + " are " + members();
+        }
+
+        private String members() {
             return Arrays.stream(type.getRecordComponents())
                     .map(member -> Names.dashed(member.getName()))
                     .collect(joining(", "));

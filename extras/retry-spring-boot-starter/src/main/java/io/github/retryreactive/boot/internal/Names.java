@@ -14,6 +14,8 @@ public final class Names {
     /** The property that holds all policies. */
     public static final String POLICIES = PREFIX + ".policies";
 
+    static final String PACERS = PREFIX + ".pacers";
+
     private Names() {}
 
     /** Returns what is left of a name without the differences that Boot ignores. */

@@ -5,6 +5,7 @@ import static io.github.retryreactive.boot.internal.Section.ifSet;
 import io.github.retryreactive.AfterItem;
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.Idempotency;
+import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryAfterMode;
 import io.github.retryreactive.RetryListener;
 import io.github.retryreactive.RetryPolicy;
@@ -12,6 +13,7 @@ import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.boot.internal.RuleProperties.Located;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -88,7 +90,7 @@ public record PolicyProperties(
         QUOTED
     }
 
-    ConfiguredPolicy toPolicy(String name, Section section) {
+    ConfiguredPolicy toPolicy(String name, Section section, Map<String, Pacer> pacers) {
         List<String> groups = httpServices.stream()
                 .filter(StringUtils::hasText)
                 .map(String::strip)
@@ -97,7 +99,7 @@ public record PolicyProperties(
         if (groups.isEmpty()) {
             refuseClientOptions(section);
         }
-        return new ConfiguredPolicy(name, toBuilder(section).name(name), groups, this, section);
+        return new ConfiguredPolicy(name, toBuilder(section, pacers).name(name), groups, this, section);
     }
 
     private void refuseClientOptions(Section section) {
@@ -114,7 +116,7 @@ public record PolicyProperties(
         }
     }
 
-    private RetryPolicy.Builder toBuilder(Section section) {
+    private RetryPolicy.Builder toBuilder(Section section, Map<String, Pacer> pacers) {
         RetryPolicy.Builder policy = preset == null ? RetryPolicy.builder() : preset.builder();
         Backoff presetBackoff = policy.build().backoff();
         applyAttempts(policy, section);
@@ -132,7 +134,7 @@ public record PolicyProperties(
             gate.applyTo(policy, section.child("gate"));
         }
         if (pacer != null) {
-            pacer.applyTo(policy, section.child("pacer"));
+            pacer.applyTo(policy, section.child("pacer"), pacers);
         }
         if (hedge != null) {
             hedge.applyTo(policy, section.child("hedge"));

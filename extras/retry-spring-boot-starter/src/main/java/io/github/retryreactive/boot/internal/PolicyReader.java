@@ -1,10 +1,12 @@
 package io.github.retryreactive.boot.internal;
 
+import io.github.retryreactive.Pacer;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.BindResult;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.PlaceholdersResolver;
@@ -38,7 +40,7 @@ public final class PolicyReader {
         return Stream.concat(rule.exceptions().stream(), rule.rules().stream().flatMap(PolicyReader::exceptionsIn));
     }
 
-    /** Returns each policy's checked settings, by name. */
+    /** Returns each policy's checked settings, by name. Only the policies of one reading share their pacers. */
     @SuppressWarnings("try") // Without the override, Boot lists a mutable source's keys again for each look-up.
     public Map<String, ConfiguredPolicy> read() {
         try (ConfigurationPropertyCaching.CacheOverride cached =
@@ -47,18 +49,34 @@ public final class PolicyReader {
             Keys keys = new Keys();
             // This only makes the keys beside the policies known, and checks their values.
             new Binder(sources, this::resolve).bind(Names.PREFIX, Bindable.of(RetryReactiveProperties.class), keys);
-            Map<String, ConfigurationPropertyName> headings = PolicyNames.in(entries);
+            Map<String, ConfigurationPropertyName> headings = Headings.under(Names.POLICIES, entries);
             Map<String, PolicyProperties> bound = new TreeMap<>();
-            headings.forEach((name, heading) -> new Binder(entries.sourcesFor(heading), this::resolve)
-                    .bind(heading, Bindable.of(PolicyProperties.class), keys)
-                    .ifBound(policy -> bound.put(name, policy)));
+            headings.forEach((name, heading) ->
+                    bind(heading, PolicyProperties.class, entries, keys).ifBound(policy -> bound.put(name, policy)));
+            Map<String, ConfigurationPropertyName> pacerHeadings = Headings.under(Names.PACERS, entries);
+            Map<String, PacerLimits> limits = new TreeMap<>();
+            pacerHeadings.forEach((name, heading) -> {
+                BindResult<PacerLimits> result = bind(heading, PacerLimits.class, entries, keys);
+                // A file's pacer remains when a profile or a variable unsets its only limit.
+                if (result.isBound() || entries.isInAFile(heading)) {
+                    limits.put(name, result.orElseGet(() -> Keys.defaultsOf(PacerLimits.class)));
+                }
+            });
             keys.refuseUnknown(entries);
 
+            Map<String, Pacer> pacers = new TreeMap<>();
+            limits.forEach((name, pacer) -> pacers.put(
+                    name, pacer.toPacer(new Section(Objects.requireNonNull(pacerHeadings.get(name)), keys))));
             Map<String, ConfiguredPolicy> policies = new TreeMap<>();
             bound.forEach((name, policy) -> policies.put(
-                    name, policy.toPolicy(name, new Section(Objects.requireNonNull(headings.get(name)), keys))));
+                    name,
+                    policy.toPolicy(name, new Section(Objects.requireNonNull(headings.get(name)), keys), pacers)));
             return policies;
         }
+    }
+
+    private <T> BindResult<T> bind(ConfigurationPropertyName heading, Class<T> type, Entries entries, Keys keys) {
+        return new Binder(entries.sourcesFor(heading), this::resolve).bind(heading, Bindable.of(type), keys);
     }
 
     /**

@@ -42,8 +42,17 @@ final class PolicyReport {
         Map<String, Object> limits = new LinkedHashMap<>();
         pacer.maxRate().ifPresent(rate -> limits.put("maxRate", rate));
         put(limits, "ratePeriod", pacer.ratePeriod());
+        Map<String, Object> rates = new LinkedHashMap<>();
+        pacer.maxRates().forEach((period, attempts) -> rates.put(period.toString(), attempts));
+        if (!rates.isEmpty()) {
+            limits.put("maxRates", rates);
+        }
+        pacer.maxCost().ifPresent(cost -> limits.put("maxCost", cost));
+        put(limits, "costPeriod", pacer.costPeriod());
         pacer.maxConcurrency().ifPresent(slots -> limits.put("maxConcurrency", slots));
         limits.put("maxWaiting", pacer.maxWaiting());
+        limits.put("share", pacer.share());
+        limits.put("adaptive", pacer.isAdaptive());
         return limits;
     }
 

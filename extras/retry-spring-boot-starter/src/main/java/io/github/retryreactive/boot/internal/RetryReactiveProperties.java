@@ -8,10 +8,12 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * The root of the properties.
  *
  * @param policies Retry policies by name. Each becomes a RetryPolicy bean with its name as the qualifier.
+ * @param pacers Pacers by name. The policies that give a name as their pacer.name share that pacer.
  */
 @ConfigurationProperties(Names.PREFIX)
 public record RetryReactiveProperties(
         @DefaultValue Map<String, PolicyProperties> policies,
+        @DefaultValue Map<String, PacerLimits> pacers,
         @DefaultValue ServerFilter serverFilter,
         @DefaultValue Tracing tracing) {
 

@@ -3,6 +3,7 @@ package io.github.retryreactive.boot.internal;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
@@ -48,13 +49,23 @@ final class Section {
 
     /** Refuses keys that belong to another type than the chosen one, since they would have no effect. */
     void allowOnly(Enum<?> type, List<String> allowed) {
-        keys.setUnder(name).map(key -> key.getLastElement(Form.DASHED)).forEach(key -> {
+        allowOnly(
+                allowed,
+                "It does not apply to the type " + Names.dashed(type.name()) + ", which takes "
+                        + String.join(", ", allowed));
+    }
+
+    /** Refuses every key but these and {@code type}. */
+    void allowOnly(List<String> allowed, String reason) {
+        keysSet().forEach(key -> {
             if (!key.equals("type") && !allowed.contains(key)) {
-                throw invalid(
-                        key,
-                        "It does not apply to the type " + Names.dashed(type.name()) + ", which takes "
-                                + String.join(", ", allowed));
+                throw invalid(key, reason);
             }
         });
+    }
+
+    /** Returns the keys of this group that have a value. */
+    Stream<String> keysSet() {
+        return keys.setUnder(name).map(key -> key.getLastElement(Form.DASHED));
     }
 }

@@ -9,19 +9,21 @@ import java.util.regex.Pattern;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
 
-/** Finds the policies' names. Boot ignores case and dashes in a name, so one policy may have several spellings. */
-final class PolicyNames {
-    private static final ConfigurationPropertyName POLICIES = ConfigurationPropertyName.of(Names.POLICIES);
-    private static final int ELEMENT = POLICIES.getNumberOfElements();
+/** Finds the names of policies or pacers. Boot ignores case and dashes in a name, so each may have several spellings. */
+final class Headings {
+    /** The name's place in a key, after {@code retryreactive} and {@code policies} or {@code pacers}. */
+    private static final int ELEMENT = 2;
+
     private static final Pattern DASH_IN_NUMBER = Pattern.compile("\\d-\\d");
 
-    private PolicyNames() {}
+    private Headings() {}
 
-    /** Returns each policy's heading, such as {@code retryreactive.policies.forecast}, by the policy's name. */
-    static Map<String, ConfigurationPropertyName> in(Entries entries) {
+    /** Returns each heading under a parent, such as {@code retryreactive.policies.forecast}, by its name. */
+    static Map<String, ConfigurationPropertyName> under(String parent, Entries entries) {
+        ConfigurationPropertyName ancestor = ConfigurationPropertyName.of(parent);
         Map<String, List<Entry>> spellings = new LinkedHashMap<>();
         for (Entry entry : entries.all()) {
-            if (POLICIES.isAncestorOf(entry.name())) {
+            if (ancestor.isAncestorOf(entry.name())) {
                 List<Entry> alike = spellings.computeIfAbsent(Names.relaxed(nameIn(entry)), key -> new ArrayList<>());
                 alike.forEach(earlier -> refuseIfDifferent(earlier, entry));
                 alike.add(entry);
@@ -53,8 +55,8 @@ final class PolicyNames {
             throw Keys.invalid(
                     second.name(),
                     second.source().getConfigurationProperty(second.name()),
-                    "Spring Boot ignores dashes, underscores and case in a name, so it cannot tell the policies '" + one
-                            + "' and '" + other + "' apart. Rename one, or spell both alike if they are one policy");
+                    "Spring Boot ignores dashes, underscores and case in a name, so it cannot tell '" + one + "' and '"
+                            + other + "' apart. Rename one, or spell both alike if they mean the same");
         }
     }
 
