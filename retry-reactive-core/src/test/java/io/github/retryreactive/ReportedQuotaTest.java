@@ -102,6 +102,17 @@ class ReportedQuotaTest {
     }
 
     @Test
+    void aHigherFigureCountsOnlyAsFarAsAttemptsOnTheirWayCannotExplainIt() {
+        report(tokensLeft(20_000));
+        start(pacer, 10_000, 0);
+        answer(start(pacer, 10_000, 0), 0, Nanos.UNLIMITED, tokensLeft(10_000));
+        assertThat(secondsToWait(pacer, 10_000, 0)).isEqualTo(10);
+
+        answer(start(pacer, 10_000, 10_000), 10_000, Nanos.UNLIMITED, tokensLeft(18_000));
+        assertThat(secondsToWait(pacer, 10_000, 10_000)).isEqualTo(2);
+    }
+
+    @Test
     void ofAFirstBurstTheLowestFigureCounts() {
         List<Turn> burst = List.of(start(pacer, 9_000, 0), start(pacer, 9_000, 0), start(pacer, 9_000, 0));
         answer(burst.get(0), 0, Nanos.UNLIMITED, tokensLeft(20_000));

@@ -131,7 +131,7 @@ class SharedPacerTest {
 
     private record Node(Pacer pacer, Node parent) {
         boolean isWithin(Node other) {
-            return this == other || (parent != null && parent.isWithin(other));
+            return equals(other) || (parent != null && parent.isWithin(other));
         }
     }
 
@@ -161,7 +161,7 @@ class SharedPacerTest {
 
         void run() {
             for (int i = 0; i < 150; i++) {
-                after(random.nextInt(3) * random.nextInt(5_000), () -> calls.add(new Call()));
+                after(random.nextLong(3) * random.nextInt(5_000), () -> calls.add(new Call()));
             }
             while (!events.isEmpty()) {
                 Event event = events.remove();
@@ -200,7 +200,7 @@ class SharedPacerTest {
         void checkOrder() {
             for (Node node : pacers) {
                 assertThat(started.stream()
-                                .filter(call -> call.node == node && call.policy == 0)
+                                .filter(call -> call.node.equals(node) && call.policy == 0)
                                 .map(calls::indexOf))
                         .isSorted();
             }

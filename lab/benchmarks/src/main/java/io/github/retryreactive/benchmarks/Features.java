@@ -29,9 +29,19 @@ public class Features {
     private static final RetryPolicy PACER =
             RetryPolicy.interactive().pacer(Pacer.adaptive()).build();
 
+    private static final RetryPolicy LIMITED = RetryPolicy.interactive()
+            .pacer(Pacer.builder().maxConcurrency(64).build())
+            .build();
+
     @Benchmark
     public void pacer(Blackhole blackhole) {
         Sink.drain(SOURCE.transform(ReactorRetry.transformer(PACER)), blackhole);
+    }
+
+    /** A pacer that has a limit takes its lock for each attempt. */
+    @Benchmark
+    public void pacerWithLimit(Blackhole blackhole) {
+        Sink.drain(SOURCE.transform(ReactorRetry.transformer(LIMITED)), blackhole);
     }
 
     @Benchmark

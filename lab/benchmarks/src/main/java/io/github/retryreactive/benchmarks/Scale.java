@@ -7,11 +7,13 @@ import io.github.retryreactive.rxjava.RxRetry;
 import io.reactivex.rxjava3.core.Single;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
 import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 
@@ -30,7 +32,7 @@ public final class Scale {
         for (Host host : Host.values()) {
             // Starts the host's own threads and warms the compiler, so that neither is counted below.
             run(host, 20_000, Duration.ofSeconds(2));
-            runInLine(host, 20_000);
+            runInLine(host, 20_000, 1);
         }
         System.out.printf("Heap limit %d MiB%n", Runtime.getRuntime().maxMemory() >> 20);
         System.out.printf(
@@ -43,8 +45,12 @@ public final class Scale {
         System.out.println("In a pacer's line, behind one slot:");
         for (Host host : Host.values()) {
             for (int calls : new int[] {100_000, 1_000_000}) {
-                System.out.println(runInLine(host, calls));
+                System.out.println(runInLine(host, calls, 1));
             }
+        }
+        for (int policies : new int[] {1, 1_000, 100_000}) {
+            System.out.printf(Locale.ROOT, "The same, with %,d policies that take turns:%n", policies);
+            System.out.println(runInLine(Host.REACTOR, 300_000, policies));
         }
     }
 
@@ -62,17 +68,20 @@ public final class Scale {
         return row(host, calls, heap, started - start, System.nanoTime() - start - wait.toNanos(), threadsBefore);
     }
 
-    private static String runInLine(Host host, int calls) throws InterruptedException {
-        RetryPolicy policy = RetryPolicy.bulk()
-                .pacer(Pacer.builder().maxConcurrency(1).build())
-                .build();
-        Disposable inTheSlot =
-                Mono.never().transform(ReactorRetry.transformer(policy)).subscribe();
+    private static String runInLine(Host host, int calls, int names) throws InterruptedException {
+        RetryPolicy.Builder paced =
+                RetryPolicy.bulk().pacer(Pacer.builder().maxConcurrency(1).build());
+        List<RetryPolicy> policies = IntStream.range(0, names)
+                .mapToObj(i -> paced.name("tenant " + i).build())
+                .toList();
+        Disposable inTheSlot = Mono.never()
+                .transform(ReactorRetry.transformer(policies.get(0)))
+                .subscribe();
         CountDownLatch unfinished = new CountDownLatch(calls);
         long threadsBefore = ManagementFactory.getThreadMXBean().getTotalStartedThreadCount();
         long start = System.nanoTime();
         for (int i = 0; i < calls; i++) {
-            call(host, policy, () -> 1, unfinished);
+            call(host, policies.get(i % names), () -> 1, unfinished);
         }
         long started = System.nanoTime();
         long heap = heapWhileAllWait(calls, unfinished);

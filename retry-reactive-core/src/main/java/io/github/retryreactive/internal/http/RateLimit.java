@@ -69,7 +69,7 @@ public final class RateLimit {
         } else {
             boolean showsWait = this.size > remaining || kind == Kind.WINDOW || kind == Kind.COST_BUCKET;
             nanosUntilFull = showsWait ? reset.toNanos() : 0;
-            nanosUntilReset = (long) Math.min(nanosUntilFull, nanosPerUnit());
+            nanosUntilReset = Math.min(nanosUntilFull, (long) nanosPerUnit());
         }
     }
 

@@ -48,7 +48,7 @@ final class Quota {
         }
         double refilledAt = reportedAt + (1.0 + reserve + unanswered - remaining) * report.nanosPerUnit();
         double ownRefill = Math.max(0, sharesLastStart) + report.nanosPerUnit() / fraction;
-        return (long) Math.min(fullAt, Math.min(refilledAt, ownRefill));
+        return (long) Math.min((double) fullAt, Math.min(refilledAt, ownRefill));
     }
 
     void onStart(long now, long number) {

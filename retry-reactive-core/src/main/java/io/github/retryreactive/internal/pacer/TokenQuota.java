@@ -31,7 +31,7 @@ final class TokenQuota {
         double wait = report.refillsSteadily()
                 ? (Math.min(tokens, (double) report.size()) - level) * report.nanosPerUnit()
                 : (double) (fullAt - levelAt);
-        return levelAt + (long) Math.ceil(Math.min(wait, longestWait));
+        return levelAt + (long) Math.ceil(Math.min(wait, (double) longestWait));
     }
 
     /** Returns when a share may spend these tokens. See {@link Quota#shareDueAt}. */
@@ -40,7 +40,7 @@ final class TokenQuota {
             return 0;
         }
         double ownRefill = Math.max(0, sharesLastStart) + tokens * report.nanosPerUnit() / fraction;
-        return (long) Math.min(dueAt(tokens + (1 - fraction) * report.size()), ownRefill);
+        return (long) Math.min((double) dueAt(tokens + (1 - fraction) * report.size()), ownRefill);
     }
 
     /** Takes a negative cost for a start that sent nothing. Returns the cost of all starts so far. */
@@ -53,12 +53,16 @@ final class TokenQuota {
     /** Takes in the headers of an attempt, which cannot know of the attempts that started after it. */
     void onReport(long now, Turn turn, RateLimit latest, long longestWait) {
         if (report == null || turn.number > reporter) {
+            double most = (double) latest.remaining() - (spent - turn.spentAtStart);
+            // It may have overtaken the attempts that were in flight when it started, so it must allow for them to
+            // raise the level.
+            double least = most - (turn.inFlight - 1.0) * turn.cost;
+            setLevel(now, report == null ? most : Math.min(most, Math.max(least, refilled(now))));
             report = latest;
             reporter = turn.number;
             reportedAt = now;
             fullAt = now + latest.nanosUntilFull();
             this.longestWait = longestWait;
-            setLevel(now, (double) latest.remaining() - (spent - turn.spentAtStart));
         } else {
             // It has been overtaken, so only a lower figure is news.
             setLevel(now, Math.min(refilled(now), (double) latest.remaining()));

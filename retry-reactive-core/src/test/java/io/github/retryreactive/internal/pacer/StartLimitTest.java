@@ -36,7 +36,7 @@ class StartLimitTest {
                 Start unused = starts.remove(Math.max(0, starts.size() - 1 - random.nextInt(4)));
                 limit.takeBack(unused.at, unused.cost);
             }
-            now = expected + random.nextInt(3) * random.nextInt(10);
+            now = expected + random.nextLong(3) * random.nextInt(10);
             long past = now - PERIOD;
             starts.removeIf(start -> start.at <= past);
         }

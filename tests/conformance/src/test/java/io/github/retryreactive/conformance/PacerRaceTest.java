@@ -109,7 +109,7 @@ class PacerRaceTest {
 
     private static Mono<String> call(int number, Mono<String> source, RetryPolicy policy) {
         Surface surface = number % 2 == 0 ? Surface.MONO_TRANSFORMER : Surface.SINGLE_TRANSFORMER;
-        return Mono.from(surface.retry(source, new Setup(policy).cost(number % 7 * 5)))
+        return Mono.from(surface.retry(source, new Setup(policy).cost(number % 7 * 5L)))
                 .subscribeOn(Schedulers.parallel());
     }
 }

@@ -266,11 +266,13 @@ class PairsTest {
 
         private void assertEverySlotIsFree() {
             Script held = rig.script("");
-            for (int i = 0; i < 5; i++) {
-                rig.start(held, RetryPolicy.builder().pacer(pacer));
-            }
+            List<Probe> holders = Stream.generate(
+                            () -> rig.start(held, RetryPolicy.builder().pacer(pacer)))
+                    .limit(5)
+                    .toList();
             rig.advance(10_000);
             assertThat(held.attempts).hasSize(4);
+            holders.forEach(Probe::cancel);
         }
 
         private List<StopReason> stops() {

@@ -86,7 +86,7 @@ class SharedLineTest {
     @OnSurfaces(TRANSFORMER)
     void oneBusyThreadOfAPoolDelaysItsCallsLittleAndKeepsTheirOrder(Rig rig) {
         AtomicInteger tasks = new AtomicInteger();
-        Timers pool = on(
+        Timers pool = Timers.on(
                 rig,
                 (task, nanos) -> tasks.incrementAndGet() % 8 == 0
                         ? Timers.STUCK.schedule(task, nanos)

@@ -184,10 +184,11 @@ class ModelApiPageTest {
     }
 
     @Test
-    void theTokenHeadersAloneKeepCallsThatHaveACostWithinTheLimit() throws InterruptedException {
+    void theTokenHeadersAloneKeepCallsThatHaveACostWithinTheLimitOnceOneHasComeBack() throws InterruptedException {
         chatThrough(Pacer.adaptive());
+        calls.run(ask(KEY, QUESTION));
 
-        assertThat(calls.run(Flux.fromIterable(DOCUMENTS).flatMap(document -> whole(ask(KEY, document)), 3)))
+        assertThat(calls.run(Flux.fromIterable(DOCUMENTS).flatMap(document -> whole(ask(KEY, document)), 4)))
                 .hasSameSizeAs(DOCUMENTS);
         assertThat(server.statuses()).containsOnly(200);
     }
