@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  * nothing back, except to keep the limits that you set with {@link #builder}.
  *
  * <p>A pacer has state, so make one for each service and keep it. Policies may share one, and so may Reactor and
- * RxJava. Policies with different names then take turns, so a batch does not keep other calls behind it. A pacer is thread-safe, and it neither blocks nor starts a thread.
+ * RxJava. Policies with different names then take turns, and {@link #upTo} keeps one of them from using up a limit.
+ * A pacer is thread-safe, and it neither blocks nor starts a thread.
  */
 public final class Pacer {
     final Share share;

@@ -333,7 +333,7 @@ public final class Line {
     private void reviewShares(Turn own) {
         review(own.share, own);
         Turn reviewed = null;
-        for (Turn next = next(); next != null && next != reviewed; next = next()) {
+        for (Turn next = next(); next != null && next.share != whole && next != reviewed; next = next()) {
             review(next.share, own);
             reviewed = next;
         }

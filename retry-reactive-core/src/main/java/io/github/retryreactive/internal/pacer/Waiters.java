@@ -104,6 +104,9 @@ final class Waiters implements RoundRobin.Member {
 
     @Override
     public @Nullable Turn next() {
+        if (size == 0) {
+            return null;
+        }
         Set<RoundRobin.Member> ring = members.offering(Kind.BORROWER);
         if (ring.isEmpty() || !share.hasNoFreeSlot()) {
             ring = members.offering(Kind.PROBE);

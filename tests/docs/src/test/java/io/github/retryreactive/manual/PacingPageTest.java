@@ -55,6 +55,41 @@ class PacingPageTest {
     }
 
     @Test
+    void theFifthExpensiveCallWaitsForTheNextMinute() {
+        Mono<String> summarize = Mono.just("short");
+
+        Pacer pacer = Pacer.builder().maxCost(100_000, ofMinutes(1)).build();
+        ReactorRetry retry = ReactorRetry.of(RetryPolicy.bulk().pacer(pacer).build());
+
+        Mono<String> summary = summarize.transform(retry.cost(24_000).transformer());
+
+        StepVerifier.withVirtualTime(() -> summary.repeat(4))
+                .expectNextCount(4)
+                .expectNoEvent(ofMinutes(1))
+                .expectNext("short")
+                .expectComplete()
+                .verify(ofMinutes(1));
+    }
+
+    @Test
+    void chatIsServedAtOnceWhileTheBatchWaitsForItsShare() {
+        Pacer pacer = Pacer.builder().maxRate(600, ofMinutes(1)).build();
+        RetryPolicy chat = RetryPolicy.interactive().name("chat").pacer(pacer).build();
+        RetryPolicy nightly =
+                RetryPolicy.bulk().name("nightly").pacer(pacer.upTo(0.8)).build();
+
+        StepVerifier.withVirtualTime(() -> Flux.merge(
+                        Flux.range(0, 481).flatMap(i -> Mono.just("item").transform(ReactorRetry.transformer(nightly))),
+                        Mono.just("chat").transform(ReactorRetry.transformer(chat))))
+                .expectNextCount(480)
+                .expectNext("chat")
+                .expectNoEvent(ofMinutes(1))
+                .expectNext("item")
+                .expectComplete()
+                .verify(ofMinutes(1));
+    }
+
+    @Test
     void anyPolicyCanHaveAPacer() {
         RetryPolicy policy = RetryPolicy.interactive().pacer(Pacer.adaptive()).build();
 
