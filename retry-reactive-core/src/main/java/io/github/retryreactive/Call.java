@@ -103,7 +103,7 @@ final class Call implements Decider {
         }
     }
 
-    /** Takes the slow attempt if this one is its hedge. */
+    /** {@code slow} is the attempt that is being hedged, or null. */
     private @Nullable StopReason admit(@Nullable Admission held, long now, @Nullable AttemptRecord slow) {
         // A timer can run late, and beforeRetry can take any time.
         long timeLeft = timeLeft(now);
@@ -121,7 +121,7 @@ final class Call implements Decider {
         Turn around = lender == null ? null : lender.turn();
         Turn turn = new Turn(
                 Objects.requireNonNull(settings.share),
-                surface.isKeyed() ? settings : settings.name,
+                surface.laneOr(settings.name),
                 surface.cost(),
                 attempts + 1,
                 attemptsLeft(),
@@ -185,8 +185,10 @@ final class Call implements Decider {
             return null;
         }
         attempts = number;
-        if (surface.cost().isPresent()) {
-            state().cost = Nanos.plus(state().cost, surface.cost().getAsLong());
+        Turn turn = attempt.turn();
+        long cost = surface.cost().orElse(turn != null && turn.cost > 1 ? turn.cost : 0); // It may be an outer layer's.
+        if (cost > 0) {
+            state().cost = Nanos.plus(state().cost, cost);
         }
         if (state != null && state.retrying != null) {
             reportRetrying(settings.giveUp);

@@ -10,6 +10,7 @@ import io.github.retryreactive.internal.pacer.Turn;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -144,6 +145,66 @@ class ReportedQuotaTest {
 
         start(pacer, 29_000, 30_000).release(atMillis(30_000));
         assertThat(secondsToWait(pacer, 50_000, 30_000)).isZero();
+    }
+
+    @Test
+    void aQuotaThatIsReportedAgainOwesNothingForThePast() {
+        report(tokensLeft(59_000));
+        start(pacer, 50_000, 2_000).release(atMillis(2_000));
+
+        answer(start(pacer, 1_000, 3_000), 3_000, Nanos.UNLIMITED, tokensLeft(30_000));
+
+        assertThat(secondsToWait(pacer, 30_000, 3_000)).isZero();
+    }
+
+    @Test
+    void aFullBucketOfTokensIsTakenToRefillInAMinute() {
+        report(tokensLeft(60_000));
+        start(pacer, 60_000, 0);
+
+        assertThat(secondsToWait(pacer, 5_000, 0)).isEqualTo(5);
+    }
+
+    @Test
+    void slowCallsThatABucketOfRequestsHasCountedDoNotHoldOthersBack() {
+        report(requestsLeft(59));
+        IntStream.range(0, 50).forEach(call -> start(pacer, 1, 0));
+
+        answer(start(pacer, 1, 20_000), 20_000, Nanos.UNLIMITED, requestsLeft(28));
+
+        IntStream.range(0, 28).forEach(call -> start(pacer, 1, 20_000));
+        assertThat(secondsToWait(pacer, 1, 20_000)).isEqualTo(1);
+    }
+
+    @Test
+    void aCallWithoutACostDoesNotWaitForTokens() {
+        report("x-ratelimit-remaining-tokens:0", "x-ratelimit-reset-tokens:6m0s");
+
+        assertThat(secondsToWait(pacer, 1, 0)).isZero();
+    }
+
+    @Test
+    void aNextPageWaitsForTokensOfItsOwn() {
+        report(tokensLeft(30_000));
+        Turn page = start(pacer, 30_000, 0);
+        Turn next = new Turn(pacer.share, "default", OptionalLong.empty(), 1, 1, () -> {}, page);
+        pacer.share.line.join(Moment.ZERO, next, Nanos.UNLIMITED, page, Nesting.RECURSIVE);
+
+        assertThat(next.poll(Moment.ZERO)).isEqualTo(30 * SECOND);
+    }
+
+    @Test
+    void aShareSoonNoticesThatOtherCallsAnswersHaveMadeRoom() {
+        String[] window = {"RateLimit:limit=100, remaining=22, reset=3000"};
+        report(window);
+        List<Turn> chat = List.of(start(pacer, 1, 0), start(pacer, 1, 0));
+        Turn batch = Turns.joinAs(pacer.upTo(0.8), Moment.ZERO, "batch", 1, () -> {});
+        assertThat(batch.poll(Moment.ZERO)).isEqualTo(3_000 * SECOND);
+        assertThat(batch.recheckIn()).isLessThan(2 * SECOND);
+
+        chat.forEach(turn -> answer(turn, 10, Nanos.UNLIMITED, window));
+
+        assertThat(batch.poll(atMillis(1_050))).isEqualTo(Turn.GO);
     }
 
     @Test

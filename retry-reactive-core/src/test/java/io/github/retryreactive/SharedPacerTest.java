@@ -114,6 +114,20 @@ class SharedPacerTest {
         running.release(Moment.ZERO);
     }
 
+    @Test
+    void aStandstillIsJudgedByTheShareWhoseSlotsAreHeld() {
+        Pacer pacer =
+                Pacer.builder().maxConcurrency(1).maxCost(10, ofMinutes(10)).build();
+        Pacer share = pacer.upTo(0.1);
+        Turns.joinAs(share, Moment.ZERO, "batch", 1, () -> {}).release(Moment.ZERO);
+        Turn waiting = Turns.joinAs(share, Moment.ZERO, "batch", 1, () -> {});
+        Turns.joinAs(pacer, atMillis(40_000), "chat", 1, () -> {});
+        assertThat(waiting.findsStandstill()).isFalse();
+
+        waiting.poll(atMillis(70_000));
+        assertThat(waiting.findsStandstill()).isTrue();
+    }
+
     /** Calls here set no second timer, so a wake-up that is lost leaves one waiting. */
     @Test
     void inAnyTreeOfSharesEveryLimitIsExactAndEveryCallIsServedInOrder() {

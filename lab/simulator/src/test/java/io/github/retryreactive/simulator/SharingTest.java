@@ -27,6 +27,7 @@ class SharingTest {
         assertRow(output, "Unknown, 4 at once", 95, 1.15);
         assertRow(output, "Known, 600 a minute, upTo(0.8)", 100, 1.01);
         assertRow(output, "100,000 tokens a minute, upTo(0.8)", 100, 1.25);
+        assertRow(output, "Unknown, 600 a minute, upTo(0.5)", 85, 1.3);
         // A batch that ignored its share would take half of this time.
         assertThat(output.figure("Unknown, a bucket of 20 a second, upTo(0.5)", TIME))
                 .isBetween(0.7, 1.3);

@@ -115,8 +115,8 @@ public abstract class ClientCall implements Surface {
     }
 
     @Override
-    public final boolean isKeyed() {
-        return lease != null;
+    public final Object laneOr(String policyName) {
+        return lease == null ? policyName : lease.identity();
     }
 
     @Override

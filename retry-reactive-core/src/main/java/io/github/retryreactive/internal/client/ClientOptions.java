@@ -41,7 +41,7 @@ public final class ClientOptions<R> {
         this.propagates = propagates;
     }
 
-    /** A request whose key is null keeps the policy that is not made for a key. */
+    /** A request whose key is null uses the default policy. */
     public <K> ClientOptions<R> withPolicyPerKey(
             Function<? super R, ? extends @Nullable K> keyOf, Function<? super K, RetryPolicy> factory) {
         KeyedPolicies<R, K> made =

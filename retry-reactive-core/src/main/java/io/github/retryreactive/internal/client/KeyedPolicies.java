@@ -56,6 +56,9 @@ public final class KeyedPolicies<R, K> {
     public interface Lease {
         RetryPolicy policy();
 
+        /** Returns an object that stands for the key, and does not show it. */
+        Object identity();
+
         /** Starts another use of the same policy. */
         Lease another();
 
@@ -83,6 +86,11 @@ public final class KeyedPolicies<R, K> {
                 @Override
                 public RetryPolicy policy() {
                     return policy;
+                }
+
+                @Override
+                public Object identity() {
+                    return Entry.this;
                 }
 
                 @Override

@@ -28,17 +28,17 @@ public final class RateLimit {
         Dialect.window("x-ratelimit-%s", "x-ratelimit-reset-after", "x-ratelimit-reset"),
         Dialect.window("ratelimit-%s", "ratelimit-reset"),
         Dialect.bucket(Kind.REQUEST_BUCKET, "x-ratelimit-%s-requests"),
-        Dialect.bucket(Kind.TOKEN_BUCKET, "x-ratelimit-%s-tokens"),
+        Dialect.bucket(Kind.SPENT_TOKENS, "x-ratelimit-%s-tokens"),
         Dialect.bucket(Kind.REQUEST_BUCKET, "anthropic-ratelimit-requests-%s"),
-        Dialect.bucket(Kind.TOKEN_BUCKET, "anthropic-ratelimit-tokens-%s"),
-        Dialect.bucket(Kind.TOKEN_BUCKET, "anthropic-ratelimit-input-tokens-%s"),
-        Dialect.bucket(Kind.TOKEN_BUCKET, "anthropic-ratelimit-output-tokens-%s")
+        Dialect.bucket(Kind.SPENT_TOKENS, "anthropic-ratelimit-tokens-%s"),
+        Dialect.bucket(Kind.SPENT_TOKENS, "anthropic-ratelimit-input-tokens-%s"),
+        Dialect.bucket(Kind.SPENT_TOKENS, "anthropic-ratelimit-output-tokens-%s")
     };
 
     /** The limits on all of a request's tokens, which is what a call's cost stands for. */
     private static final Dialect[] COST_DIALECTS = {
-        Dialect.bucket(Kind.COST_BUCKET, "x-ratelimit-%s-tokens"),
-        Dialect.bucket(Kind.COST_BUCKET, "anthropic-ratelimit-tokens-%s")
+        Dialect.bucket(Kind.TOKEN_BUCKET, "x-ratelimit-%s-tokens"),
+        Dialect.bucket(Kind.TOKEN_BUCKET, "anthropic-ratelimit-tokens-%s")
     };
 
     private enum Kind {
@@ -46,10 +46,10 @@ public final class RateLimit {
         WINDOW,
         /** Requests are allowed again one by one at a steady rate, and the reset is when the bucket is full. */
         REQUEST_BUCKET,
-        /** The same for a language model's tokens, where we do not know how many of them a request needs. */
-        TOKEN_BUCKET,
-        /** The same, read for a call whose cost says how many it needs. */
-        COST_BUCKET
+        /** A language model's tokens, read as a limit on requests. It counts only once nothing remains. */
+        SPENT_TOKENS,
+        /** A language model's tokens, which refill steadily and are compared with a call's cost. */
+        TOKEN_BUCKET
     }
 
     private final Kind kind;
@@ -62,12 +62,12 @@ public final class RateLimit {
     private RateLimit(Kind kind, long size, long remaining, @Nullable Duration reset) {
         this.kind = kind;
         this.remaining = remaining;
-        this.size = kind == Kind.TOKEN_BUCKET ? 0 : Math.max(0, size);
+        this.size = kind == Kind.SPENT_TOKENS ? 0 : Math.max(0, size);
         if (reset == null || reset.compareTo(LATEST_RESET) > 0) {
             nanosUntilFull = 0;
             nanosUntilReset = UNKNOWN;
         } else {
-            boolean showsWait = this.size > remaining || kind == Kind.WINDOW || kind == Kind.COST_BUCKET;
+            boolean showsWait = this.size > remaining || kind == Kind.WINDOW || kind == Kind.TOKEN_BUCKET;
             nanosUntilFull = showsWait ? reset.toNanos() : 0;
             nanosUntilReset = Math.min(nanosUntilFull, (long) nanosPerUnit());
         }
@@ -137,12 +137,16 @@ public final class RateLimit {
 
     /** Returns true for a bucket whose headers show how fast it refills. */
     public boolean refillsSteadily() {
-        return kind != Kind.WINDOW && size > remaining && nanosUntilFull > 0;
+        return nanosPerUnit() != Double.POSITIVE_INFINITY;
     }
 
     /** Returns how long a bucket takes to gain one. It is infinite for a limit that is not known to refill steadily. */
     public double nanosPerUnit() {
-        return refillsSteadily() ? (double) nanosUntilFull / (size - remaining) : Double.POSITIVE_INFINITY;
+        if (kind != Kind.WINDOW && size > remaining && nanosUntilFull > 0) {
+            return (double) nanosUntilFull / (size - remaining);
+        }
+        // A full bucket does not show its rate, but both vendors state tokens by the minute.
+        return kind == Kind.TOKEN_BUCKET && size > 0 ? 60e9 / size : Double.POSITIVE_INFINITY;
     }
 
     private boolean isTighterThan(RateLimit other) {
@@ -258,7 +262,7 @@ public final class RateLimit {
             List<String> values = headers.apply(remainingName);
             for (int i = 0; i < values.size(); i++) {
                 long remaining = count(values.get(i));
-                if (remaining == 0 || (remaining != UNKNOWN && kind != Kind.TOKEN_BUCKET)) {
+                if (remaining == 0 || (remaining != UNKNOWN && kind != Kind.SPENT_TOKENS)) {
                     long size = count(valueAt(i, headers.apply(sizeName)));
                     limits.add(new RateLimit(kind, size, remaining, reset(headers, i)));
                 }

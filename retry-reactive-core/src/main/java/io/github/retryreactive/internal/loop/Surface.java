@@ -45,9 +45,9 @@ public interface Surface extends FailureReader {
         return OptionalLong.of(cost);
     }
 
-    /** Returns true if the policy was made for a key. It then has turns of its own at a pacer, whatever its name. */
-    default boolean isKeyed() {
-        return false;
+    /** Returns what the call takes turns under at a pacer: its policy's name, unless the request has a key. */
+    default Object laneOr(String policyName) {
+        return policyName;
     }
 
     /** Called when the call stops on a failure. */

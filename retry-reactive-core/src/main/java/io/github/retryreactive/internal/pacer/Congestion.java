@@ -2,8 +2,6 @@ package io.github.retryreactive.internal.pacer;
 
 import io.github.retryreactive.Pacer.State;
 import io.github.retryreactive.internal.Nanos;
-import io.github.retryreactive.internal.http.RateLimit;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Congestion control: what the service's answers say about when the next attempt may start. The project's {@code
@@ -22,13 +20,12 @@ final class Congestion {
     private static final int FEW = 8;
 
     final QueueDetector queue = new QueueDetector();
-    final Quota quota = new Quota();
-    final TokenQuota tokens = new TokenQuota();
+    final ReportedLimits reported = new ReportedLimits();
     final Outage outage = new Outage();
     private final NoiseFilter noise = new NoiseFilter();
     private final BadItems badItems = new BadItems();
     Window window = new Window();
-    MeasuredLimits measured = new MeasuredLimits();
+    MeasuredLimits measured = new MeasuredLimits(0);
     private Pace pace = new Pace(0, Pace.FIRST);
     private Throughput throughput = new Throughput(0, 0);
 
@@ -51,7 +48,7 @@ final class Congestion {
 
     /** Returns true if nothing is held back, and a quick success would change nothing. */
     boolean isQuiet(long now) {
-        return !isPacing() && now >= pausedUntil && noise.isQuiet() && !quota.isKnown() && !tokens.isKnown();
+        return !isPacing() && now >= pausedUntil && noise.isQuiet() && !reported.areKnown();
     }
 
     boolean isPacing() {
@@ -75,7 +72,7 @@ final class Congestion {
 
     /** Returns when the call may start, if it is next and nothing changes. */
     long dueAt(long now, Turn call, int inFlight) {
-        long allowed = Math.max(pausedUntil, Math.max(quota.dueAt(inFlight), tokens.dueAt((double) call.cost)));
+        long allowed = Math.max(pausedUntil, reported.dueAt(call, inFlight));
         long due = Math.max(allowed, isPacing() ? pace.dueAt() : 0);
         if (isProbing()) {
             return Math.max(due, outage.dueAt(now, call));
@@ -94,14 +91,15 @@ final class Congestion {
 
     /** Returns true if a call that cannot start now should stop waiting, although it has time left. */
     boolean turnsAway(long now, Turn call) {
-        return Math.max(shutUntil(), tokens.dueAt((double) call.cost)) >= call.deadline
+        return Math.max(shutUntil(), reported.tokensDueAt(call)) >= call.deadline
                 || (isProbing() && outage.turnsAway(now, call));
     }
 
     /** Returns the attempt's number, from 1. Here and below, the attempts in flight include this one. */
     long onStart(long now, int inFlight, boolean othersWait) {
-        quota.onStart(now, ++starts);
+        reported.onStart(now, ++starts);
         if (isPacing()) {
+            measured.onStart(othersWait || inFlight > 1);
             throughput.onStart();
             pace.onStart(now, isProbing() || lastStartAt < pausedUntil ? -1 : now - lastStartAt);
         }
@@ -110,7 +108,7 @@ final class Congestion {
         } else if (isPacing() && !othersWait && now >= pacedUntil && pace.isIdle() && window.isIdle(inFlight)) {
             state = State.HEALTHY;
             window = new Window();
-            measured = new MeasuredLimits();
+            measured = new MeasuredLimits(now);
             noise.reset(false);
             queue.seenTimeout = Nanos.UNLIMITED;
         } else if (Double.isFinite(window.size()) && now >= silentAt()) {
@@ -118,22 +116,6 @@ final class Congestion {
         }
         lastStartAt = now;
         return starts;
-    }
-
-    /** Takes in what an attempt's response says of each quota, which may be nothing. */
-    void onHeaders(
-            long now, Turn turn, @Nullable RateLimit ofRequests, @Nullable RateLimit ofTokens, long longestWait) {
-        long longest = Math.min(longestWait, Failure.LONGEST_PAUSE);
-        if (ofRequests == null) {
-            quota.onNoReport(now, turn.number);
-        } else {
-            quota.onReport(now, turn.number, ofRequests, longest);
-        }
-        if (ofTokens == null) {
-            tokens.onNoReport(now, turn);
-        } else {
-            tokens.onReport(now, turn, ofTokens, longest);
-        }
     }
 
     void onSuccess(long now, Turn turn, long latency, int inFlight, boolean othersWait) {
@@ -147,6 +129,9 @@ final class Congestion {
         if (isProbing() && isOfRound) {
             state = State.PACING;
             recoveredAt = now - latency;
+            if (!outage.cause.isPushback()) {
+                measured = new MeasuredLimits(now); // The time of an outage says nothing about a limit.
+            }
             if (outage.wasDown(recoveredAt, latency)) {
                 noise.reset(false); // That the service was away does not make its scattered faults a sign of load.
             }
@@ -251,7 +236,7 @@ final class Congestion {
         throughput = new Throughput(now, starts);
         window = new Window();
         endRound(now);
-        measured = new MeasuredLimits();
+        measured = new MeasuredLimits(now);
     }
 
     private void startProbing(long firstFailureAt, long now) {
@@ -271,6 +256,6 @@ final class Congestion {
     }
 
     private long shutUntil() {
-        return Math.max(pausedUntil, quota.usedUpUntil());
+        return Math.max(pausedUntil, reported.usedUpUntil());
     }
 }

@@ -18,6 +18,9 @@ final class Lane implements RoundRobin.Member {
     private boolean innerCallIsNext;
     private long pausesBeforeLastTurn;
 
+    /** How many times its calls have been passed since one of them started. */
+    int passes;
+
     Lane(Share share, Object policy) {
         this.share = share;
         this.policy = policy;
@@ -56,6 +59,7 @@ final class Lane implements RoundRobin.Member {
     }
 
     void onTurn(Turn turn) {
+        passes = 0;
         innerCallIsNext = turn.queue != innerCalls;
         retryIsNext = innerCallIsNext ? !turn.isRetry() : retryLeads();
         pausesBeforeLastTurn = share.line.congestion.pauses;

@@ -41,6 +41,7 @@ public final class Line {
     /** Layers that are stacked deeper than this allows are taken for a recursion, which must wait its turn. */
     private static final int MOST_HAND_OVERS = 3;
 
+    private static final long SOONEST_RECHECK = 1_000_000_000;
     private static final long STALEST_READING = 1_000_000_000;
 
     /** The share that has all of the limits. */
@@ -204,11 +205,12 @@ public final class Line {
         if (!isOneStart && outer.lineSkips >= (nesting == Nesting.LATER ? MOST_HAND_OVERS : 1)) {
             return false;
         }
-        if (isOneStart || nesting == Nesting.LATER) {
+        boolean replacesOuter = isOneStart || nesting == Nesting.LATER;
+        if (replacesOuter) {
             outer.share.takeBack(now, outer); // The inner call's time, cost and share are what counts.
         }
         if (turn.share.roomAt(now, turn, 0) > now
-                || (turn.cost > outer.cost && congestion.tokens.dueAt((double) turn.cost) > now)
+                || ((!replacesOuter || turn.cost > outer.cost) && congestion.reported.tokensDueAt(turn) > now)
                 || (turn.share != outer.share && !turn.share.admitsAtOnce(now, turn))) {
             return false;
         }
@@ -242,7 +244,7 @@ public final class Line {
         }
         reviewShares(turn);
         if (turn == next() && whole.dueAt(now, turn) <= now) {
-            turn.share.waiters.remove(turn, true);
+            turn.share.waiters.onTurn(turn);
             if (turn.since < now) {
                 turn.timeOuterAttempts();
             }
@@ -307,7 +309,7 @@ public final class Line {
         State before = turn.state;
         turn.state = reason;
         if (before == State.WAITING) {
-            turn.share.waiters.remove(turn, false);
+            turn.share.waiters.remove(turn);
         } else if (before == State.ABSENT) {
             turn.share.waiters.countAbsent(-1);
         } else if (before == State.STARTED) {
@@ -318,7 +320,7 @@ public final class Line {
         Turn borrower = Slots.onLeft(turn, before == State.STARTED);
         if (borrower != null) {
             if (borrower.state == State.WAITING) {
-                borrower.share.waiters.remove(borrower, false);
+                borrower.share.waiters.remove(borrower);
                 borrower.share.waiters.add(borrower, false);
                 review(borrower.share, turn);
             }
@@ -350,28 +352,39 @@ public final class Line {
     }
 
     /**
-     * Passes the calls that should have taken their turn by now. Many may share a dead scheduler, so each time in a row
-     * that this happens, twice as many of those behind are woken to find out which are alive.
+     * Passes the calls that should have taken their turn by now. That ends their policy's turn, or its new calls could keep
+     * the others waiting for ever.
      */
     private void passAbsentCalls(Turn own) {
-        int absentBefore = whole.waiters.absent();
+        Turn passed = null;
         for (Turn next = next(); next != null && next != own && isLate(next); next = next()) {
-            next.share.waiters.remove(next, false);
+            next.share.waiters.remove(next);
             next.share.waiters.countAbsent(1);
             next.state = State.ABSENT;
             wake(next);
             review(next.share, own);
             reviewShares(own);
+            passed = next;
         }
-        if (whole.waiters.absent() > absentBefore) {
-            long[] left = {1L << Math.min(passes++, Integer.SIZE)};
-            whole.waiters.visit(turn -> {
-                if (turn != own) {
-                    wake(turn);
-                }
-                return --left[0] > 0;
-            });
+        if (passed != null) {
+            Lane lane = passed.share.waiters.laneOf(passed);
+            wakeToFindWhoIsAlive(whole.waiters, passes++, own);
+            wakeToFindWhoIsAlive(lane, lane.passes++, own);
+            passed.share.waiters.sendToBack(lane);
+            review(passed.share, own);
+            reviewShares(own);
         }
+    }
+
+    /** Many calls may share a dead scheduler, so each time in a row that some are passed, twice as many are woken. */
+    private void wakeToFindWhoIsAlive(RoundRobin.Member calls, int earlierPasses, Turn own) {
+        long[] left = {1L << Math.min(earlierPasses, Integer.SIZE)};
+        calls.visit(turn -> {
+            if (turn != own) {
+                wake(turn);
+            }
+            return --left[0] > 0;
+        });
     }
 
     private boolean isLate(Turn next) {
@@ -406,9 +419,14 @@ public final class Line {
      */
     long recheckIn(Turn turn) {
         synchronized (lock) {
-            Turn next = turn.share.awaited().waiters.next();
+            Share awaited = turn.share.awaited();
+            Turn next = awaited.waiters.next();
             boolean isBlocked = next == null || next.pollAt == Nanos.UNLIMITED || next.lacksSlot();
             long untilNextIsDue = isBlocked ? 0 : Nanos.between(now, Objects.requireNonNull(next).pollAt);
+            if (awaited != whole || (next != null && next.cost > 1)) {
+                // Such a wait can be cut short by a change that wakes nobody here, such as another share's answer.
+                untilNextIsDue = Math.min(untilNextIsDue, Math.max(SOONEST_RECHECK, (now - turn.since) / 2));
+            }
             if (turn == next && !isBlocked) {
                 return Nanos.plus(untilNextIsDue, GRACE / 2);
             }
@@ -421,10 +439,12 @@ public final class Line {
 
     boolean findsStandstill(Turn turn) {
         synchronized (lock) {
-            Share awaited = turn.share.awaited();
-            boolean found = awaited.hasNoFreeSlot() && now - Math.max(awaited.movedAt, turn.since) >= STANDSTILL;
-            awaited.movedAt = found ? Nanos.UNLIMITED : awaited.movedAt;
-            return found;
+            Share full = turn.share.nearestWithoutSlot();
+            if (full == null || now - Math.max(full.movedAt, turn.since) < STANDSTILL) {
+                return false;
+            }
+            full.movedAt = Nanos.UNLIMITED;
+            return true;
         }
     }
 

@@ -13,8 +13,6 @@ final class Quota {
     private static final long LONGEST_SILENCE = 10_000_000_000L;
 
     private @Nullable RateLimit report;
-    private long reportedAt;
-    private long fullAt;
     private long remaining;
     private long renewedAt;
     private long starts;
@@ -25,9 +23,8 @@ final class Quota {
         return report != null;
     }
 
-    /** Returns until when no request at all is allowed, or zero. */
-    long usedUpUntil() {
-        return dueAt(0);
+    boolean isBucket() {
+        return report != null && report.refillsSteadily();
     }
 
     long dueAt(long unanswered) {
@@ -37,18 +34,10 @@ final class Quota {
         return unanswered == 0 ? renewedAt : Math.max(renewedAt, lastStartAt + LONGEST_SILENCE);
     }
 
-    /**
-     * Returns when a share may start a request. It leaves the rest of the quota's size untouched. If the others keep a bucket
-     * lower than that, it still gets its part of the refill, so that it does not starve.
-     */
-    long shareDueAt(long unanswered, double fraction, long sharesLastStart) {
-        long reserve = report == null ? 0 : report.size() - Limits.part(fraction, report.size());
-        if (report == null || reserve == 0 || remaining - unanswered > reserve) {
-            return 0;
-        }
-        double refilledAt = reportedAt + (1.0 + reserve + unanswered - remaining) * report.nanosPerUnit();
-        double ownRefill = Math.max(0, sharesLastStart) + report.nanosPerUnit() / fraction;
-        return (long) Math.min((double) fullAt, Math.min(refilledAt, ownRefill));
+    /** Returns when a share may start a request. It leaves the rest of the quota's size untouched until the renewal. */
+    long shareDueAt(long unanswered, double fraction) {
+        double reserve = report == null ? 0 : Math.rint((1 - fraction) * report.size());
+        return reserve == 0 || remaining - unanswered > reserve ? 0 : renewedAt;
     }
 
     void onStart(long now, long number) {
@@ -61,8 +50,6 @@ final class Quota {
         // Answers overtake each other. A higher figure is news only if its attempt started after the last report came.
         if (report == null || number > startsAtReport || latest.remaining() < remaining) {
             report = latest;
-            reportedAt = now;
-            fullAt = now + Math.min(latest.nanosUntilFull(), longestWait);
             remaining = latest.remaining();
             renewedAt = now + Math.min(latest.nanosUntilReset(), longestWait);
             startsAtReport = starts;

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class RoundRobin {
     enum Kind {
         ANY,
-        /** A call that is preferred as a probe: any but a retry from outside. */
+        /** A call that is preferred as a probe: a first attempt, or a call that has borrowed a slot. */
         PROBE,
         /** A call that has borrowed a slot, and so needs none. */
         BORROWER
@@ -42,14 +42,12 @@ final class RoundRobin {
     }
 
     /** Takes in a change to what a member offers. A member that is new to a ring goes to its end. */
-    void update(Member member, boolean hadTurn) {
+    void update(Member member) {
         rings.forEach((kind, ring) -> {
-            boolean offers = member.offers(kind);
-            if (hadTurn || !offers) {
-                ring.remove(member);
-            }
-            if (offers) {
+            if (member.offers(kind)) {
                 ring.add(member);
+            } else {
+                ring.remove(member);
             }
         });
     }

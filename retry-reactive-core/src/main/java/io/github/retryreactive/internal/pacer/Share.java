@@ -14,7 +14,7 @@ public final class Share {
     public final Line line;
     public final Limits limits;
 
-    /** Of the whole pacer, and not of the parent. */
+    /** This share's fraction of the whole pacer. */
     public final double fraction;
 
     final @Nullable Share parent;
@@ -28,7 +28,9 @@ public final class Share {
 
     private final List<StartLimit> startLimits = new ArrayList<>();
     private int slotsHeld;
-    private long lastStartAt = Long.MIN_VALUE;
+
+    /** When the last start was due. It is a little before that start if a timer ran late, which the next start makes up for. */
+    private long lastDueAt = Long.MIN_VALUE;
 
     Share(Line line, Limits limits, double fraction, @Nullable Share parent) {
         this.line = line;
@@ -49,7 +51,7 @@ public final class Share {
 
     /** Returns when this share alone would let the attempt start. */
     long dueAt(long now, Turn turn) {
-        if (areSlotsHeld() && !turn.borrowsSlot) {
+        if (areOwnSlotsHeld() && !turn.borrowsSlot) {
             return Nanos.UNLIMITED;
         }
         return Math.max(ownRoomAt(now, turn, 0), learnedDueAt(now, turn));
@@ -64,10 +66,8 @@ public final class Share {
         if (parent == null) {
             return learned.dueAt(now, turn, inFlight);
         }
-        long reported = Math.max(
-                learned.quota.shareDueAt(line.whole.unanswered.intValue(), fraction, lastStartAt),
-                learned.tokens.shareDueAt(turn.cost, fraction, lastStartAt));
-        return Math.max(reported, learned.measured.dueAt(now, fraction, lastStartAt, inFlight));
+        long reported = learned.reported.shareDueAt(turn, line.whole.unanswered.intValue(), fraction, lastDueAt);
+        return Math.max(reported, learned.measured.dueAt(now, fraction, lastDueAt, inFlight));
     }
 
     /** Returns when the user's limits on rate and cost, here and above, have room for the attempt after this many others. */
@@ -99,20 +99,20 @@ public final class Share {
     }
 
     void onStart(long now, Turn turn) {
-        turn.spentAtStart = line.congestion.tokens.spend(now, turn.cost);
+        turn.spentAtStart = line.congestion.reported.spend(now, turn.cost);
         for (Share share = this; share != null; share = share.parent) {
             for (int i = 0; i < share.startLimits.size(); i++) {
                 share.startLimits.get(i).onStart(now, turn.cost);
             }
-            long due = Math.min(now, share.lastStartAt + line.congestion.measured.gap(now, share.fraction));
-            share.lastStartAt = Math.max(due, now - Pace.TIMER_SLACK);
+            long due = Math.min(now, share.lastDueAt + line.congestion.measured.gap(now, share.fraction));
+            share.lastDueAt = Math.max(due, now - Pace.TIMER_SLACK);
             share.movedAt = now;
         }
     }
 
     /** Forgets a start that sent nothing. */
     void takeBack(long now, Turn turn) {
-        line.congestion.tokens.spend(now, -turn.cost);
+        line.congestion.reported.spend(now, -turn.cost);
         for (Share share = this; share != null; share = share.parent) {
             share.startLimits.forEach(limit -> limit.takeBack(turn.since, turn.cost));
         }
@@ -130,11 +130,17 @@ public final class Share {
         }
     }
 
+    /** Returns true if all slots are held, here or above. */
     boolean hasNoFreeSlot() {
-        return areSlotsHeld() || (parent != null && parent.hasNoFreeSlot());
+        return nearestWithoutSlot() != null;
     }
 
-    private boolean areSlotsHeld() {
+    @Nullable
+    Share nearestWithoutSlot() {
+        return areOwnSlotsHeld() ? this : parent == null ? null : parent.nearestWithoutSlot();
+    }
+
+    private boolean areOwnSlotsHeld() {
         return limits.concurrency != 0 && slotsHeld >= limits.concurrency;
     }
 

@@ -61,7 +61,7 @@ public final class Turn {
     /** Turns whose policies are equal wait in one lane. */
     final Object policy;
 
-    final long cost;
+    public final long cost;
 
     State state = State.UNCOUNTED;
 
@@ -248,7 +248,7 @@ public final class Turn {
         if (line.adapts && (requests != null || tokens != null)) {
             report(call, now -> {
                 markAnswered();
-                line.congestion.onHeaders(now, this, requests, tokens, longestWait);
+                line.congestion.reported.onHeaders(now, this, requests, tokens, longestWait);
             });
         }
     }
@@ -274,7 +274,7 @@ public final class Turn {
             boolean started = state == State.STARTED || state == State.UNCOUNTED;
             change.accept(line.now());
             if (started && markAnswered()) {
-                line.congestion.onHeaders(line.now(), this, null, null, 0);
+                line.congestion.reported.onHeaders(line.now(), this, null, null, 0);
             }
             return 0;
         });

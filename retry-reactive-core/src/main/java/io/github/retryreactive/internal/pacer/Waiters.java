@@ -1,6 +1,7 @@
 package io.github.retryreactive.internal.pacer;
 
 import io.github.retryreactive.internal.pacer.RoundRobin.Kind;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -19,12 +20,11 @@ final class Waiters implements RoundRobin.Member {
     private final RoundRobin members = new RoundRobin();
     private final Map<Object, Lane> lanes = new HashMap<>();
 
-    /** The only lane that is kept although it may be empty, since its policy is likely to be back. */
+    /** One empty lane is kept, so that a lone policy remembers which of its queues goes next. */
     private @Nullable Lane lastEmptied;
 
     private boolean open;
 
-    /** This and the next include the calls of smaller shares. */
     private int size;
 
     private int absent;
@@ -34,6 +34,7 @@ final class Waiters implements RoundRobin.Member {
         this.parent = parent;
     }
 
+    /** Returns the number of calls that wait, including those of smaller shares. */
     int size() {
         return size;
     }
@@ -59,22 +60,42 @@ final class Waiters implements RoundRobin.Member {
         } else {
             queue.add(turn);
         }
-        onChange(lane, 1, false);
+        onChange(lane, 1);
         return inFront ? 0 : queue.size() - 1;
     }
 
-    void remove(Turn turn, boolean hadTurn) {
-        Lane lane = Objects.requireNonNull(lanes.get(turn.policy));
-        if (hadTurn) {
-            lane.onTurn(turn);
-        }
+    /** Takes out the call that is next, whose turn has come. */
+    void onTurn(Turn turn) {
+        laneOf(turn).onTurn(turn);
+        sendToBack(laneOf(turn));
+        remove(turn);
+    }
+
+    void remove(Turn turn) {
+        Lane lane = laneOf(turn);
         Objects.requireNonNull(turn.queue).remove(turn);
-        onChange(lane, -1, hadTurn);
+        onChange(lane, -1);
         if (lane != lastEmptied && !lane.offers(Kind.ANY)) {
             if (lastEmptied != null && !lastEmptied.offers(Kind.ANY)) {
                 lanes.remove(lastEmptied.policy);
             }
             lastEmptied = lane;
+        }
+    }
+
+    /** Returns the lane of a call that waits, or that was the last to be removed. */
+    Lane laneOf(Turn turn) {
+        return Objects.requireNonNull(lanes.get(turn.policy));
+    }
+
+    /** Ends a member's turn. It keeps its place in the other rings, since nobody there could have had this turn. */
+    void sendToBack(RoundRobin.Member member) {
+        Set<RoundRobin.Member> ring = ringInUse();
+        if (ring.remove(member)) {
+            ring.add(member);
+        }
+        if (parent != null) {
+            parent.sendToBack(this);
         }
     }
 
@@ -85,15 +106,15 @@ final class Waiters implements RoundRobin.Member {
     void setOpen(boolean value) {
         if (open != value && parent != null) {
             open = value;
-            parent.onChange(this, 0, false);
+            parent.onChange(this, 0);
         }
     }
 
-    private void onChange(RoundRobin.Member member, int added, boolean hadTurn) {
+    private void onChange(RoundRobin.Member member, int added) {
         size += added;
-        members.update(member, hadTurn);
+        members.update(member);
         if (parent != null) {
-            parent.onChange(this, added, hadTurn);
+            parent.onChange(this, added);
         }
     }
 
@@ -104,17 +125,17 @@ final class Waiters implements RoundRobin.Member {
 
     @Override
     public @Nullable Turn next() {
-        if (size == 0) {
-            return null;
-        }
-        Set<RoundRobin.Member> ring = members.offering(Kind.BORROWER);
-        if (ring.isEmpty() || !share.hasNoFreeSlot()) {
-            ring = members.offering(Kind.PROBE);
-            if (ring.isEmpty() || !share.line.congestion.isProbing()) {
-                ring = members.offering(Kind.ANY);
-            }
-        }
+        Set<RoundRobin.Member> ring = size == 0 ? Collections.emptySet() : ringInUse();
         return ring.isEmpty() ? null : ring.iterator().next().next();
+    }
+
+    private Set<RoundRobin.Member> ringInUse() {
+        if (share.hasNoFreeSlot() && !members.offering(Kind.BORROWER).isEmpty()) {
+            return members.offering(Kind.BORROWER);
+        }
+        boolean probes = share.line.congestion.isProbing()
+                && !members.offering(Kind.PROBE).isEmpty();
+        return members.offering(probes ? Kind.PROBE : Kind.ANY);
     }
 
     @Override

@@ -7,9 +7,10 @@ import org.junit.jupiter.api.Test;
 class MeasuredLimitsTest {
     private static final long SECOND = 1_000_000_000;
 
-    private final MeasuredLimits limits = new MeasuredLimits();
+    private final MeasuredLimits limits = new MeasuredLimits(0);
 
     private void endRound(long second, int starts) {
+        limits.onStart(false);
         limits.onRoundEnd(second * SECOND, starts, 20, 8);
     }
 
@@ -43,13 +44,24 @@ class MeasuredLimitsTest {
     }
 
     @Test
-    void aResultHoldsForAtMostHalfAnHourAndOnlyUntilACut() {
+    void aResultHoldsForAtMostHalfAnHourAndOnlyUntilALongRoundEnds() {
         endRound(1_000, 50);
         endRound(2_000, 50);
         assertThat(limits.dueAt(2_000 * SECOND, 0.5, 0, 4)).isEqualTo(3_800 * SECOND);
 
-        endRound(2_001, 1);
+        endRound(2_000, 1);
+        assertThat(gapOfHalfAt(2_000)).isPositive();
+        endRound(2_001, 16);
         assertThat(gapOfHalfAt(2_001)).isZero();
+    }
+
+    @Test
+    void aLongRoundThatWasNeverIdleShowsTheLimitByItsMean() {
+        endRound(60, 600);
+        limits.onStart(true);
+        limits.onRoundEnd(120 * SECOND, 600, 200, 8);
+
+        assertThat(gapOfHalfAt(120)).isEqualTo(SECOND / 5);
     }
 
     @Test

@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.reactive.function.client.ClientResponse;
@@ -183,10 +184,12 @@ class PolicyPerKeyTest extends LeakTest {
         text(client.head().header(TENANT, tenant)).subscribe().dispose();
     }
 
-    @Test
-    void keysWhosePoliciesHaveTheSameNameTakeTurnsAtASharedPacer() {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void keysTakeTurnsAtASharedPacerEvenWithOneNameOrOnePolicy(boolean onePolicy) {
         Pacer shared = Pacer.builder().maxConcurrency(1).build();
-        serve(key -> policy().name("tenant").pacer(shared).build(), undecided);
+        RetryPolicy tier = policy().name("tenant").pacer(shared).build();
+        serve(key -> onePolicy ? tier : tier.toBuilder().build(), undecided);
 
         CompletableFuture<Long> answers = Flux.just("first", "ann", "ann", "ann", "bob", "bob")
                 .flatMap(tenant -> text(postOf(tenant)))

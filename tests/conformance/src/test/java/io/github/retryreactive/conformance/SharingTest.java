@@ -1,5 +1,6 @@
 package io.github.retryreactive.conformance;
 
+import static io.github.retryreactive.conformance.Trait.REACTOR;
 import static io.github.retryreactive.conformance.Trait.RETRY_WHEN;
 import static io.github.retryreactive.conformance.Trait.TRANSFORMER;
 import static java.time.Duration.ofMillis;
@@ -17,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
 
 /** Policies, shares and costs at one pacer, through both libraries. */
 class SharingTest {
@@ -103,6 +105,53 @@ class SharingTest {
         rig.advance(10_000);
 
         assertThat(healthy).hasSize(3);
+    }
+
+    /** In RxJava, a stuck scheduler cannot tell the rig's time to the calls that come later. */
+    @OnSurfaces({TRANSFORMER, REACTOR})
+    void aStuckPolicyHoldsTheOthersUpOnlyBrieflyHoweverManyCallsItHasAndGets(Rig rig) {
+        Pacer pacer = Pacer.builder().maxConcurrency(1).build();
+        Setup stuck = new Setup(named("stuck", pacer).build()).scheduler(Timers.stuckAt(rig));
+        start(rig, 1, named("first", pacer));
+        start(rig, 1_000, "a .", stuck);
+        List<Long> healthy = start(rig, 100, named("healthy", pacer));
+        for (int i = 0; i < 50; i++) {
+            rig.advance(40);
+            start(rig, 1, "a .", stuck);
+        }
+        assertThat(healthy).hasSizeGreaterThanOrEqualTo(3);
+
+        rig.advance(4_000);
+        assertThat(healthy).hasSize(100);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aStuckCallBehindAnExpensiveOneThatIsCancelledHoldsNobodyUpForLong(Rig rig) {
+        Pacer pacer = Pacer.builder().maxCost(100, ofSeconds(500)).build();
+        RetryPolicy.Builder policy = named("default", pacer);
+        start(rig, 1, policy);
+        Probe expensive = rig.start(rig.script("a ."), costing(100, policy));
+        start(rig, 1, "a .", new Setup(policy.build()).scheduler(Timers.stuckAt(rig)));
+        List<Long> healthy = start(rig, 1, policy);
+
+        expensive.cancel();
+        rig.advance(2_000);
+
+        assertThat(healthy).hasSize(1);
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aPolicyDoesNotLoseItsTurnToItsOwnInnerCallsThatBorrowASlot(Rig rig) {
+        Pacer pacer = Pacer.builder().maxConcurrency(1).build();
+        RetryPolicy.Builder http = named("http", pacer);
+        Publisher<String> request = rig.surface.retry(rig.script("+10 a ."), http.build());
+        Publisher<String> item =
+                Flux.merge(request, request, request).takeLast(1).defaultIfEmpty("a");
+        IntStream.range(0, 50).forEach(call -> rig.start(item, named("batch", pacer)));
+        List<Long> lone = start(rig, 1, http);
+        rig.runOut();
+
+        assertThat(lone).containsExactly(30L);
     }
 
     @OnSurfaces(TRANSFORMER)
@@ -255,7 +304,9 @@ class SharingTest {
     @OnSurfaces(TRANSFORMER)
     void aCostCountsOnceWhicheverLayerHasIt(Rig rig) {
         for (boolean isOnOuter : new boolean[] {true, false}) {
-            RetryPolicy.Builder policy = named("default", HUNDRED_TOKENS.build());
+            List<Long> totals = new ArrayList<>();
+            RetryPolicy.Builder policy =
+                    named("default", HUNDRED_TOKENS.build()).listener(event -> totals.add(event.cost()));
             Setup plain = new Setup(policy.build());
             Script service = rig.script("!io", "a .");
             long began = rig.now();
@@ -266,6 +317,7 @@ class SharingTest {
             rig.run(inner, isOnOuter ? costing(50, policy) : plain);
 
             assertThat(service.attempts).map(at -> at - began).containsExactly(0L, 100L, 1_000L);
+            assertThat(totals).contains(100L);
         }
     }
 

@@ -72,6 +72,7 @@ record Scenario(
         Supplier<Server> window = () -> Server.behind(Limiter.fixedWindow(20, 1), 0.2);
         Supplier<Server> fourAtOnce = () -> Server.behind(Limiter.atOnce(4), 0.2);
         Supplier<Server> minute = () -> Server.behind(Limiter.slidingLog(600, 60, false), 0.2);
+        Supplier<Server> minuteWindow = () -> Server.behind(Limiter.fixedWindow(600, 60), 0.2);
         Supplier<Server> tokens = () -> Server.behind(Limiter.bucket(time -> 100_000 * time / 60, 200_000), 2);
         Pacer.Builder perSecond = Pacer.builder().maxRate(10, ofSeconds(1));
         Pacer.Builder perMinute = Pacer.builder().maxRate(600, ofMinutes(1));
@@ -85,6 +86,8 @@ record Scenario(
                 new Scenario("Unknown, 4 at once", fourAtOnce, unknown, 1, four - 0.5, 0, calls),
                 new Scenario("Unknown, a bucket of 20 a second, upTo(0.5)", bucket, unknown, 0.5, 10, 20, calls),
                 new Scenario("Unknown, 4 at once, upTo(0.5)", fourAtOnce, unknown, 0.5, four / 2, 0, calls),
+                new Scenario(
+                        "Unknown, 600 a minute, upTo(0.5)", minuteWindow, unknown, 0.5, 5, 300, Calls.plain(24_000)),
                 new Scenario("Known, 600 a minute", minute, perMinute, 1, 9.5, 600, calls),
                 new Scenario("Known, 600 a minute, upTo(0.8)", minute, perMinute, 0.8, 8, 480, calls),
                 new Scenario(

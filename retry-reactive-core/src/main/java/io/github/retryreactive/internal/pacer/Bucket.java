@@ -1,0 +1,90 @@
+package io.github.retryreactive.internal.pacer;
+
+import io.github.retryreactive.internal.http.RateLimit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A copy of a server's bucket of requests or tokens, which each start draws on and each response's headers correct. Unlike
+ * {@link Quota}, it never waits for answers, because a language model can take a minute over one. Not thread-safe.
+ */
+final class Bucket {
+    private @Nullable RateLimit report;
+    private long reporter;
+    private long reportedAt;
+    private long longestWait;
+    private double level;
+    private long levelAt;
+
+    boolean isKnown() {
+        return report != null;
+    }
+
+    /** Returns true once an attempt has reported that started after the first burst, which the line did not count. */
+    boolean isAccurate() {
+        return report != null && reporter > 0;
+    }
+
+    /** Returns when the bucket holds this amount, or is full. */
+    long dueAt(double amount) {
+        if (report == null || amount <= level) {
+            return 0;
+        }
+        double wait = report.refillsSteadily()
+                ? (Math.min(amount, (double) report.size()) - level) * report.nanosPerUnit()
+                : (double) (reportedAt + report.nanosUntilFull() - levelAt);
+        return levelAt + (long) Math.ceil(Math.min(wait, (double) longestWait));
+    }
+
+    /**
+     * Returns when a share may take this amount. It leaves the rest of the bucket's size to the others. If they keep the
+     * bucket lower than that, it still gets its part of the refill, so that it does not starve.
+     */
+    long shareDueAt(long amount, double fraction, long sharesLastStart) {
+        if (report == null || amount == 0) {
+            return 0;
+        }
+        double ownRefill = Math.max(0, sharesLastStart) + amount * report.nanosPerUnit() / fraction;
+        return (long) Math.min((double) dueAt(amount + (1 - fraction) * report.size()), ownRefill);
+    }
+
+    /** The amount is negative for a start that sent nothing. */
+    void take(long now, long amount) {
+        setLevel(now, refilled(now) - amount);
+    }
+
+    /** Takes in an attempt's headers, given its own amount and what later attempts have taken, which they cannot show. */
+    void onReport(long now, Turn turn, RateLimit latest, long amount, long takenSince, long longestWait) {
+        if (report == null || turn.number > reporter) {
+            // An attempt that started without the line's lock does not know which others came later.
+            double most = (double) latest.remaining() - (turn.number == 0 ? 0 : takenSince);
+            // The server may not have counted earlier attempts yet, so we allow for them before we raise the level.
+            double least = most - (turn.inFlight - 1.0) * amount;
+            setLevel(now, report == null ? most : Math.min(most, Math.max(least, refilled(now))));
+            report = latest;
+            reporter = turn.number;
+            reportedAt = now;
+            this.longestWait = longestWait;
+        } else {
+            // A later attempt has already reported, so this report can only lower the level.
+            setLevel(now, Math.min(refilled(now), (double) latest.remaining()));
+        }
+    }
+
+    /** Forgets a bucket that the server no longer reports. */
+    void onNoReport(long now, Turn turn) {
+        if (report != null && now >= reportedAt + report.nanosUntilFull() && turn.since > reportedAt) {
+            report = null;
+        }
+    }
+
+    private double refilled(long now) {
+        return report == null || !report.refillsSteadily()
+                ? level
+                : Math.min((double) report.size(), level + (now - levelAt) / report.nanosPerUnit());
+    }
+
+    private void setLevel(long now, double amount) {
+        level = amount;
+        levelAt = now;
+    }
+}

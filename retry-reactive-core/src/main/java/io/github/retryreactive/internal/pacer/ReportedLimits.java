@@ -1,0 +1,78 @@
+package io.github.retryreactive.internal.pacer;
+
+import io.github.retryreactive.internal.http.RateLimit;
+import org.jspecify.annotations.Nullable;
+
+/** What the server's rate-limit headers allow. An attempt takes one request, and its cost in tokens. Not thread-safe. */
+final class ReportedLimits {
+    private final Quota quota = new Quota();
+    private final Bucket requests = new Bucket();
+    private final Bucket tokens = new Bucket();
+    private long starts;
+
+    /** The cost of all starts. It may wrap, so only differences count. */
+    private long spent;
+
+    boolean areKnown() {
+        return quota.isKnown() || requests.isKnown() || tokens.isKnown();
+    }
+
+    /** Returns until when no request at all is allowed, or zero. */
+    long usedUpUntil() {
+        return quota.dueAt(0);
+    }
+
+    /** The default cost of one says nothing about tokens, so it waits for none. */
+    long tokensDueAt(Turn turn) {
+        return turn.cost > 1 ? tokens.dueAt((double) turn.cost) : 0;
+    }
+
+    long dueAt(Turn turn, int unanswered) {
+        // The bucket has taken the unanswered attempts off already, and the server has counted most of the slow ones.
+        boolean bucketDecides = requests.isAccurate() && quota.isBucket();
+        long requestDueAt = bucketDecides ? Math.max(usedUpUntil(), requests.dueAt(1)) : quota.dueAt(unanswered);
+        return Math.max(requestDueAt, tokensDueAt(turn));
+    }
+
+    long shareDueAt(Turn turn, int unanswered, double fraction, long sharesLastStart) {
+        long requestDueAt = quota.isBucket()
+                ? requests.shareDueAt(1, fraction, sharesLastStart)
+                : quota.shareDueAt(unanswered, fraction);
+        return Math.max(requestDueAt, tokens.shareDueAt(turn.cost, fraction, sharesLastStart));
+    }
+
+    /** Takes in the start that has this number among all starts. */
+    void onStart(long now, long number) {
+        starts = number;
+        quota.onStart(now, number);
+        requests.take(now, 1);
+    }
+
+    /** Takes a negative cost for a start that sent nothing. Returns the cost of all starts so far. */
+    long spend(long now, long cost) {
+        tokens.take(now, cost);
+        spent += cost;
+        return spent;
+    }
+
+    /** Takes in what an attempt's response says of each limit, which may be nothing. */
+    void onHeaders(
+            long now, Turn turn, @Nullable RateLimit ofRequests, @Nullable RateLimit ofTokens, long longestWait) {
+        long longest = Math.min(longestWait, Failure.LONGEST_PAUSE);
+        if (ofRequests == null) {
+            quota.onNoReport(now, turn.number);
+        } else {
+            quota.onReport(now, turn.number, ofRequests, longest);
+        }
+        if (ofRequests == null || !ofRequests.refillsSteadily()) {
+            requests.onNoReport(now, turn);
+        } else {
+            requests.onReport(now, turn, ofRequests, 1, starts - turn.number, longest);
+        }
+        if (ofTokens == null) {
+            tokens.onNoReport(now, turn);
+        } else {
+            tokens.onReport(now, turn, ofTokens, turn.cost, spent - turn.spentAtStart, longest);
+        }
+    }
+}
