@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.http.RateLimit;
+import io.github.retryreactive.internal.pacer.Failure;
 import io.github.retryreactive.internal.pacer.Nesting;
 import io.github.retryreactive.internal.pacer.Turn;
 import java.util.List;
@@ -13,6 +14,7 @@ import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a response's headers mean for calls that have a cost or a share. */
@@ -174,6 +176,45 @@ class ReportedQuotaTest {
 
         IntStream.range(0, 28).forEach(call -> start(pacer, 1, 20_000));
         assertThat(secondsToWait(pacer, 1, 20_000)).isEqualTo(1);
+    }
+
+    /** Leaves an empty bucket of requests that gains one a second, as reported by an attempt after the first burst. */
+    private void emptyTheBucketOfRequests() {
+        report(requestsLeft(1));
+        report(requestsLeft(0));
+    }
+
+    @Test
+    void anAttemptThatEndsWithoutHeadersDoesNotLiftABucketOfRequests() {
+        emptyTheBucketOfRequests();
+
+        start(pacer, 1, 1_000).release(atMillis(1_000));
+
+        assertThat(secondsToWait(pacer, 1, 1_000)).isEqualTo(1);
+    }
+
+    @Test
+    void aStartThatSendsNothingGoesBackIntoTheBucket() {
+        emptyTheBucketOfRequests();
+
+        start(pacer, 1, 1_000).onUnused(atMillis(1_000));
+
+        assertThat(secondsToWait(pacer, 1, 1_000)).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"false, 1", "true, 10"})
+    void afterARefusalThatTheBucketDidNotForeseeCallsWaitForAnswers(boolean refused, int seconds) {
+        emptyTheBucketOfRequests();
+        Turn turn = start(pacer, 1, 1_000);
+        turn.onQuota(atMillis(1_000), RateLimit.tightest(HttpError.headers(requestsLeft(0))), null, Nanos.UNLIMITED);
+        if (refused) {
+            turn.onFailure(atMillis(1_000), new Failure(Failure.Kind.RATE_LIMIT, 0, 0, 0));
+        }
+
+        start(pacer, 1, 2_000);
+
+        assertThat(secondsToWait(pacer, 1, 2_000)).isEqualTo(seconds);
     }
 
     @Test

@@ -72,7 +72,7 @@ final class Congestion {
 
     /** Returns when the call may start, if it is next and nothing changes. */
     long dueAt(long now, Turn call, int inFlight) {
-        long allowed = Math.max(pausedUntil, reported.dueAt(call, inFlight));
+        long allowed = Math.max(pausedUntil, reported.dueAt(now, call, inFlight));
         long due = Math.max(allowed, isPacing() ? pace.dueAt() : 0);
         if (isProbing()) {
             return Math.max(due, outage.dueAt(now, call));
@@ -156,6 +156,9 @@ final class Congestion {
     }
 
     void onFailure(long now, Turn turn, Failure failure, int inFlight, double draw) {
+        if (failure.isPushback()) {
+            reported.onRefused(now, turn);
+        }
         pauses += failure.pause > 0 ? 1 : 0;
         pausedUntil = Math.max(pausedUntil, now + failure.pause);
         // A burst that the service saves up during the pause must not pass for good health.

@@ -209,6 +209,9 @@ public final class Line {
         if (replacesOuter) {
             outer.share.takeBack(now, outer); // The inner call's time, cost and share are what counts.
         }
+        if (nesting == Nesting.LATER) {
+            congestion.reported.onNothingSent(now);
+        }
         if (turn.share.roomAt(now, turn, 0) > now
                 || ((!replacesOuter || turn.cost > outer.cost) && congestion.reported.tokensDueAt(turn) > now)
                 || (turn.share != outer.share && !turn.share.admitsAtOnce(now, turn))) {
@@ -299,6 +302,7 @@ public final class Line {
     long takeBackStart(Turn turn) {
         if (turn.sharedStart() == null) {
             turn.share.takeBack(now, turn);
+            congestion.reported.onNothingSent(now);
         }
         turn.markAnswered();
         return 0;

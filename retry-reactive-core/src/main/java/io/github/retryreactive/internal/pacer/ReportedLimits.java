@@ -5,10 +5,14 @@ import org.jspecify.annotations.Nullable;
 
 /** What the server's rate-limit headers allow. An attempt takes one request, and its cost in tokens. Not thread-safe. */
 final class ReportedLimits {
+    /** How long a refusal counts as proof that the bucket's refill is not all ours. */
+    private static final long DISTRUST = 1_800_000_000_000L;
+
     private final Quota quota = new Quota();
     private final Bucket requests = new Bucket();
     private final Bucket tokens = new Bucket();
     private long starts;
+    private long distrustedUntil;
 
     /** The cost of all starts. It may wrap, so only differences count. */
     private long spent;
@@ -27,15 +31,16 @@ final class ReportedLimits {
         return turn.cost > 1 ? tokens.dueAt((double) turn.cost) : 0;
     }
 
-    long dueAt(Turn turn, int unanswered) {
+    long dueAt(long now, Turn turn, int unanswered) {
         // The bucket has taken the unanswered attempts off already, and the server has counted most of the slow ones.
-        boolean bucketDecides = requests.isAccurate() && quota.isBucket();
+        boolean bucketDecides =
+                requests.isAccurate() && (!quota.isKnown() || (quota.isBucket() && now >= distrustedUntil));
         long requestDueAt = bucketDecides ? Math.max(usedUpUntil(), requests.dueAt(1)) : quota.dueAt(unanswered);
         return Math.max(requestDueAt, tokensDueAt(turn));
     }
 
     long shareDueAt(Turn turn, int unanswered, double fraction, long sharesLastStart) {
-        long requestDueAt = quota.isBucket()
+        long requestDueAt = quota.isBucket() || !quota.isKnown()
                 ? requests.shareDueAt(1, fraction, sharesLastStart)
                 : quota.shareDueAt(unanswered, fraction);
         return Math.max(requestDueAt, tokens.shareDueAt(turn.cost, fraction, sharesLastStart));
@@ -46,6 +51,18 @@ final class ReportedLimits {
         starts = number;
         quota.onStart(now, number);
         requests.take(now, 1);
+    }
+
+    /** Takes in a start that was counted, but sent no request. */
+    void onNothingSent(long now) {
+        requests.take(now, -1);
+    }
+
+    /** If the bucket had room for an attempt that found none, other processes use it too, or it is really a window. */
+    void onRefused(long now, Turn turn) {
+        if (turn.number > 0 && requests.isAccurate() && usedUpUntil() > 0) {
+            distrustedUntil = now + DISTRUST;
+        }
     }
 
     /** Takes a negative cost for a start that sent nothing. Returns the cost of all starts so far. */

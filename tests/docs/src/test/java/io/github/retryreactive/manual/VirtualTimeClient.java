@@ -43,6 +43,7 @@ final class VirtualTimeClient implements AutoCloseable {
     private Mono<ClientResponse> exchange(ClientRequest request) {
         Object exchange = new Object();
         return network.exchange(request)
+                .subscribeOn(testThread) // A timer fires in the middle of a step, while the clock is still moving.
                 .doFirst(() -> openExchanges.add(exchange))
                 .publishOn(testThread)
                 .doOnError(error -> openExchanges.remove(exchange))
