@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class KeyedPolicies<R, K> {
     /** How many policies that are not in use are remembered. */
-    public static final int CAPACITY = 1024;
+    static final int CAPACITY = 1024;
 
     private final Function<? super R, ? extends @Nullable K> keyOf;
     private final Function<? super K, RetryPolicy> factory;

@@ -207,7 +207,7 @@ public final class Line {
         }
         boolean replacesOuter = isOneStart || nesting == Nesting.LATER;
         if (replacesOuter) {
-            outer.share.takeBack(now, outer); // The inner call's time, cost and share are what counts.
+            takeBack(outer); // The inner call's time, cost and share are what counts.
         }
         if (nesting == Nesting.LATER) {
             congestion.reported.onNothingSent(now);
@@ -297,11 +297,18 @@ public final class Line {
         Slots.onStart(turn);
         turn.countUnanswered(1);
         turn.share.onStart(now, turn);
+        turn.spentAtStart = congestion.reported.spend(now, turn.cost);
+    }
+
+    /** Gives an attempt's start and its cost back to the limits. */
+    private void takeBack(Turn turn) {
+        turn.share.takeBack(turn);
+        congestion.reported.spend(now, -turn.cost);
     }
 
     long takeBackStart(Turn turn) {
         if (turn.sharedStart() == null) {
-            turn.share.takeBack(now, turn);
+            takeBack(turn);
             congestion.reported.onNothingSent(now);
         }
         turn.markAnswered();

@@ -18,7 +18,7 @@ final class Pace {
     private static final double DEEPEST_CUT = 0.25;
 
     /** Timers run late. An attempt may make up this much of it, or no pace above 1,000 a second could be kept. */
-    static final long TIMER_SLACK = 2_000_000;
+    private static final long TIMER_SLACK = 2_000_000;
 
     double perSecond;
     long roundTrip;
@@ -64,7 +64,12 @@ final class Pace {
     /** Takes in a start, and the time since the one before it; or a negative time if a pause came between the two. */
     void onStart(long now, long sinceLast) {
         usedGap += sinceLast < 0 ? 0 : (Math.min((double) sinceLast, 2 * IDLE * gap()) - usedGap) / 16;
-        slot = Math.max(Math.min(dueAt(), now), now - TIMER_SLACK);
+        slot = slotOf(now, dueAt());
+    }
+
+    /** Returns the time from which the gap after a start counts: when it was due, unless that is too long ago or yet to come. */
+    static long slotOf(long now, long dueAt) {
+        return Math.max(Math.min(dueAt, now), now - TIMER_SLACK);
     }
 
     /** A success adds at most one attempt in flight, so that the pace cannot outrun slow answers. */

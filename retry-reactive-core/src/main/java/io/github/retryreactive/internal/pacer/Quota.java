@@ -15,7 +15,6 @@ final class Quota {
     private @Nullable RateLimit report;
     private long remaining;
     private long renewedAt;
-    private long starts;
     private long startsAtReport;
     private long lastStartAt;
 
@@ -40,13 +39,12 @@ final class Quota {
         return reserve == 0 || remaining - unanswered > reserve ? 0 : renewedAt;
     }
 
-    void onStart(long now, long number) {
-        starts = number;
+    void onStart(long now) {
         lastStartAt = now;
     }
 
-    /** Takes in the headers of the attempt that has this number among all starts. */
-    void onReport(long now, long number, RateLimit latest, long longestWait) {
+    /** Takes in the headers of the attempt that has this number among all the starts so far. */
+    void onReport(long now, long number, long starts, RateLimit latest, long longestWait) {
         // Answers overtake each other. A higher figure is news only if its attempt started after the last report came.
         if (report == null || number > startsAtReport || latest.remaining() < remaining) {
             report = latest;

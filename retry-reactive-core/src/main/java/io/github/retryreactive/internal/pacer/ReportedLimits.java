@@ -49,7 +49,7 @@ final class ReportedLimits {
     /** Takes in the start that has this number among all starts. */
     void onStart(long now, long number) {
         starts = number;
-        quota.onStart(now, number);
+        quota.onStart(now);
         requests.take(now, 1);
     }
 
@@ -79,7 +79,7 @@ final class ReportedLimits {
         if (ofRequests == null) {
             quota.onNoReport(now, turn.number);
         } else {
-            quota.onReport(now, turn.number, ofRequests, longest);
+            quota.onReport(now, turn.number, starts, ofRequests, longest);
         }
         if (ofRequests == null || !ofRequests.refillsSteadily()) {
             requests.onNoReport(now, turn);

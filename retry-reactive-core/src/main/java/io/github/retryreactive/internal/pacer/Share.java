@@ -99,20 +99,17 @@ public final class Share {
     }
 
     void onStart(long now, Turn turn) {
-        turn.spentAtStart = line.congestion.reported.spend(now, turn.cost);
         for (Share share = this; share != null; share = share.parent) {
             for (int i = 0; i < share.startLimits.size(); i++) {
                 share.startLimits.get(i).onStart(now, turn.cost);
             }
-            long due = Math.min(now, share.lastDueAt + line.congestion.measured.gap(now, share.fraction));
-            share.lastDueAt = Math.max(due, now - Pace.TIMER_SLACK);
+            share.lastDueAt = Pace.slotOf(now, share.lastDueAt + line.congestion.measured.gap(now, share.fraction));
             share.movedAt = now;
         }
     }
 
     /** Forgets a start that sent nothing. */
-    void takeBack(long now, Turn turn) {
-        line.congestion.reported.spend(now, -turn.cost);
+    void takeBack(Turn turn) {
         for (Share share = this; share != null; share = share.parent) {
             share.startLimits.forEach(limit -> limit.takeBack(turn.since, turn.cost));
         }

@@ -66,8 +66,9 @@ final class Waiters implements RoundRobin.Member {
 
     /** Takes out the call that is next, whose turn has come. */
     void onTurn(Turn turn) {
-        laneOf(turn).onTurn(turn);
-        sendToBack(laneOf(turn));
+        Lane lane = laneOf(turn);
+        lane.onTurn(turn);
+        sendToBack(lane);
         remove(turn);
     }
 

@@ -17,12 +17,9 @@ import io.github.retryreactive.StopReason;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
-import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
-import java.util.TreeMap;
-import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -85,7 +82,7 @@ class PairsTest {
         }
     }
 
-    private record Call(long start, boolean isBatch, long cost, Load requests, List<Long> ends) {}
+    private record Call(long start, Load requests, List<Long> ends) {}
 
     private static final class Traffic {
         final List<Call> calls = new ArrayList<>();
@@ -95,6 +92,7 @@ class PairsTest {
         private final Load load;
         private final List<RetryEvent> events = new ArrayList<>();
         private final Load batchLoad;
+        private final Load costs;
         private final Pacer pacer;
         private int openPermits;
         private boolean paceWasLearned;
@@ -105,6 +103,7 @@ class PairsTest {
             this.random = random;
             this.load = new Load(rig);
             this.batchLoad = new Load(rig);
+            this.costs = new Load(rig);
             Pacer.Builder limits = Pacer.builder().maxRate(40, ofSeconds(1)).maxConcurrency(4);
             if (features.contains(Feature.COST)) {
                 limits.maxCost(MOST_COST, ofSeconds(1));
@@ -122,10 +121,10 @@ class PairsTest {
             for (int i = 0; i < CALLS; i++) {
                 boolean isBatch = features.contains(Feature.SHARE) && i % 2 == 0;
                 long cost = features.contains(Feature.COST) ? (i % 7 == 0 ? 48 : 2) : 1;
-                Call call = new Call(rig.now(), isBatch, cost, new Load(rig), new ArrayList<>());
+                Call call = new Call(rig.now(), new Load(rig), new ArrayList<>());
                 calls.add(call);
                 RetryPolicy policy = isBatch ? batch : people;
-                Publisher<String> work = load.of(call.requests.of(Flux.defer(this::answer)));
+                Publisher<String> work = load.of(costs.of(call.requests.of(Flux.defer(this::answer)), cost));
                 work = rig.surface.retry(isBatch ? batchLoad.of(work) : work, new Setup(policy).cost(cost));
                 if (features.contains(Feature.LAYERS)) {
                     work = rig.surface.retry(work, policy.toBuilder().noHedge().build());
@@ -205,23 +204,22 @@ class PairsTest {
                     assertThat(stops()).contains(StopReason.REJECTED);
                 }
                 case PACER -> {
-                    assertThat(mostStartedIn(1_000, call -> 1)).isLessThanOrEqualTo(40);
+                    assertThat(load.mostInASecond()).isLessThanOrEqualTo(40);
                     assertThat(load.mostAtOnce).isLessThanOrEqualTo(4);
                     assertThat(count(RetryEvent.Type.QUEUED)).isPositive();
                     assertEverySlotIsFree();
                 }
                 case SHARE -> {
-                    assertThat(mostStartedIn(1_000, call -> call.isBatch ? 1 : 0))
-                            .isBetween(15L, 20L);
+                    assertThat(batchLoad.mostInASecond()).isBetween(15L, 20L);
                     assertThat(batchLoad.mostAtOnce).isEqualTo(2);
                     check(Feature.PACER);
                 }
                 case COST -> {
-                    assertThat(mostStartedIn(1_000, Call::cost)).isBetween(MOST_COST - 48, MOST_COST);
+                    assertThat(costs.mostInASecond()).isBetween(MOST_COST - 48, MOST_COST);
                     check(Feature.PACER);
                 }
                 case PLAIN_LIMITS -> {
-                    assertThat(mostStartedIn(3_000, call -> 1)).isBetween(70L, 100L);
+                    assertThat(load.mostIn(3_000)).isBetween(70L, 100L);
                     assertThat(paceWasLearned).isFalse();
                     check(Feature.PACER);
                 }
@@ -249,19 +247,6 @@ class PairsTest {
                             .anyMatch(call -> call.requests.starts.size() > 1);
                 }
             }
-        }
-
-        /** Returns the highest total weight of the requests that start within any span of this length. */
-        private long mostStartedIn(long millis, ToLongFunction<Call> weight) {
-            NavigableMap<Long, Long> started = new TreeMap<>();
-            calls.forEach(
-                    call -> call.requests.starts.forEach(at -> started.merge(at, weight.applyAsLong(call), Long::sum)));
-            return started.keySet().stream()
-                    .mapToLong(from -> started.subMap(from, from + millis).values().stream()
-                            .mapToLong(Long::longValue)
-                            .sum())
-                    .max()
-                    .orElse(0);
         }
 
         private void assertEverySlotIsFree() {
