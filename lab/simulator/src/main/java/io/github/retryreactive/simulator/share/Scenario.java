@@ -73,7 +73,7 @@ record Scenario(
         Supplier<Server> fourAtOnce = () -> Server.behind(Limiter.atOnce(4), 0.2);
         Supplier<Server> minute = () -> Server.behind(Limiter.slidingLog(600, 60, false), 0.2);
         Supplier<Server> minuteWindow = () -> Server.behind(Limiter.fixedWindow(600, 60), 0.2);
-        Supplier<Server> tokens = () -> Server.behind(Limiter.bucket(time -> 100_000 * time / 60, 200_000), 2);
+        Supplier<Server> tokens = () -> Server.behind(Limiter.bucket(time -> 100_000 * time / 60, 100_000), 2);
         Pacer.Builder perSecond = Pacer.builder().maxRate(10, ofSeconds(1));
         Pacer.Builder perMinute = Pacer.builder().maxRate(600, ofMinutes(1));
         Pacer.Builder costed = Pacer.builder().maxCost(100_000, ofMinutes(1));
