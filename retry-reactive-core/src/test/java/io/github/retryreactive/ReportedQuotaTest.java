@@ -202,19 +202,62 @@ class ReportedQuotaTest {
         assertThat(secondsToWait(pacer, 1, 1_000)).isZero();
     }
 
+    private static void refuse(Turn turn, long millis, String... lines) {
+        turn.onQuota(atMillis(millis), RateLimit.tightest(HttpError.headers(lines)), null, Nanos.UNLIMITED);
+        turn.onFailure(atMillis(millis), new Failure(Failure.Kind.RATE_LIMIT, 0, 0, 0));
+    }
+
     @ParameterizedTest
     @CsvSource({"false, 1", "true, 10"})
     void afterARefusalThatTheBucketDidNotForeseeCallsWaitForAnswers(boolean refused, int seconds) {
         emptyTheBucketOfRequests();
         Turn turn = start(pacer, 1, 1_000);
-        turn.onQuota(atMillis(1_000), RateLimit.tightest(HttpError.headers(requestsLeft(0))), null, Nanos.UNLIMITED);
         if (refused) {
-            turn.onFailure(atMillis(1_000), new Failure(Failure.Kind.RATE_LIMIT, 0, 0, 0));
+            refuse(turn, 1_000, requestsLeft(0));
+        } else {
+            answer(turn, 1_000, Nanos.UNLIMITED, requestsLeft(0));
         }
 
         start(pacer, 1, 2_000);
 
         assertThat(secondsToWait(pacer, 1, 2_000)).isEqualTo(seconds);
+    }
+
+    @Test
+    void aRefusalForWantOfTokensDoesNotCountAgainstTheBucketOfRequests() {
+        emptyTheBucketOfRequests();
+        refuse(start(pacer, 1, 1_000), 1_000, tokensLeft(0));
+        answer(start(pacer, 1, 2_000), 2_000, Nanos.UNLIMITED, requestsLeft(0));
+
+        start(pacer, 1, 3_000);
+
+        assertThat(secondsToWait(pacer, 1, 3_000)).isEqualTo(1);
+    }
+
+    @Test
+    void norDoesTheRefusalOfAnAttemptThatStartedBeforeTheBucketWasKnown() {
+        Pacer limited = Pacer.builder().maxConcurrency(10).build();
+        Turn first = start(limited, 1, 0);
+        Turn second = start(limited, 1, 0);
+        answer(first, 0, Nanos.UNLIMITED, requestsLeft(0));
+        refuse(second, 0, requestsLeft(0));
+
+        start(limited, 1, 2_000);
+
+        assertThat(secondsToWait(limited, 1, 2_000)).isEqualTo(1);
+    }
+
+    @Test
+    void aDailyBucketThatIsNoLongerReportedIsForgottenAfterAMinute() {
+        String[] daily = {
+            "x-ratelimit-limit-requests:1000", "x-ratelimit-remaining-requests:0", "x-ratelimit-reset-requests:24h"
+        };
+        report(daily);
+        answer(start(pacer, 1, 87_000), 87_000, Nanos.UNLIMITED, daily);
+
+        start(pacer, 1, 174_000).release(atMillis(174_000));
+
+        assertThat(secondsToWait(pacer, 1, 174_000)).isZero();
     }
 
     @Test

@@ -8,6 +8,9 @@ import org.jspecify.annotations.Nullable;
  * {@link Quota}, it never waits for answers, because a language model can take a minute over one. Not thread-safe.
  */
 final class Bucket {
+    /** How long a bucket outlasts its last report, at most, once attempts end without one. */
+    private static final long LONGEST_UNREPORTED = 60_000_000_000L;
+
     private @Nullable RateLimit report;
     private long reporter;
     private long reportedAt;
@@ -72,7 +75,9 @@ final class Bucket {
 
     /** Forgets a bucket that the server no longer reports. */
     void onNoReport(long now, Turn turn) {
-        if (report != null && now >= reportedAt + report.nanosUntilFull() && turn.since > reportedAt) {
+        if (report != null
+                && now - reportedAt >= Math.min(report.nanosUntilFull(), LONGEST_UNREPORTED)
+                && turn.since > reportedAt) {
             report = null;
         }
     }

@@ -12,6 +12,7 @@ final class ReportedLimits {
     private final Bucket requests = new Bucket();
     private final Bucket tokens = new Bucket();
     private long starts;
+    private long startsBeforeBucket;
     private long distrustedUntil;
 
     /** The cost of all starts. It may wrap, so only differences count. */
@@ -49,6 +50,7 @@ final class ReportedLimits {
     /** Takes in the start that has this number among all starts. */
     void onStart(long now, long number) {
         starts = number;
+        startsBeforeBucket = requests.isKnown() ? startsBeforeBucket : number;
         quota.onStart(now);
         requests.take(now, 1);
     }
@@ -60,7 +62,7 @@ final class ReportedLimits {
 
     /** If the bucket had room for an attempt that found none, other processes use it too, or it is really a window. */
     void onRefused(long now, Turn turn) {
-        if (turn.number > 0 && requests.isAccurate() && usedUpUntil() > 0) {
+        if (turn.number > startsBeforeBucket && requests.isAccurate() && quota.isBucket() && usedUpUntil() > 0) {
             distrustedUntil = now + DISTRUST;
         }
     }
