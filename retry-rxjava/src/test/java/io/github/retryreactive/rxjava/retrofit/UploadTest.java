@@ -250,7 +250,7 @@ class UploadTest extends Fixture {
             compressRequests();
         }
         Api api = api();
-        server.close();
+        server.stopListening();
 
         errorOf(api.put(stream("nothing")));
 
