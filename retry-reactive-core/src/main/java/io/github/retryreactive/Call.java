@@ -23,6 +23,7 @@ import io.github.retryreactive.internal.loop.Timeouts;
 import io.github.retryreactive.internal.pacer.Line;
 import io.github.retryreactive.internal.pacer.Nesting;
 import io.github.retryreactive.internal.pacer.Turn;
+import io.github.retryreactive.internal.routing.Visit;
 import io.github.retryreactive.spi.Decision;
 import java.time.Duration;
 import java.util.EnumSet;
@@ -84,7 +85,7 @@ final class Call implements Decider {
             }
         }
         Admission held = state == null ? null : state.placeInLine;
-        if (held == null && settings.needsAdmission) {
+        if (held == null && (settings.needsAdmission || surface.targets() != null)) {
             held = new Admission(this, settings.gate, settings.line);
         }
         try {
@@ -179,6 +180,9 @@ final class Call implements Decider {
         if (attempts == 0) {
             earnForCall();
         }
+        if (held != null) {
+            chooseTarget(held, now, isHedge);
+        }
         AttemptRecord attempt = new AttemptRecord(outer, this, number, isHedge, now, held);
         if (!attempt.begin(opensOuter)) {
             attempt.end(unstarted -> Effects.NONE);
@@ -199,12 +203,33 @@ final class Call implements Decider {
                 settings.hedging != null && outer != null && outer.timeLeft() <= settings.hedging.latestDelay();
         if (held != null) {
             settings.listeners.noteStates();
-            if (held.turn() != null && settings.reconnects && surface.mayStream()) {
-                // Such a stream may stay silent for hours, and must not hold a place in the learned window meanwhile.
-                held.turn().markAnswered();
+            if (held.turn() != null && mayStaySilent()) {
+                held.turn().markAnswered(); // It must not hold a place in the learned window meanwhile.
+            }
+            if (state != null && state.owesBudget && !isHedge) {
+                state.paid = !held.wasPaced();
             }
         }
         return attempt;
+    }
+
+    /** A stream that reconnects may have nothing to say for hours. */
+    private boolean mayStaySilent() {
+        return settings.reconnects && surface.mayStream();
+    }
+
+    private void chooseTarget(Admission held, long now, boolean isHedge) {
+        Targets<?> targets = surface.targets();
+        if (targets != null) {
+            Route route = knownRoute();
+            long timeout = settings.timeouts.anyIsSet() ? settings.timeouts.forAnswer() : 0;
+            Visit visit = targets.set.visit(
+                    this, now, route == null ? null : route.tried, mayStaySilent() ? Nanos.UNLIMITED : timeout);
+            held.sendTo(visit);
+            if (route != null) {
+                route.onStart(visit, isHedge);
+            }
+        }
     }
 
     private Next refuse(@Nullable Admission held, StopReason reason, long now, boolean failureDiscarded) {
@@ -263,9 +288,9 @@ final class Call implements Decider {
             // An attempt that timed out without an item does not count as healthy, however long it ran.
             boolean lasted = Nanos.between(attempt.startedAt, now) >= settings.resetAfter
                     && (attempt.hasDelivered() || !diagnosis.is(Trait.TIMEOUT));
-            FailedAttempt failed = settle(attempt, diagnosis, lasted || attempt.hasDelivered());
+            FailedAttempt failed = settle(attempt, diagnosis, lasted);
             if (lasted || (attempt.hasDelivered() && settings.afterItem == AfterItem.RESET)) {
-                countAfresh(now, lasted);
+                countAfresh(now, lasted, failed);
             }
             StopReason reason = reasonToStop(failed, attempt.hasDelivered(), now);
             if (reason != null) {
@@ -300,7 +325,11 @@ final class Call implements Decider {
         }
         RetryState retry = state();
         CallContext reading = new ClockReading(settings, now);
-        RetryBudget budget = budgetFor(failure);
+        boolean failsOver = retry.route != null && retry.route.plansFailover(now);
+        if (!failsOver && failure.is(Trait.SPENT_AT_TARGET)) {
+            return StopReason.NOT_RETRYABLE;
+        }
+        RetryBudget budget = failsOver ? null : budgetFor(failure);
         // With a pacer, the budget is asked when the turn comes, because the retry may be free by then.
         retry.owesBudget = budget != null && settings.line != null;
         boolean budgetWilling = budget == null || retry.owesBudget || budget.onFailure(reading);
@@ -323,11 +352,14 @@ final class Call implements Decider {
         if (isCallerRetrying() && !failure.isUnwantedValue() && !delivered) {
             return StopReason.CALLER_IS_RETRYING;
         }
+        if (retry.route != null) {
+            hint = retry.route.hintOfAll(hint, now);
+        }
         if (hint != null && Nanos.of(hint.wait) > settings.maxRetryAfter) {
             return StopReason.RETRY_AFTER_TOO_LONG;
         }
         long timeLeft = timeLeft(now);
-        long delay = retry.planDelay(rule, hint, timeLeft);
+        long delay = failsOver ? retry.planNoDelay() : retry.planDelay(rule, hint, timeLeft);
         if (delay >= timeLeft) {
             return StopReason.TIME_EXHAUSTED;
         }
@@ -337,16 +369,29 @@ final class Call implements Decider {
             return StopReason.REJECTED;
         }
         // Last, so that a call which stops for another reason pays nothing.
-        boolean paid = budget == null || retry.owesBudget || (budgetWilling && budget.tryRetry(reading));
-        return paid ? null : StopReason.BUDGET_EXHAUSTED;
+        retry.paid = budget != null && !retry.owesBudget && budgetWilling && budget.tryRetry(reading);
+        return budget == null || retry.owesBudget || retry.paid ? null : StopReason.BUDGET_EXHAUSTED;
     }
 
-    /** Ends a failed attempt, and tells the gate, the pacer and the outer layers about it. */
-    private FailedAttempt settle(AttemptRecord attempt, Diagnosis failure, boolean wasHealthy) {
+    /** Ends a failed attempt, and tells its target, the gate, the pacer and the outer layers about it. */
+    private FailedAttempt settle(AttemptRecord attempt, Diagnosis failure, boolean lasted) {
+        boolean wasHealthy = lasted || attempt.hasDelivered();
         FailedAttempt failed = new FailedAttempt(settings, failure, attempt, host, surface, timeouts, wasHealthy);
         if (attempt.admission != null) {
             long now = host.nanoTime();
-            failed.tellOutcome(attempt.admission, Nanos.between(attempt.startedAt, now), Nanos.between(startedAt, now));
+            long pause = failed.pause();
+            Visit visit = attempt.visit();
+            if (visit != null) {
+                route().onFailure(visit, failed, lasted, isFree(failure) ? null : settings.budget, this, now);
+                visit.reportChange(settings.listeners.ofChanges);
+                pause = route().pauseOfAll(pause, now);
+            }
+            if (visit != null && route().isOneTargetsTrouble(now)) {
+                attempt.admission.onIgnored();
+            } else {
+                long latency = Nanos.between(attempt.startedAt, now);
+                failed.tellOutcome(attempt.admission, pause, latency, Nanos.between(startedAt, now));
+            }
         }
         // A deadline shows only that the attempt was slower than a delay that is already known.
         if (attempt.isTimedOut()
@@ -370,10 +415,14 @@ final class Call implements Decider {
     }
 
     /** The healthy attempt becomes the first of a new call. */
-    private void countAfresh(long now, boolean lasted) {
+    private void countAfresh(long now, boolean lasted, FailedAttempt failed) {
         attempts = 1;
         countFrom(now);
         state().restart(lasted);
+        Route route = knownRoute();
+        if (route != null) {
+            route.restart(failed.hint(), now);
+        }
         if (settings.budget != null) {
             earnForSuccess();
             successEarned = false;
@@ -404,6 +453,10 @@ final class Call implements Decider {
         long now = host.nanoTime();
         Admission held = new Admission(this, settings.gate, settings.line);
         try {
+            Visit slowVisit = slow.visit();
+            if (slowVisit != null) {
+                route().onSlow(slowVisit, now);
+            }
             // The balance is read first because a token bucket charges even for what it refuses.
             boolean affordable =
                     settings.budget == null || settings.budget.balance().orElse(1) >= 1;
@@ -474,6 +527,11 @@ final class Call implements Decider {
                 latency = Nanos.between(attempt.startedAt, now);
             }
             attempt.admission.onSuccess(latency, settings.timeouts.forAnswer());
+            Visit visit = attempt.visit();
+            if (visit != null) {
+                visit.onSuccess(this);
+                visit.reportChange(settings.listeners.ofChanges);
+            }
         }
         reportRetriesOver(true);
         earnForSuccess();
@@ -490,6 +548,7 @@ final class Call implements Decider {
             // The event is built here, where the JIT can see that its builder goes nowhere.
             RetryEvent success = event(RetryEvent.Type.SUCCESS, host.nanoTime())
                     .wonByHedge(attempt.isHedge)
+                    .at(attempt.visit())
                     .build();
             publish(success);
         }
@@ -499,6 +558,12 @@ final class Call implements Decider {
     public void onAbandoned(AttemptRecord attempt) {
         if (attempt.hasEnded()) {
             return;
+        }
+        Visit visit = attempt.visit();
+        if (visit != null) {
+            route().latest = visit;
+            visit.onUnanswered(this, host.nanoTime(), attempt.number() < attempts);
+            visit.reportChange(settings.listeners.ofChanges);
         }
         // Under retryWhen a success looks like a cancellation, so only an outer layer's timeout tells them apart.
         boolean isCut = settings.seesCancellation
@@ -701,21 +766,32 @@ final class Call implements Decider {
     }
 
     private void earnForSuccess() {
-        if (settings.budget != null && !successEarned) {
-            successEarned = true;
-            try {
-                settings.budget.onSuccess(this);
-            } catch (Throwable error) {
-                Fatal.rethrow(error);
-                Log.ignored("A retry budget", error);
+        RetryBudget budget = settings.budget;
+        if (budget == null) {
+            return;
+        }
+        try {
+            if (state != null && state.paid) {
+                state.paid = false;
+                budget.onRetrySuccess(this);
             }
+            if (!successEarned) {
+                successEarned = true;
+                budget.onSuccess(this);
+            }
+        } catch (Throwable error) {
+            Fatal.rethrow(error);
+            Log.ignored("A retry budget", error);
         }
     }
 
     /** Returns the budget that a retry of this failure is paid from, if it costs anything. */
     private @Nullable RetryBudget budgetFor(Diagnosis failure) {
-        boolean free = failure.blame == Blame.EXCUSED || (settings.freeRateLimits && failure.is(Trait.RATE_LIMIT));
-        return failure.rule == null || free ? null : settings.budget;
+        return failure.rule == null || isFree(failure) ? null : settings.budget;
+    }
+
+    private boolean isFree(Diagnosis failure) {
+        return failure.blame == Blame.EXCUSED || (settings.freeRateLimits && failure.is(Trait.RATE_LIMIT));
     }
 
     @Override
@@ -790,6 +866,18 @@ final class Call implements Decider {
         return state;
     }
 
+    private Route route() {
+        RetryState retry = state();
+        if (retry.route == null) {
+            retry.route = new Route();
+        }
+        return retry.route;
+    }
+
+    private @Nullable Route knownRoute() {
+        return state == null ? null : state.route;
+    }
+
     private @Nullable Diagnosis lastFailure() {
         return state == null ? null : state.lastFailure;
     }
@@ -797,7 +885,7 @@ final class Call implements Decider {
     private RetryEvent.Builder event(RetryEvent.Type type, long now) {
         RetryEvent.Builder draft = new RetryEvent.Builder(
                 type, settings.name, attempts, Nanos.between(startedAt, now), state == null ? 0 : state.waited);
-        return state == null ? draft : draft.cost(state.cost);
+        return state == null ? draft : draft.cost(state.cost).at(state.route == null ? null : state.route.latest);
     }
 
     private void publishStop(StopReason reason, Diagnosis failure, @Nullable String explanation) {

@@ -14,6 +14,7 @@ import io.github.retryreactive.internal.failure.ErrorKind;
 import io.github.retryreactive.internal.failure.SpringTransactions;
 import io.github.retryreactive.internal.failure.UnwantedValue;
 import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.routing.Visit;
 import io.github.retryreactive.spi.FailureReader;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -81,7 +82,8 @@ final class Diagnoser {
             @Nullable RetryRule sharedRule,
             List<Throwable> opened) {
         List<Throwable> chain = Causes.of(error);
-        HttpFailure http = reader.read(error);
+        Visit visit = attempt.visit();
+        HttpFailure http = visit != null && visit.lacksTarget() ? null : reader.read(error);
         ErrorKind kind = ErrorKind.of(chain, namedCancellation);
         Verdict users = attempt.isTimedOut() ? null : Classifiers.first(classifiers, chain);
         // A database's error inside an HTTP failure, say from the request's body, does not show what became of the
@@ -108,6 +110,10 @@ final class Diagnoser {
         }
         int status = http == null ? 0 : http.status();
         RetryRule rule = isForbidden(error, status, traits) ? null : ruleFor(error, status, traits, sharedRule);
+        if (rule == null && status == 429 && visit != null && verdict == null && traits.add(Trait.TRANSIENT)) {
+            traits.add(Trait.SPENT_AT_TARGET);
+            rule = isForbidden(error, status, traits) ? null : ruleFor(error, status, traits, sharedRule);
+        }
         RetryHint hint = verdict == null ? null : verdict.hint().orElse(null);
         if (hint == null && http != null) {
             hint = http.hint().orElse(null);

@@ -200,18 +200,26 @@ final class FailedAttempt {
         return Hints.stricter(diagnosis.hint, inner.hint);
     }
 
-    /** Takes the nanoseconds since the attempt began, and since its call did. */
-    void tellOutcome(Admission admission, long latency, long callAge) {
+    /** Returns true if the attempt ended for want of time that the service never had. */
+    boolean wasCutShort() {
+        return outOfTime || heldUp;
+    }
+
+    /** Returns the nanoseconds for which the server's hint holds other calls back. */
+    long pause() {
+        RetryHint hint = diagnosis.hint;
+        return hint == null ? 0 : Math.min(Nanos.of(hint.wait), settings.maxRetryAfter);
+    }
+
+    /** Takes the nanoseconds for which to pause the pacer, since the attempt began, and since its call did. */
+    void tellOutcome(Admission admission, long pause, long latency, long callAge) {
         // One caller's impatience must not change what the other callers share.
-        if (outOfTime || heldUp || diagnosis.blame == Blame.LOCAL || diagnosis.blame == Blame.EXCUSED) {
+        if (wasCutShort() || diagnosis.blame == Blame.LOCAL || diagnosis.blame == Blame.EXCUSED) {
             admission.onIgnored();
         } else if (diagnosis.blame == Blame.REQUEST) {
             admission.onSuccess(latency, settings.timeouts.forAnswer());
         } else {
-            RetryHint hint = diagnosis.hint;
-            long pause = hint == null || hint.kind == RetryHint.Kind.DO_NOT_RETRY ? 0 : Nanos.of(hint.wait);
-            admission.onFailure(
-                    diagnosis.error, new Failure(kind(), Math.min(pause, settings.maxRetryAfter), latency, callAge));
+            admission.onFailure(diagnosis.error, new Failure(kind(), pause, latency, callAge));
         }
     }
 

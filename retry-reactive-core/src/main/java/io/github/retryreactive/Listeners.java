@@ -9,6 +9,7 @@ import io.github.retryreactive.internal.loop.PerCallListener;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Everyone who hears about a policy's calls: its listeners, or failing that the log. Thread-safe. */
@@ -20,6 +21,9 @@ final class Listeners {
     private final boolean logsStops;
     private final List<Runnable> watched = new ArrayList<>();
     private final Warnings warnings;
+
+    /** Tells the listeners of a change of state. */
+    final Consumer<String> ofChanges = this::tellAll;
 
     Listeners(String policyName, List<RetryListener> listeners, boolean canRefuse) {
         this.policyName = policyName;

@@ -69,7 +69,10 @@ public interface RetryBudget {
     /** Called when a call has succeeded or delivered its first item, at most once for each {@link #onCall}. */
     default void onSuccess(CallContext call) {}
 
-    /** Returns whether this budget depends on {@link #onSuccess}. If so, {@code retryWhen} refuses it. */
+    /** Called when a retry that {@link #tryRetry} paid for has succeeded or delivered its first item. A hedge does not count. */
+    default void onRetrySuccess(CallContext call) {}
+
+    /** Returns whether this budget depends on {@link #onSuccess} or {@link #onRetrySuccess}. If so, {@code retryWhen} refuses it. */
     default boolean needsSuccesses() {
         return false;
     }

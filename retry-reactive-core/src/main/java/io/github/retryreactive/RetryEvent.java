@@ -4,6 +4,7 @@ import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.Require;
 import io.github.retryreactive.internal.log.EventText;
 import io.github.retryreactive.internal.pacer.Share;
+import io.github.retryreactive.internal.routing.Visit;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -43,6 +44,7 @@ public final class RetryEvent {
     private final @Nullable StopReason stopReason;
     private final Pacer.@Nullable Status pacerStatus;
     private final @Nullable String explanation;
+    private final @Nullable String target;
 
     private RetryEvent(Builder builder) {
         type = builder.type;
@@ -58,6 +60,7 @@ public final class RetryEvent {
         wonByHedge = builder.wonByHedge;
         pacerStatus = builder.pacerStatus;
         explanation = builder.explanation;
+        target = builder.target;
     }
 
     /** Starts an event for testing a listener or a {@code beforeRetry} hook: attempt 1 of the policy "default". */
@@ -136,6 +139,14 @@ public final class RetryEvent {
         return Optional.ofNullable(explanation);
     }
 
+    /**
+     * For a call with {@link Targets}, returns the name of the target that failed, that gave the result, or that a hedge goes
+     * to. For other events of such a call it is the latest attempt's target, if there has been one.
+     */
+    public Optional<String> target() {
+        return Optional.ofNullable(target);
+    }
+
     /** Returns the line that {@link RetryListener#logging()} writes. Its wording may change. */
     @Override
     public String toString() {
@@ -157,6 +168,7 @@ public final class RetryEvent {
         private boolean wonByHedge;
         private Pacer.@Nullable Status pacerStatus;
         private @Nullable String explanation;
+        private @Nullable String target;
 
         Builder(Type type, String policyName, int attempt, long elapsedNanos, long waitedNanos) {
             this.type = type;
@@ -238,6 +250,17 @@ public final class RetryEvent {
         /** Sets the explanation of a stop. */
         public Builder explanation(String text) {
             return explained(Require.nonNull(text, "explanation"));
+        }
+
+        /** Sets the target's name. */
+        public Builder target(String name) {
+            target = Require.nonNull(name, "target");
+            return this;
+        }
+
+        Builder at(@Nullable Visit visit) {
+            target = visit == null ? null : visit.name();
+            return this;
         }
 
         Builder explained(@Nullable String text) {

@@ -48,6 +48,13 @@ final class RetryState {
     /** Whether the retry that is being waited for has yet to pay the budget. */
     boolean owesBudget;
 
+    /** Whether the latest retry was paid for, and the budget has yet to hear that it succeeded. */
+    boolean paid;
+
+    /** Null unless the call has targets. */
+    @Nullable
+    Route route;
+
     /** Whether a server has given this call a hint, after which it is not hedged. */
     boolean hinted;
 
@@ -103,6 +110,12 @@ final class RetryState {
      */
     long planDelay(RetryRule rule, @Nullable RetryHint hint, long timeLeft) {
         delay = Math.min(drawDelay(rule, hint, timeLeft), Nanos.LONGEST_WAIT);
+        return delay;
+    }
+
+    /** Plans a failover, which leaves the backoff where it was. */
+    long planNoDelay() {
+        delay = 0;
         return delay;
     }
 

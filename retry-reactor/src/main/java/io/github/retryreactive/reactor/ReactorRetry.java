@@ -3,6 +3,7 @@ package io.github.retryreactive.reactor;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryHint;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.Targets;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.Require;
 import io.github.retryreactive.internal.loop.DeciderFactory;
@@ -216,6 +217,32 @@ public final class ReactorRetry {
             return SourceLoop.flux(rest, resuming, options, ValueJudge.retryingEmpty(retryOnEmpty))
                     .doOnNext(last::set);
         });
+    }
+
+    /**
+     * Returns a Mono whose attempts each go to one of several targets. A retry or a hedge goes to one that the call has not
+     * tried. Otherwise it is what {@link #transformer()} makes of a Mono.
+     *
+     * @param call makes one attempt at the target that it is given
+     */
+    public <T, R> Mono<R> across(Targets<T> targets, Function<? super T, ? extends Mono<? extends R>> call) {
+        Objects.requireNonNull(call, "call");
+        Mono<R> attempt = Mono.deferContextual(
+                context -> call.apply(Scopes.attemptIn(context).targetAmong(targets)));
+        return SourceLoop.mono(
+                attempt, forTransformer(), options.withTargets(targets), ValueJudge.retryingEmpty(retryOnEmpty));
+    }
+
+    /**
+     * Returns {@link #across} for a stream. One that fails after an item is retried only if the policy's {@code afterItem}
+     * says so, and then starts anew on the next target.
+     */
+    public <T, R> Flux<R> acrossMany(Targets<T> targets, Function<? super T, ? extends Publisher<? extends R>> call) {
+        Objects.requireNonNull(call, "call");
+        Flux<R> attempt = Flux.deferContextual(
+                context -> Flux.from(call.apply(Scopes.attemptIn(context).targetAmong(targets))));
+        return SourceLoop.flux(
+                attempt, forTransformer(), options.withTargets(targets), ValueJudge.retryingEmpty(retryOnEmpty));
     }
 
     private DeciderFactory forTransformer() {

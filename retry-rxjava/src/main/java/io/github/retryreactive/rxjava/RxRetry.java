@@ -3,13 +3,18 @@ package io.github.retryreactive.rxjava;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryHint;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.Targets;
+import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.DeciderFactory;
+import io.github.retryreactive.internal.loop.ThreadScope;
 import io.github.retryreactive.rxjava.internal.Options;
 import io.github.retryreactive.rxjava.internal.RetryCompanion;
 import io.github.retryreactive.rxjava.internal.ScopeTracking;
 import io.reactivex.rxjava3.core.CompletableSource;
 import io.reactivex.rxjava3.core.Flowable;
 import io.reactivex.rxjava3.core.Scheduler;
+import io.reactivex.rxjava3.core.Single;
+import io.reactivex.rxjava3.core.SingleSource;
 import io.reactivex.rxjava3.functions.Function;
 import io.reactivex.rxjava3.functions.Predicate;
 import java.util.Objects;
@@ -172,6 +177,37 @@ public final class RxRetry {
         }
         DeciderFactory checked = deciders.forRetryWhen("RxRetry.transformer");
         return failures -> RetryCompanion.triggers(failures, checked, options);
+    }
+
+    /**
+     * Returns a Single whose attempts each go to one of several targets. A retry or a hedge goes to one that the call has not
+     * tried. Otherwise it is what {@link #transformer()} makes of a Single. For a Completable, use {@code toSingleDefault}.
+     *
+     * @param call makes one attempt at the target that it is given
+     */
+    public <T, R> Single<R> across(Targets<T> targets, Function<? super T, ? extends SingleSource<? extends R>> call) {
+        Objects.requireNonNull(call, "call");
+        Single<R> attempt = Single.defer(() -> ThreadScope.current() instanceof AttemptRecord record
+                ? call.apply(record.targetAmong(targets))
+                : Single.never()); // Another thread has just ended the attempt.
+        return this.<R>transformerAcross(targets).apply(attempt);
+    }
+
+    /**
+     * Returns {@link #across} for a stream, or for a Maybe or an Observable after {@code toFlowable}. One that fails after an
+     * item is retried only if the policy's {@code afterItem} says so, and then starts anew on the next target.
+     */
+    public <T, R> Flowable<R> acrossMany(
+            Targets<T> targets, Function<? super T, ? extends Publisher<? extends R>> call) {
+        Objects.requireNonNull(call, "call");
+        Flowable<R> attempt = Flowable.defer(() -> ThreadScope.current() instanceof AttemptRecord record
+                ? call.apply(record.targetAmong(targets))
+                : Flowable.never());
+        return this.<R>transformerAcross(targets).apply(attempt);
+    }
+
+    private <R> RetryTransformer<R> transformerAcross(Targets<?> targets) {
+        return new RetryTransformer<>(forTransformer(), options.withTargets(targets), retryOnEmpty);
     }
 
     private DeciderFactory forTransformer() {

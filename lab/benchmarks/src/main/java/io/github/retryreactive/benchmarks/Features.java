@@ -3,9 +3,12 @@ package io.github.retryreactive.benchmarks;
 import io.github.retryreactive.Gate;
 import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.Targets;
 import io.github.retryreactive.reactor.ReactorRetry;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.infra.Blackhole;
 import reactor.core.publisher.Mono;
@@ -32,6 +35,21 @@ public class Features {
     private static final RetryPolicy LIMITED = RetryPolicy.interactive()
             .pacer(Pacer.builder().maxConcurrency(64).build())
             .build();
+
+    private static final Targets<Integer> THREE = Targets.spread(List.of(1, 2, 3));
+    private static final List<Integer> MANY =
+            List.copyOf(IntStream.range(0, 300).boxed().toList());
+    private static final Targets<Integer> THREE_HUNDRED = Targets.spread(() -> MANY);
+
+    @Benchmark
+    public void threeTargets(Blackhole blackhole) {
+        Sink.drain(ReactorRetry.of(Contenders.POLICY).across(THREE, target -> SOURCE), blackhole);
+    }
+
+    @Benchmark
+    public void threeHundredTargets(Blackhole blackhole) {
+        Sink.drain(ReactorRetry.of(Contenders.POLICY).across(THREE_HUNDRED, target -> SOURCE), blackhole);
+    }
 
     @Benchmark
     public void pacer(Blackhole blackhole) {

@@ -1,5 +1,6 @@
 package io.github.retryreactive.internal.client;
 
+import io.github.retryreactive.Targets;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.internal.http.RateLimit;
@@ -7,6 +8,7 @@ import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.InnerStop;
 import io.github.retryreactive.internal.loop.Surface;
 import io.github.retryreactive.internal.pacer.Turn;
+import io.github.retryreactive.internal.routing.Visit;
 import java.util.List;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -26,18 +28,27 @@ public abstract class ClientCall implements Surface {
     private final boolean declaredIdempotent;
     private final boolean mayRetry;
     private final KeyedPolicies.@Nullable Lease lease;
+    private final BaseUris.@Nullable Routed routed;
     private volatile InnerStop stop = InnerStop.NONE;
 
-    /** Takes the policy of the request's key if it has one, its method, and its {@code Idempotency-Key} as the user wrote it. */
+    /**
+     * Takes what the options say about the request, and the request as the user wrote it.
+     *
+     * @param lease the policy of the request's key, if it has one
+     * @param routed null unless the request is for the client's targets
+     * @param ownKey its {@code Idempotency-Key}
+     */
     protected ClientCall(
             ClientOptions<?> options,
             KeyedPolicies.@Nullable Lease lease,
+            BaseUris.@Nullable Routed routed,
             String method,
             @Nullable String ownKey,
             boolean declaredIdempotent,
             boolean mayRetry) {
         this.options = options;
         this.lease = lease;
+        this.routed = routed;
         this.method = method;
         this.ownKey = ownKey;
         this.declaredIdempotent = declaredIdempotent;
@@ -75,6 +86,16 @@ public abstract class ClientCall implements Surface {
         return isBodySpent() ? declared.with(Fact.BODY_SPENT) : declared;
     }
 
+    @Override
+    public final @Nullable Targets<?> targets() {
+        return routed == null ? null : routed.targets();
+    }
+
+    /** Returns the URL at an attempt's target, or null if the request is not for the targets. Throws if there is no target. */
+    protected final @Nullable String urlFor(AttemptRecord attempt) {
+        return routed == null ? null : routed.urlFor(attempt);
+    }
+
     /** Gives the headers that the options add to an attempt. Each replaces any that the request has by that name. */
     protected final void addHeaders(AttemptRecord attempt, BiConsumer<String, String> headers) {
         String made = madeKey();
@@ -89,15 +110,20 @@ public abstract class ClientCall implements Surface {
         }
     }
 
-    /** Tells the attempt's pacer, if it has one, what a response's rate-limit headers say. */
+    /** Tells the attempt's target and its pacer what a response's rate-limit headers say. One target does not speak for others. */
     protected static void reportQuota(AttemptRecord attempt, Function<String, List<String>> headers) {
-        Turn turn = attempt.turn();
+        Visit visit = attempt.visit();
+        Turn turn = visit == null || visit.speaksForAll() ? attempt.turn() : null;
+        if (visit == null && turn == null) {
+            return;
+        }
+        RateLimit requests = RateLimit.tightest(headers);
+        long longestWait = attempt.call.maxRetryAfter();
+        if (visit != null && requests != null && requests.namesWait()) {
+            visit.pause(attempt.call.nanoTime(), Math.min(requests.nanosUntilReset(), longestWait));
+        }
         if (turn != null) {
-            turn.onQuota(
-                    attempt.call,
-                    RateLimit.tightest(headers),
-                    RateLimit.ofTokens(headers),
-                    attempt.call.maxRetryAfter());
+            turn.onQuota(attempt.call, requests, RateLimit.ofTokens(headers), longestWait);
         }
     }
 

@@ -2,8 +2,10 @@ package io.github.retryreactive.internal.client;
 
 import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.Targets;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.internal.Require;
+import java.net.URI;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -23,9 +25,10 @@ public final class ClientOptions<R> {
     private final @Nullable Supplier<String> keys;
     final @Nullable String attemptHeader;
     final boolean propagates;
+    private final @Nullable BaseUris bases;
 
     public ClientOptions(RetryPolicy policy) {
-        this(Objects.requireNonNull(policy, "policy"), null, null, null, false);
+        this(Objects.requireNonNull(policy, "policy"), null, null, null, false, null);
     }
 
     private ClientOptions(
@@ -33,12 +36,14 @@ public final class ClientOptions<R> {
             @Nullable KeyedPolicies<R, ?> perKey,
             @Nullable Supplier<String> keys,
             @Nullable String attemptHeader,
-            boolean propagates) {
+            boolean propagates,
+            @Nullable BaseUris bases) {
         this.policy = policy;
         this.perKey = perKey;
         this.keys = keys;
         this.attemptHeader = attemptHeader;
         this.propagates = propagates;
+        this.bases = bases;
     }
 
     /** A request whose key is null uses the default policy. */
@@ -46,7 +51,7 @@ public final class ClientOptions<R> {
             Function<? super R, ? extends @Nullable K> keyOf, Function<? super K, RetryPolicy> factory) {
         KeyedPolicies<R, K> made =
                 new KeyedPolicies<>(Require.nonNull(keyOf, "key"), Require.nonNull(factory, "factory"));
-        return new ClientOptions<>(policy, made, keys, attemptHeader, propagates);
+        return new ClientOptions<>(policy, made, keys, attemptHeader, propagates, bases);
     }
 
     /** A destination is no secret, so an error may name it. */
@@ -62,7 +67,7 @@ public final class ClientOptions<R> {
     public ClientOptions<R> withKeys(boolean quoted) {
         IdempotencyKeys random = new IdempotencyKeys();
         Supplier<String> made = quoted ? () -> '"' + random.next() + '"' : random::next;
-        return new ClientOptions<>(policy, perKey, made, attemptHeader, propagates);
+        return new ClientOptions<>(policy, perKey, made, attemptHeader, propagates, bases);
     }
 
     /** Sends the attempt's number in a header, whose name HTTP must allow. */
@@ -70,11 +75,21 @@ public final class ClientOptions<R> {
         if (!HEADER_NAME.matcher(Objects.requireNonNull(name, "attemptHeader")).matches()) {
             throw new IllegalArgumentException("attemptHeader must be a valid header name, but was '" + name + "'");
         }
-        return new ClientOptions<>(policy, perKey, keys, name, propagates);
+        return new ClientOptions<>(policy, perKey, keys, name, propagates, bases);
     }
 
     public ClientOptions<R> withPropagation() {
-        return new ClientOptions<>(policy, perKey, keys, attemptHeader, true);
+        return new ClientOptions<>(policy, perKey, keys, attemptHeader, true, bases);
+    }
+
+    /** Takes base URIs, and throws an {@link IllegalArgumentException} if one is malformed. */
+    public ClientOptions<R> withTargets(Targets<URI> targets) {
+        return new ClientOptions<>(policy, perKey, keys, attemptHeader, propagates, new BaseUris(targets));
+    }
+
+    /** Returns the targets, if there are any. */
+    public @Nullable BaseUris bases() {
+        return bases;
     }
 
     public boolean propagates() {

@@ -41,6 +41,11 @@ public final class Destination {
         return scheme + "://" + (bareIpv6 ? "[" + host + "]" : host) + ":" + port;
     }
 
+    /** Returns this destination as {@link #text(String, String, int)} does. */
+    public String text() {
+        return text(scheme, host, port);
+    }
+
     /** Reads the authority as text, because {@link URI#getHost()} has no answer for a name with an underscore. */
     public static Destination of(URI url) {
         String scheme = Objects.toString(url.getScheme(), "http").toLowerCase(Locale.ROOT);

@@ -25,7 +25,8 @@ public final class EventText {
     private EventText() {}
 
     public static String of(RetryEvent event) {
-        String attempt = "attempt " + event.attempt();
+        String attempt = "attempt " + event.attempt()
+                + event.target().map(name -> " on " + escape(name)).orElse("");
         String what = switch (event.type()) {
             case RETRY -> attempt + " failed, retrying in " + event.delay().toMillis() + " ms";
             case STOP ->

@@ -9,6 +9,7 @@ import io.github.retryreactive.internal.log.Log;
 import io.github.retryreactive.internal.pacer.Failure;
 import io.github.retryreactive.internal.pacer.Line;
 import io.github.retryreactive.internal.pacer.Turn;
+import io.github.retryreactive.internal.routing.Visit;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -18,8 +19,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Admits one attempt or hedge, in one order: time, gate, line, budget. It then holds the attempt's permit from the gate and
- * its turn from the pacer. Each hears one outcome only.
+ * Admits one attempt or hedge, in one order: time, gate, line, budget. It then holds the attempt's permit from the gate,
+ * its turn from the pacer and its place at a target. Each hears one outcome only.
  *
  * <p>The first call inside the attempt that has the same gate borrows the permit. Otherwise it would be refused for the
  * breaker's probe that its own outer layer holds. Calls that have the same pacer borrow the slot, and report in its place.
@@ -47,6 +48,7 @@ public final class Admission {
 
     private @Nullable Turn turn;
     private @Nullable Admission slotOwner;
+    private @Nullable Visit visit;
     private long wait;
     private volatile int done;
 
@@ -160,6 +162,15 @@ public final class Admission {
         return turn;
     }
 
+    /** Holds the attempt's place at its target. That is chosen last, when what is known of the targets is newest. */
+    public void sendTo(Visit chosen) {
+        visit = chosen;
+    }
+
+    public @Nullable Visit visit() {
+        return visit;
+    }
+
     /** Returns true if the pacer needs the attempt's latency even when the policy has no timeout. */
     public boolean wasPaced() {
         return turn != null && turn.wasPaced();
@@ -182,6 +193,14 @@ public final class Admission {
         settlePermit(Gate.Permit::onIgnored);
     }
 
+    /** Reports that the attempt never reached the service, before its call hears the answer. */
+    public void onAnsweredByCache() {
+        if (visit != null) {
+            visit.ignore();
+        }
+        onIgnored();
+    }
+
     /** Keeps the pacer's slot after the attempt ends, and returns what releases it. That may be run more than once. */
     Runnable holdTurn() {
         Turn held = turn;
@@ -198,6 +217,9 @@ public final class Admission {
 
     /** Gives everything up. A borrowed permit stays open: the lender may be cancelling because it timed out. */
     public void release() {
+        if (visit != null) {
+            visit.end();
+        }
         if (permitOwner == this) {
             settlePermit(Gate.Permit::onIgnored);
         }

@@ -1,9 +1,12 @@
 package io.github.retryreactive.internal.loop;
 
 import io.github.retryreactive.RetryBudget;
+import io.github.retryreactive.Targets;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.pacer.Turn;
+import io.github.retryreactive.internal.routing.Visit;
 import io.github.retryreactive.spi.FailureReader;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
@@ -25,7 +28,7 @@ public final class AttemptRecord extends Scope implements Next {
     public final long startedAt;
     public final boolean isHedge;
 
-    /** Null if the policy has neither a gate nor a pacer. */
+    /** Null if the call has no gate, pacer or targets. */
     public final @Nullable Admission admission;
 
     /** Whether the caller's deadline was nearer than every timeout when the attempt began. */
@@ -220,6 +223,17 @@ public final class AttemptRecord extends Scope implements Next {
     /** Returns this attempt's turn from the pacer, if it has one. */
     public @Nullable Turn turn() {
         return admission == null ? null : admission.turn();
+    }
+
+    /** Returns where this attempt goes, if its call has targets. */
+    public @Nullable Visit visit() {
+        return admission == null ? null : admission.visit();
+    }
+
+    /** Returns the one of its call's targets that this attempt goes to, or throws the error that it is to fail with. */
+    @SuppressWarnings("unchecked") // The surface gave the call these very targets.
+    public <T> T targetAmong(Targets<T> targets) {
+        return (T) Objects.requireNonNull(visit()).value();
     }
 
     /** Keeps the pacer's slot for a response's body, and returns what releases it; or null if there is no pacer. */

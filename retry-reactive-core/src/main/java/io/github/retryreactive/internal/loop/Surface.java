@@ -1,8 +1,10 @@
 package io.github.retryreactive.internal.loop;
 
+import io.github.retryreactive.Targets;
 import io.github.retryreactive.internal.Require;
 import io.github.retryreactive.spi.FailureReader;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a call can see of its work. The defaults are those of an operator, which sees only errors. The WebClient filter
@@ -43,6 +45,11 @@ public interface Surface extends FailureReader {
     static OptionalLong checkedCost(long cost) {
         Require.that(cost >= 0, "cost", "zero or more", cost);
         return OptionalLong.of(cost);
+    }
+
+    /** Returns the places that the call's attempts are spread over, if there are several. */
+    default @Nullable Targets<?> targets() {
+        return null;
     }
 
     /** Returns what the call takes turns under at a pacer: its policy's name, unless the request has a key. */

@@ -1,8 +1,9 @@
 package io.github.retryreactive.reactor.internal;
 
 import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.Targets;
 import io.github.retryreactive.internal.failure.ForeignHttp;
-import io.github.retryreactive.internal.loop.CostedOperator;
+import io.github.retryreactive.internal.loop.OperatorSurface;
 import io.github.retryreactive.internal.loop.Surface;
 import io.github.retryreactive.spi.FailureReader;
 import java.util.Objects;
@@ -60,7 +61,12 @@ public final class Options {
 
     /** Sets what each attempt costs. */
     public Options withCost(long cost) {
-        return new Options(scheduler, beforeRetry, new CostedOperator(DEFAULT.surface, cost));
+        return new Options(scheduler, beforeRetry, OperatorSurface.withCost(DEFAULT.surface, cost));
+    }
+
+    /** Sets where the attempts go. */
+    public Options withTargets(Targets<?> targets) {
+        return new Options(scheduler, beforeRetry, OperatorSurface.withTargets(surface, targets));
     }
 
     public boolean hasCost() {

@@ -6,8 +6,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.github.retryreactive.RetryHint;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.RetryRule;
+import io.github.retryreactive.Targets;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.client.BaseUris;
 import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.internal.client.Propagation;
 import io.github.retryreactive.internal.failure.Causes;
@@ -61,6 +63,7 @@ final class EventStream<T> implements Surface {
     /** Spring shows a request's method only when a connector sends it. Until then, this is null. */
     private volatile @Nullable HttpFailure sent;
 
+    private volatile @Nullable StreamRouting latestRouting;
     private volatile boolean started;
     private volatile boolean sentAsGet;
     private volatile @Nullable Throwable lasting;
@@ -115,6 +118,14 @@ final class EventStream<T> implements Surface {
         return true;
     }
 
+    /** Only the first connection shows whether the stream is for the targets at all. */
+    @Override
+    public @Nullable Targets<?> targets() {
+        BaseUris bases = client.bases();
+        StreamRouting latest = latestRouting;
+        return bases == null || (latest != null && latest.isElsewhere()) ? null : bases.targets();
+    }
+
     /** Any other request may have a streamed body. The loop asks before the first attempt, and again when a hedge is due. */
     @Override
     public boolean mayHedge() {
@@ -130,20 +141,25 @@ final class EventStream<T> implements Surface {
     /** One attempt. */
     private final class Connection implements FailureReader {
         private final AttemptRecord record;
+        private final StreamRouting routing;
         private final Wire wire = new Wire(() -> {}, new StreamLength());
         private final @Nullable String id = asHeader(lastId);
         private volatile boolean declaredIdempotent;
 
         Connection(AttemptRecord record) {
             this.record = record;
+            this.routing = new StreamRouting(client, record, EventStream.this::lasting);
         }
 
         Flux<ServerSentEvent<T>> open() {
             started = true;
+            if (record.visit() != null) {
+                latestRouting = routing;
+            }
             record.request().readFailureWith(this);
             return request.get()
                     .headers(this::addHeaders)
-                    .attributes(RequestOption.RETRIED_ABOVE.setTo(true))
+                    .attributes(RequestOption.RETRIED_ABOVE.setTo(routing))
                     .attributes(this::readOptions)
                     .httpRequest(this::onSending)
                     .exchangeToFlux(this::eventsOf)
@@ -197,6 +213,7 @@ final class EventStream<T> implements Surface {
         }
 
         private void onSending(ClientHttpRequest message) {
+            routing.onSending();
             wire.note(message);
             sent = withDeclaration(WebClientErrors.ofRequest(message.getMethod(), message.getHeaders()));
             sentAsGet = message.getMethod().equals(HttpMethod.GET);

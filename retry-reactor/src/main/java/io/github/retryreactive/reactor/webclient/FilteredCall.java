@@ -8,6 +8,7 @@ import io.github.retryreactive.internal.client.ClientCall;
 import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.internal.client.KeyedPolicies;
 import io.github.retryreactive.internal.loop.AttemptRecord;
+import java.net.URI;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -44,6 +45,7 @@ final class FilteredCall extends ClientCall {
         super(
                 options,
                 lease,
+                RetryFilter.routeOf(request, options),
                 request.method().name(),
                 request.headers().getFirst(HttpFailure.IDEMPOTENCY_KEY),
                 RequestOption.IDEMPOTENT.isSetOn(request),
@@ -80,20 +82,22 @@ final class FilteredCall extends ClientCall {
         }
     }
 
-    /** Returns the user's request with the headers that the options add, and copies it only if there are any. */
+    /** Returns the user's request with its target's URL and the headers that the options add, and copies it only if need be. */
     ClientRequest requestFor(AttemptRecord attempt) {
         Map<String, String> added = addsHeaders ? new LinkedHashMap<>() : Map.of();
         if (addsHeaders) {
             addHeaders(attempt, added::put);
         }
-        return added.isEmpty()
+        String url = urlFor(attempt);
+        return added.isEmpty() && url == null
                 ? request
                 : ClientRequest.from(request)
+                        .url(url == null ? request.url() : URI.create(url))
                         .headers(headers -> added.forEach(headers::set))
                         .build();
     }
 
-    /** Tells the attempt's pacer what the response's rate-limit headers say. */
+    /** Tells the attempt's target and its pacer what the response's rate-limit headers say. */
     static void noteQuota(AttemptRecord attempt, ClientResponse response) {
         reportQuota(attempt, name -> response.headers().header(name));
     }

@@ -12,7 +12,7 @@ enum RequestOption {
     IDEMPOTENT,
     REPLAYABLE_BODY,
     COST,
-    /** The request belongs to an event stream, which does its own retrying. */
+    /** The request belongs to an event stream, which does its own retrying. The value is a {@link StreamRouting}. */
     RETRIED_ABOVE;
 
     private final String attribute = RequestOption.class.getName() + "." + name();

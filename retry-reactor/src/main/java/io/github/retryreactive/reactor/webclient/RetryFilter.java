@@ -1,6 +1,7 @@
 package io.github.retryreactive.reactor.webclient;
 
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.internal.client.BaseUris;
 import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.internal.client.KeyedPolicies;
 import io.github.retryreactive.internal.http.Destination;
@@ -8,6 +9,7 @@ import io.github.retryreactive.internal.loop.DeciderFactory;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.PolicyFilter;
 import io.github.retryreactive.reactor.internal.SourceLoop;
+import java.net.URI;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.reactive.function.client.ClientRequest;
@@ -37,8 +39,8 @@ final class RetryFilter implements ExchangeFilterFunction, PolicyFilter {
 
     @Override
     public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
-        if (RequestOption.RETRIED_ABOVE.isSetOn(request)) {
-            return next.exchange(request);
+        if (RequestOption.RETRIED_ABOVE.valueIn(request) instanceof StreamRouting stream) {
+            return Mono.defer(() -> next.exchange(stream.route(request, client)));
         }
         if (repeats) {
             balancer.check(request, client.policy());
@@ -69,10 +71,17 @@ final class RetryFilter implements ExchangeFilterFunction, PolicyFilter {
 
     /** Returns null for a relative URL. */
     static @Nullable String destinationOf(ClientRequest request) {
-        if (request.url().getRawAuthority() == null) {
-            return null;
-        }
-        Destination destination = Destination.of(request.url());
-        return Destination.text(destination.scheme(), destination.host(), destination.port());
+        return request.url().getRawAuthority() == null
+                ? null
+                : Destination.of(request.url()).text();
+    }
+
+    /** Returns null unless the request is for the client's targets. */
+    static BaseUris.@Nullable Routed routeOf(ClientRequest request, ClientOptions<?> client) {
+        BaseUris bases = client.bases();
+        URI url = request.url();
+        return bases == null || url.isOpaque()
+                ? null
+                : bases.route(destinationOf(request), url.getRawPath(), url.getRawQuery());
     }
 }

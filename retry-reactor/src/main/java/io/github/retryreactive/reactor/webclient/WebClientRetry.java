@@ -2,10 +2,12 @@ package io.github.retryreactive.reactor.webclient;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.Targets;
 import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.internal.loop.Surface;
 import io.github.retryreactive.reactor.internal.Options;
 import io.github.retryreactive.reactor.internal.WebClientErrors;
+import java.net.URI;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -169,6 +171,17 @@ public final class WebClientRetry {
         return new WebClientRetry(client.withPolicyPerKey(key, factory), options);
     }
 
+    /**
+     * Sends each attempt to one of several base URIs, with the request's own path and query. That applies to a request whose
+     * URL is relative or lies under one of them. Any other request is left alone, so its credentials go nowhere else.
+     *
+     * @param targets such as {@code https://eu.example.com/api}. A supplier is asked once now
+     * @throws IllegalArgumentException if one is not an HTTP or HTTPS URI, or has a user name, a query or a fragment
+     */
+    public WebClientRetry targets(Targets<URI> targets) {
+        return new WebClientRetry(client.withTargets(targets), options);
+    }
+
     /** Returns a filter for {@code WebClient.Builder.filter}. */
     public ExchangeFilterFunction filter() {
         return new RetryFilter(client, options);
@@ -180,8 +193,8 @@ public final class WebClientRetry {
      * short is dropped, and so is one without data, name or id, such as a heartbeat. The
      * policy's {@code idleTimeout} is the longest gap between bytes, so a heartbeat does keep the connection alive.
      *
-     * <p>Of this long form, the policy, the scheduler, {@code beforeRetry} and {@code propagate} apply. If the client has a retry filter, that
-     * stands aside for these requests. A POST reconnects only with a key, or if it is {@link #idempotent()}.
+     * <p>Of this long form, the policy, the scheduler, {@code beforeRetry}, {@code propagate} and {@code targets} apply. If the client has a
+     * retry filter, that does not retry these requests. With targets, it must have one. A POST reconnects only with a key, or if it is {@link #idempotent()}.
      *
      * @param request builds the request anew for each connection
      * @param dataType what to decode each event's data to

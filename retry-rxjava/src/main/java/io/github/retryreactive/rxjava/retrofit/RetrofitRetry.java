@@ -2,11 +2,13 @@ package io.github.retryreactive.rxjava.retrofit;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.Targets;
 import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.rxjava.internal.Options;
 import io.reactivex.rxjava3.core.CompletableSource;
 import io.reactivex.rxjava3.core.Scheduler;
 import io.reactivex.rxjava3.functions.Function;
+import java.net.URI;
 import java.util.Objects;
 import okhttp3.OkHttpClient;
 import okhttp3.Request;
@@ -136,6 +138,18 @@ public final class RetrofitRetry {
             java.util.function.Function<? super Request, ? extends @Nullable K> key,
             java.util.function.Function<? super K, RetryPolicy> factory) {
         return new RetrofitRetry(client.withPolicyPerKey(key, factory), options);
+    }
+
+    /**
+     * Sends each attempt to one of several base URIs, with the request's own path and query. That applies to a request whose
+     * URL lies under one of them. Any other request is left alone, so its credentials go nowhere else. So give Retrofit one of
+     * them as its base URL. Needs a client from {@link #tame}.
+     *
+     * @param targets such as {@code https://eu.example.com/api}. A supplier is asked once now
+     * @throws IllegalArgumentException if one is not an HTTP or HTTPS URI, or has a user name, a query or a fragment
+     */
+    public RetrofitRetry targets(Targets<URI> targets) {
+        return new RetrofitRetry(client.withTargets(targets), options);
     }
 
     /** Returns a factory to add before Retrofit's {@code RxJava3CallAdapterFactory}. */

@@ -2,6 +2,7 @@ package io.github.retryreactive.rxjava.retrofit;
 
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.http.HttpFailure;
+import io.github.retryreactive.internal.client.BaseUris;
 import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.internal.client.KeyedPolicies;
 import io.github.retryreactive.internal.http.Destination;
@@ -76,6 +77,9 @@ final class RetryingAdapter<R> implements CallAdapter<R, Object> {
             throw new IllegalStateException("A call adapter cannot add headers by itself: idempotencyKeys,"
                     + " attemptHeader and propagate need " + USE_TAME);
         }
+        if (untamed && client.bases() != null) {
+            throw new IllegalStateException("A call adapter cannot change a URL by itself: targets need " + USE_TAME);
+        }
         if (!client.hasPolicyPerKey()) {
             honoured(client.policy());
         }
@@ -143,6 +147,13 @@ final class RetryingAdapter<R> implements CallAdapter<R, Object> {
     RetryPolicy policyFor(Request request, KeyedPolicies.@Nullable Lease lease) {
         RetryPolicy chosen = lease != null ? lease.policy() : request.tag(RetryPolicy.class);
         return honoured(chosen != null ? chosen : client.policy());
+    }
+
+    /** Returns null unless the request is for the client's targets. */
+    BaseUris.@Nullable Routed routeOf(Request request) {
+        BaseUris bases = client.bases();
+        HttpUrl url = request.url();
+        return bases == null ? null : bases.route(destinationOf(request), url.encodedPath(), url.encodedQuery());
     }
 
     static String destinationOf(Request request) {

@@ -58,6 +58,7 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
         super(
                 adapter.client,
                 lease,
+                adapter.routeOf(first.request()),
                 first.request().method(),
                 first.request().header(HttpFailure.IDEMPOTENCY_KEY),
                 adapter.idempotent,
@@ -96,12 +97,13 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
         if (!(ThreadScope.current() instanceof AttemptRecord record)) {
             return Single.never(); // Another thread has just ended the attempt.
         }
+        String url = urlFor(record);
         adapter.noteQueue(record);
         if (upload != null) {
             upload.onAttempt();
         }
         Call<R> call = record.number() == 1 ? first : first.clone();
-        Wire wire = new Wire(policy, record, upload, outgoing -> stamp(outgoing, call.request(), record));
+        Wire wire = new Wire(policy, record, upload, outgoing -> stamp(outgoing, call.request(), url, record));
         Exchange<R> exchange = new Exchange<>(call, wire, adapter, response -> received(call, response, record));
         record.request().readFailureWith(error -> describe(exchange, error));
         // A synchronous adapter would block the default scheduler, whose few threads run everybody's timers.
@@ -112,8 +114,11 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
     }
 
     /** Retrofit builds each attempt's body anew, from arguments that may have changed and with a new multipart boundary. */
-    private Request stamp(Request outgoing, Request built, AttemptRecord attempt) {
+    private Request stamp(Request outgoing, Request built, @Nullable String url, AttemptRecord attempt) {
         Request.Builder stamped = outgoing.newBuilder();
+        if (url != null) {
+            stamped.url(url);
+        }
         if (outgoing.body() == built.body()) {
             stamped.method(outgoing.method(), request.body());
         }
@@ -130,7 +135,7 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
         }
         if (attempt.admission != null && raw.networkResponse() == null && raw.cacheResponse() != null) {
             // An answer from the cache says nothing about the service, and its rate-limit headers are old.
-            attempt.admission.onIgnored();
+            attempt.admission.onAnsweredByCache();
         } else {
             reportQuota(attempt, raw.headers()::values);
         }

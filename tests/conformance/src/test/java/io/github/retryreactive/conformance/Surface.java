@@ -1,5 +1,6 @@
 package io.github.retryreactive.conformance;
 
+import static io.github.retryreactive.conformance.Trait.ACROSS;
 import static io.github.retryreactive.conformance.Trait.DEMAND;
 import static io.github.retryreactive.conformance.Trait.MAY_BE_EMPTY;
 import static io.github.retryreactive.conformance.Trait.ONE_VALUE;
@@ -10,6 +11,7 @@ import static io.github.retryreactive.conformance.Trait.STREAM;
 import static io.github.retryreactive.conformance.Trait.TRANSFORMER;
 
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.Targets;
 import io.reactivex.rxjava3.core.BackpressureStrategy;
 import io.reactivex.rxjava3.core.Completable;
 import io.reactivex.rxjava3.core.Flowable;
@@ -18,6 +20,7 @@ import io.reactivex.rxjava3.core.Observable;
 import io.reactivex.rxjava3.core.Single;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
@@ -26,13 +29,13 @@ import reactor.core.publisher.Mono;
 /** Every way to apply a policy to a reactive type, each seen as a plain publisher so that one test fits all. */
 @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
 enum Surface {
-    MONO_TRANSFORMER(REACTOR, TRANSFORMER, ONE_VALUE, MAY_BE_EMPTY, DEMAND),
-    FLUX_TRANSFORMER(REACTOR, TRANSFORMER, STREAM, MAY_BE_EMPTY, DEMAND),
+    MONO_TRANSFORMER(REACTOR, TRANSFORMER, ACROSS, ONE_VALUE, MAY_BE_EMPTY, DEMAND),
+    FLUX_TRANSFORMER(REACTOR, TRANSFORMER, ACROSS, STREAM, MAY_BE_EMPTY, DEMAND),
     MONO_SPEC(REACTOR, RETRY_WHEN, ONE_VALUE, MAY_BE_EMPTY, DEMAND),
     FLUX_SPEC(REACTOR, RETRY_WHEN, STREAM, MAY_BE_EMPTY, DEMAND),
-    FLOWABLE_TRANSFORMER(RXJAVA, TRANSFORMER, STREAM, MAY_BE_EMPTY, DEMAND),
+    FLOWABLE_TRANSFORMER(RXJAVA, TRANSFORMER, ACROSS, STREAM, MAY_BE_EMPTY, DEMAND),
     OBSERVABLE_TRANSFORMER(RXJAVA, TRANSFORMER, STREAM, MAY_BE_EMPTY),
-    SINGLE_TRANSFORMER(RXJAVA, TRANSFORMER, ONE_VALUE),
+    SINGLE_TRANSFORMER(RXJAVA, TRANSFORMER, ACROSS, ONE_VALUE),
     MAYBE_TRANSFORMER(RXJAVA, TRANSFORMER, ONE_VALUE, MAY_BE_EMPTY),
     COMPLETABLE_TRANSFORMER(RXJAVA, TRANSFORMER),
     FLOWABLE_HANDLER(RXJAVA, RETRY_WHEN, STREAM, MAY_BE_EMPTY, DEMAND),
@@ -115,6 +118,19 @@ enum Surface {
                 Completable.fromPublisher(source)
                         .retryWhen(setup.rx().handler())
                         .toFlowable();
+        };
+    }
+
+    Publisher<String> across(Targets<String> targets, Function<String, Publisher<String>> call, Setup setup) {
+        return switch (this) {
+            case MONO_TRANSFORMER -> setup.reactor().across(targets, target -> Mono.fromDirect(call.apply(target)));
+            case FLUX_TRANSFORMER -> setup.reactor().acrossMany(targets, call);
+            case FLOWABLE_TRANSFORMER -> setup.rx().acrossMany(targets, call::apply);
+            case SINGLE_TRANSFORMER ->
+                setup.rx()
+                        .across(targets, target -> Single.fromPublisher(call.apply(target)))
+                        .toFlowable();
+            default -> throw new UnsupportedOperationException(this + " takes no targets");
         };
     }
 

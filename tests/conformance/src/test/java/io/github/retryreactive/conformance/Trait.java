@@ -6,6 +6,8 @@ enum Trait {
     RXJAVA,
     TRANSFORMER,
     RETRY_WHEN,
+    /** Has a form that takes targets. */
+    ACROSS,
     /** Delivers any number of items. */
     STREAM,
     /** Delivers one value at most, but can deliver one. */

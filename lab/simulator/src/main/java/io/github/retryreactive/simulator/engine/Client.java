@@ -3,10 +3,10 @@ package io.github.retryreactive.simulator.engine;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.loop.CostedOperator;
 import io.github.retryreactive.internal.loop.Decider;
 import io.github.retryreactive.internal.loop.DeciderFactory;
 import io.github.retryreactive.internal.loop.Next;
+import io.github.retryreactive.internal.loop.OperatorSurface;
 import io.github.retryreactive.internal.loop.Surface;
 import io.github.retryreactive.spi.Decision;
 import java.io.IOException;
@@ -41,7 +41,7 @@ public abstract class Client {
 
     /** Takes what each attempt costs at a pacer. */
     protected Client(Run run, int process, long cost) {
-        this(run, process, new CostedOperator(READER, cost));
+        this(run, process, OperatorSurface.withCost(READER, cost));
     }
 
     private Client(Run run, int process, Surface surface) {

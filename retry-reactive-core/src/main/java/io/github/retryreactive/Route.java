@@ -1,0 +1,131 @@
+package io.github.retryreactive;
+
+import io.github.retryreactive.Diagnosis.Blame;
+import io.github.retryreactive.Diagnosis.Trait;
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.routing.TargetSet;
+import io.github.retryreactive.internal.routing.Tried;
+import io.github.retryreactive.internal.routing.Visit;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One call's way across its {@link Targets}: where it has been, and whether its next attempt is a failover. A
+ * <em>failover</em> is a retry on a target that is well and untried. It has no backoff, and is paid for only if it fails.
+ */
+final class Route {
+    /** The attempt that an event is about, unless it is a success. */
+    @Nullable
+    Visit latest;
+
+    /** Null until a target has failed the call or been slow. Until then, each attempt is placed as a new call's is. */
+    @Nullable
+    Tried tried;
+
+    /** The attempt whose failure is being decided on, if that was its target's fault. */
+    private @Nullable Visit faulty;
+
+    private boolean nextIsFailover;
+    private @Nullable Visit failover;
+
+    void onStart(Visit visit, boolean isHedge) {
+        latest = visit;
+        if (!isHedge) {
+            failover = nextIsFailover ? visit : null;
+            nextIsFailover = false;
+        }
+    }
+
+    /** Keeps a hedge away from the slow attempt's target. */
+    void onSlow(Visit visit, long now) {
+        tried().add(visit, now, 0);
+    }
+
+    /**
+     * Tells a target about its failed attempt.
+     *
+     * @param lasted whether it was a stream that had been healthy for long. All its clients lose it together, so they back off
+     * @param budget what a retry of this failure is paid from, if anything
+     */
+    void onFailure(
+            Visit visit,
+            FailedAttempt failed,
+            boolean lasted,
+            @Nullable RetryBudget budget,
+            CallContext call,
+            long now) {
+        latest = visit;
+        faulty = null;
+        Diagnosis failure = failed.diagnosis;
+        if (failed.wasCutShort()) {
+            visit.onUnanswered(call, now, false);
+        } else if (visit.counts() && !lasted && isTargetsFault(failure)) {
+            faulty = visit;
+            visit.onFault(call, now, failure.is(Trait.RATE_LIMIT));
+            visit.pause(now, failed.pause());
+            RetryHint hint = failed.hint();
+            tried().add(visit, now, hint == null ? 0 : Nanos.of(hint.wait));
+            if (visit == failover) {
+                visit.set.onFailedFailover(budget == null || (budget.onFailure(call) && budget.tryRetry(call)));
+            }
+        } else if (failure.blame == Blame.REQUEST || failure.blame == Blame.EXCUSED) {
+            visit.onAnswer(call);
+        }
+    }
+
+    /** An inner breaker or a full pool that belongs to one target fails fast, and must not attract traffic either. */
+    private static boolean isTargetsFault(Diagnosis failure) {
+        return failure.blame == Blame.SERVICE
+                || (failure.blame == Blame.LOCAL && (failure.is(Trait.REJECTED_INSIDE) || !failure.is(Trait.ABORTED)));
+    }
+
+    /** Returns true if the last failure says nothing about the service as a whole, so that the gate and the pacer skip it. */
+    boolean isOneTargetsTrouble(long now) {
+        if (faulty == null) {
+            return false;
+        }
+        Tried onlyThis = new Tried();
+        onlyThis.add(faulty, now, 0);
+        return faulty.set.hasWellTarget(onlyThis, now) || faulty.set.isDownAlone(faulty);
+    }
+
+    /** Returns how long no target at all should be called, given what the last failure asked for. */
+    long pauseOfAll(long asked, long now) {
+        return faulty == null ? asked : Math.min(asked, faulty.set.shortestPause(new Tried(), now));
+    }
+
+    /** Decides whether a retry of the last failure is a failover. */
+    boolean plansFailover(long now) {
+        nextIsFailover = faulty != null && faulty.set.hasWellTarget(tried(), now);
+        return nextIsFailover;
+    }
+
+    /** Returns what the targets together ask of a retry: the wait until one is free, in place of the last one's hint. */
+    @Nullable
+    RetryHint hintOfAll(@Nullable RetryHint last, long now) {
+        if (faulty == null) {
+            return last;
+        }
+        TargetSet<?> set = faulty.set;
+        long wait = set.shortestPause(tried(), now);
+        if (last != null && Nanos.of(last.wait) == wait) {
+            return last;
+        }
+        return wait == 0 ? null : RetryHint.after(Duration.ofNanos(wait));
+    }
+
+    /** Counts afresh, but still avoids the target that has just failed. */
+    void restart(@Nullable RetryHint hint, long now) {
+        tried = null;
+        if (faulty != null) {
+            tried().add(faulty, now, hint == null ? 0 : Nanos.of(hint.wait));
+        }
+    }
+
+    private Tried tried() {
+        if (tried == null) {
+            tried = new Tried();
+        }
+        return tried;
+    }
+}

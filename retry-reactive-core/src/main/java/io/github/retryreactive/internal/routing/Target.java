@@ -1,0 +1,142 @@
+package io.github.retryreactive.internal.routing;
+
+import static io.github.retryreactive.internal.routing.Span.SECOND;
+
+import io.github.retryreactive.Targets.State;
+import io.github.retryreactive.internal.Nanos;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+
+/** One target: how loaded it looks from here, whether it answers, and its {@link Health}. Thread-safe. */
+public final class Target {
+    /** A fault weighs as much as ten attempts in flight, as in Dialogue. */
+    private static final int FAULT_PENALTY = 10;
+
+    /** After this long without an attempt the penalty is ignored, or a lightly used target could never work it off. */
+    private static final long PENALTY_LASTS = 5 * SECOND;
+
+    /** A target is silent when at least this many attempts wait, and none has been answered for the patience below. */
+    private static final int FEWEST_UNANSWERED = 3;
+
+    private static final long LEAST_PATIENCE = 30 * SECOND;
+
+    final Object value;
+    final String name;
+    final Health health = new Health();
+
+    private final AtomicLong started = new AtomicLong();
+    private final AtomicLong ended = new AtomicLong();
+    private final AtomicReference<State> reported = new AtomicReference<>(State.HEALTHY);
+
+    // The fields below are written without a lock or a fence. A lost update only nudges a choice, until the next
+    // answer.
+
+    /** One for each attempt since the last success, and more for each fault. So neither hanging nor failing fast looks idle. */
+    private int penalty;
+
+    private long usedAt;
+
+    /** How many answers there have been. It is only compared, so it may overflow. */
+    int answers;
+
+    /** The count of answers when the target was last asked something after an answer, and when that was. */
+    private int answersAtQuestion = -1;
+
+    private long askedAt;
+    private long patience;
+    private boolean foundSilent;
+
+    Target(Object value, String name) {
+        this.value = value;
+        this.name = name;
+    }
+
+    /** Returns how busy the target looks. Lower is better. */
+    long load(long now) {
+        return (long) inFlight() + (Span.since(usedAt, now) < PENALTY_LASTS ? penalty : 0);
+    }
+
+    private int inFlight() {
+        long done = ended.get();
+        return (int) (started.get() - done);
+    }
+
+    /** Returns true if the target answers nothing, and no timeout says so. One attempt goes through now and then. */
+    boolean isSilent(long now) {
+        boolean silent = answers == answersAtQuestion
+                && inFlight() >= FEWEST_UNANSWERED
+                && Span.since(askedAt, now) > patience
+                && Span.since(usedAt, now) < LEAST_PATIENCE;
+        if (silent) {
+            foundSilent = true;
+        }
+        return silent;
+    }
+
+    boolean isWell(long now) {
+        return health.isWell(now) && !isSilent(now);
+    }
+
+    /** Takes the nanoseconds for which the attempt's policy expects that it may go unanswered. */
+    void onStart(long now, long expectedWait) {
+        boolean wasIdle = started.getAndIncrement() == ended.get();
+        if (wasIdle || answers != answersAtQuestion) {
+            answersAtQuestion = answers;
+            askedAt = now;
+            patience = LEAST_PATIENCE;
+        }
+        patience = Math.max(patience, Nanos.plus(expectedWait, expectedWait));
+        usedAt = now;
+        penalize(1);
+    }
+
+    void onAnswer() {
+        answers++;
+        foundSilent = false;
+    }
+
+    void onSuccess() {
+        penalty = 0;
+    }
+
+    void onFault(long now) {
+        usedAt = now;
+        penalize(FAULT_PENALTY);
+    }
+
+    private void penalize(int more) {
+        penalty = Math.min(penalty + more, Integer.MAX_VALUE / 2);
+    }
+
+    void onEnd() {
+        ended.incrementAndGet();
+    }
+
+    private State state() {
+        if (foundSilent) {
+            return State.SICK;
+        }
+        return health.isFlawless() ? State.HEALTHY : health.state();
+    }
+
+    /** Describes a change of state, once, to whichever call notices it first. */
+    void reportChange(Consumer<String> listeners) {
+        State before = reported.get();
+        State now = state();
+        if (now != before && reported.compareAndSet(before, now)) {
+            listeners.accept("the target " + name + " went from " + before + " to " + now);
+        }
+    }
+
+    /** Returns the public snapshot. */
+    public <S> S status(StatusFactory<S> factory) {
+        long faults = health.faults();
+        return factory.create(name, state(), inFlight(), started.get(), faults);
+    }
+
+    /** Makes the public snapshot, whose constructor this package cannot reach. */
+    public interface StatusFactory<S> {
+        S create(String name, State state, int inFlight, long attempts, long failures);
+    }
+}

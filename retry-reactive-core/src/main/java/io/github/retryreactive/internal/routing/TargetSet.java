@@ -1,0 +1,222 @@
+package io.github.retryreactive.internal.routing;
+
+import io.github.retryreactive.CallContext;
+import io.github.retryreactive.internal.Fatal;
+import io.github.retryreactive.internal.Require;
+import java.net.ConnectException;
+import java.net.SocketAddress;
+import java.net.URI;
+import java.net.URL;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A changing list of targets, and the choice of one for each attempt. Thread-safe. */
+public final class TargetSet<T> {
+    /** After this many failovers have failed with no success anywhere, the whole service is taken to be down. */
+    private static final int MOST_FAILED_FAILOVERS = 10;
+
+    /** A replica is not missed, so its probe also waits for this many calls. However few there are, probes then cost under 3%. */
+    private static final int PASSES_BETWEEN_PROBES = 34;
+
+    private final Supplier<? extends @Nullable List<? extends T>> source;
+    private final boolean isOrdered;
+    private final @Nullable Function<? super T, String> nameOf;
+    private final AtomicReference<Roster<T>> roster = new AtomicReference<>(new Roster<>());
+    private final AtomicInteger unnamed = new AtomicInteger();
+    private final AtomicInteger failedFailovers = new AtomicInteger();
+
+    /** Whether the last outcome at any target was a fault. */
+    private volatile boolean troubled;
+
+    /** How many times a success has followed a fault. */
+    private final AtomicInteger recoveries = new AtomicInteger();
+
+    public TargetSet(
+            Supplier<? extends @Nullable List<? extends T>> source,
+            boolean isOrdered,
+            @Nullable Function<? super T, String> nameOf) {
+        this.source = source;
+        this.isOrdered = isOrdered;
+        this.nameOf = nameOf;
+    }
+
+    /** Asks the supplier for the list. It is asked again after a lost race, so that an old list never replaces a newer one. */
+    public Roster<T> roster() {
+        while (true) {
+            Roster<T> known = lastRoster();
+            List<? extends T> listed = source.get();
+            if (known.isOf(listed)) {
+                return known;
+            }
+            Roster<T> changed = known.changedTo(listed, value -> new Target(value, nameFor(value)));
+            if (roster.compareAndSet(known, changed)) {
+                return changed;
+            }
+        }
+    }
+
+    private Roster<T> lastRoster() {
+        return Objects.requireNonNull(roster.get());
+    }
+
+    private String nameFor(T value) {
+        if (nameOf != null) {
+            return Require.nonNull(nameOf.apply(value), "A target's name");
+        }
+        boolean isPlain = value instanceof CharSequence
+                || value instanceof URI
+                || value instanceof URL
+                || value instanceof SocketAddress
+                || value instanceof Number
+                || value instanceof Enum;
+        return isPlain ? withoutSecrets(value.toString()) : "#" + unnamed.incrementAndGet();
+    }
+
+    /** An address may have a password before its host, or a key in its query. */
+    public static String withoutSecrets(String address) {
+        return address.replaceAll("[^/?]*@|\\?.*", "");
+    }
+
+    /**
+     * Chooses the target of an attempt, and counts the attempt as in flight there.
+     *
+     * @param tried where the call has been, or null for its first attempt
+     * @param expectedWait how long the policy expects that the attempt may go unanswered; zero if it does not say
+     */
+    public Visit visit(CallContext call, long now, @Nullable Tried tried, long expectedWait) {
+        Roster<T> listed;
+        try {
+            listed = roster();
+        } catch (Throwable error) {
+            Fatal.rethrow(error);
+            return new Visit(this, new IllegalStateException("The list of targets could not be read: " + error, error));
+        }
+        if (listed.targets.isEmpty()) {
+            return new Visit(this, emptyList());
+        }
+        Target chosen = tried != null ? null : isOrdered ? first(listed, call, now) : lighterOfTwo(listed, call, now);
+        if (chosen == null) {
+            chosen = leastBad(listed.targets, tried != null ? tried : new Tried(), call, now);
+        }
+        chosen.onStart(now, expectedWait);
+        return new Visit(this, chosen, now);
+    }
+
+    /** The cause tells the policy that this may pass, and that nothing was sent. */
+    private static IllegalStateException emptyList() {
+        return new IllegalStateException(
+                "There is no target to call, because the supplier of targets returned an empty list",
+                new ConnectException("No target"));
+    }
+
+    /** A primary is probed as soon as its rest is over, however few calls there are. */
+    private @Nullable Target first(Roster<T> listed, CallContext call, long now) {
+        for (Target target : listed.targets) {
+            if (admits(target, call, now) || probes(target, 0, call, now)) {
+                return target;
+            }
+        }
+        return null;
+    }
+
+    /** The power of two choices. A random stride keeps a run of sick targets from sending its traffic to the one after it. */
+    private @Nullable Target lighterOfTwo(Roster<T> listed, CallContext call, long now) {
+        int size = listed.targets.size();
+        int index = (int) (call.random() * size);
+        int stride = 1 + (int) (call.random() * (listed.prime - 1));
+        Target first = null;
+        for (int left = size; left > 0; left--) {
+            Target target = listed.targets.get(index);
+            if (!admits(target, call, now)) {
+                if (probes(target, PASSES_BETWEEN_PROBES, call, now)) {
+                    return target;
+                }
+            } else if (first == null) {
+                first = target;
+            } else {
+                return target.load(now) < first.load(now) ? target : first;
+            }
+            do {
+                index = (index + stride) % listed.prime;
+            } while (index >= size);
+        }
+        return first;
+    }
+
+    private static boolean admits(Target target, CallContext call, long now) {
+        return (target.health.isFlawless() || target.health.admits(now, call.random())) && !target.isSilent(now);
+    }
+
+    private static boolean probes(Target target, int passes, CallContext call, long now) {
+        return !target.isSilent(now) && target.health.tryProbe(now, passes, call.random());
+    }
+
+    /** Looks at every target, for a retry, a hedge, or a first attempt that no target admits. */
+    private Target leastBad(List<Target> targets, Tried tried, CallContext call, long now) {
+        int start = isOrdered ? 0 : (int) (call.random() * targets.size());
+        Rank best = new Rank(targets.get(start), tried, isOrdered, now);
+        for (int i = 1; i < targets.size(); i++) {
+            Rank next = new Rank(targets.get((start + i) % targets.size()), tried, isOrdered, now);
+            best = Rank.BEST_FIRST.compare(next, best) < 0 ? next : best;
+        }
+        return best.target;
+    }
+
+    /** Returns true if a target that the call has not tried is likely to serve it. */
+    public boolean hasWellTarget(Tried tried, long now) {
+        return failedFailovers.get() < MOST_FAILED_FAILOVERS
+                && lastRoster().targets.stream()
+                        .anyMatch(target -> tried.timesAt(target) == 0
+                                && (target.isWell(now) || target.health.isForgiven(now))
+                                && !target.isSilent(now));
+    }
+
+    /** Returns true if an attempt's target has stayed sick while others succeeded, and not all are sick now. */
+    public boolean isDownAlone(Visit visit) {
+        return visit.target != null
+                && visit.target.health.isDown()
+                && !lastRoster().targets.stream().allMatch(target -> target.health.isSick());
+    }
+
+    /** Returns the nanoseconds until some target is no longer paused for this call. One that is down counts only if all are. */
+    public long shortestPause(Tried tried, long now) {
+        List<Target> targets = lastRoster().targets;
+        boolean allAreDown = targets.stream().allMatch(target -> target.health.isDown());
+        return targets.stream()
+                .filter(target -> allAreDown || !target.health.isDown())
+                .mapToLong(target -> tried.pauseLeft(target, now))
+                .min()
+                .orElse(0);
+    }
+
+    /** Returns true if there is no other target, so that what one says is about the whole service. */
+    boolean isSingle() {
+        return lastRoster().targets.size() <= 1;
+    }
+
+    /** Takes whether the budget could pay for it. If not, no failover is free until something succeeds. */
+    public void onFailedFailover(boolean paid) {
+        failedFailovers.updateAndGet(
+                count -> paid ? Math.min(count + 1, MOST_FAILED_FAILOVERS) : MOST_FAILED_FAILOVERS);
+        troubled = true;
+    }
+
+    /** Returns the count of recoveries. */
+    int onFault() {
+        troubled = true;
+        return recoveries.get();
+    }
+
+    void onSuccess() {
+        if (troubled) {
+            troubled = false;
+            failedFailovers.set(0);
+            recoveries.incrementAndGet();
+        }
+    }
+}

@@ -1,0 +1,34 @@
+package io.github.retryreactive.internal.routing;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/** The targets that one call has tried, and the waits that they asked of it. Not thread-safe. */
+public final class Tried {
+    private final Map<Target, Long> times = new HashMap<>(4);
+    private final Map<Target, Span> pauses = new HashMap<>(4);
+
+    /** Notes an attempt that failed or is slow, and the nanoseconds that its target asked the call to wait. */
+    public void add(Visit visit, long now, long pause) {
+        Target target = visit.target;
+        if (target != null) {
+            times.merge(target, 1L, Long::sum);
+            if (pause > 0) {
+                pauses.put(target, new Span(now, pause));
+            }
+        }
+    }
+
+    long timesAt(Target target) {
+        return times.getOrDefault(target, 0L);
+    }
+
+    long ownPauseLeft(Target target, long now) {
+        return pauses.getOrDefault(target, Span.NONE).left(now);
+    }
+
+    /** Includes what the target has asked of other calls. */
+    long pauseLeft(Target target, long now) {
+        return Math.max(ownPauseLeft(target, now), target.health.pauseLeft(now));
+    }
+}

@@ -1,0 +1,61 @@
+package io.github.retryreactive.reactor.webclient;
+
+import io.github.retryreactive.internal.client.BaseUris;
+import io.github.retryreactive.internal.client.ClientOptions;
+import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.routing.Visit;
+import java.net.URI;
+import java.util.function.UnaryOperator;
+import org.springframework.web.reactive.function.client.ClientRequest;
+
+/** Sends one connection of an event stream to its target. The client's filter does that, because only a filter sees the URL. */
+final class StreamRouting {
+    private final ClientOptions<?> stream;
+    private final AttemptRecord attempt;
+    private final UnaryOperator<RuntimeException> lasting;
+    private volatile boolean filtered;
+    private volatile boolean elsewhere;
+
+    /** Takes what marks an error that a new connection would only meet again. */
+    StreamRouting(ClientOptions<?> stream, AttemptRecord attempt, UnaryOperator<RuntimeException> lasting) {
+        this.stream = stream;
+        this.attempt = attempt;
+        this.lasting = lasting;
+    }
+
+    /** Returns the request that a filter is to send. */
+    ClientRequest route(ClientRequest request, ClientOptions<?> filter) {
+        if (stream.bases() == null && RetryFilter.routeOf(request, filter) != null) {
+            throw lasting.apply(new IllegalStateException("This event stream is for the targets of the client's filter,"
+                    + " so give the same targets to the WebClientRetry whose serverSentEvents you call"));
+        }
+        Visit visit = attempt.visit();
+        boolean isFirstFilter = !filtered;
+        filtered = true;
+        if (visit == null || !isFirstFilter) {
+            return request;
+        }
+        BaseUris.Routed routed = RetryFilter.routeOf(request, stream);
+        if (routed == null) {
+            visit.ignore();
+            elsewhere = true;
+            return request;
+        }
+        return ClientRequest.from(request)
+                .url(URI.create(routed.urlFor(attempt)))
+                .build();
+    }
+
+    /** Throws if the request is about to leave although nothing could send it to its target. */
+    void onSending() {
+        if (attempt.visit() != null && !filtered) {
+            throw lasting.apply(new IllegalStateException(
+                    "An event stream can go to targets only if its WebClient has a filter from WebClientRetry"));
+        }
+    }
+
+    /** Returns true if the request has turned out to be for some other host. */
+    boolean isElsewhere() {
+        return elsewhere;
+    }
+}
