@@ -11,6 +11,7 @@ import io.github.retryreactive.simulator.model.Meltdown;
 import io.github.retryreactive.simulator.model.Waves;
 import io.github.retryreactive.simulator.output.Text;
 import io.github.retryreactive.simulator.overload.Overload;
+import io.github.retryreactive.simulator.replicas.Replicas;
 import io.github.retryreactive.simulator.share.Sharing;
 import io.github.retryreactive.simulator.storm.Storm;
 import java.io.IOException;
@@ -41,7 +42,8 @@ import picocli.CommandLine.ScopeType;
             Storm.class,
             Gauntlet.class,
             Overload.class,
-            Sharing.class
+            Sharing.class,
+            Replicas.class
         })
 public final class Simulate {
     /** Kept here, because a logger that nothing refers to loses its level. */

@@ -1,6 +1,7 @@
 package io.github.retryreactive.simulator.engine;
 
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.Targets;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.Decider;
@@ -44,6 +45,11 @@ public abstract class Client {
         this(run, process, OperatorSurface.withCost(READER, cost));
     }
 
+    /** Takes the targets among which the policy chooses for each attempt, or null if it has none. */
+    protected Client(Run run, int process, @Nullable Targets<?> targets) {
+        this(run, process, targets == null ? READER : OperatorSurface.withTargets(READER, targets));
+    }
+
     private Client(Run run, int process, Surface surface) {
         this.run = run;
         this.surface = surface;
@@ -55,6 +61,11 @@ public abstract class Client {
     protected abstract void send();
 
     protected abstract void ended(boolean succeeded);
+
+    /** Returns where the request that is being sent must go. */
+    protected final <T> T targetAmong(Targets<T> targets) {
+        return layers[layers.length - 1].running().targetAmong(targets);
+    }
 
     /** Arranges for {@link #resume}. */
     protected void pause(long nanos) {

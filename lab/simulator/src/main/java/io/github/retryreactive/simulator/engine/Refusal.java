@@ -11,9 +11,14 @@ public final class Refusal extends Exception {
 
     /** Takes the seconds in {@code Retry-After}, or zero if there is no such header. */
     public Refusal(int status, long retryAfter) {
+        this("GET", status, retryAfter);
+    }
+
+    /** Also takes the request's method, which decides whether it is safe to repeat. */
+    public Refusal(String method, int status, long retryAfter) {
         super(Integer.toString(status), null, false, false);
         List<String> hint = retryAfter == 0 ? List.of() : List.of(Long.toString(retryAfter));
-        this.response = HttpFailure.ofRequest("GET", null)
+        this.response = HttpFailure.ofRequest(method, null)
                 .withResponse(status, name -> name.equalsIgnoreCase("Retry-After") ? hint : List.of());
     }
 }
