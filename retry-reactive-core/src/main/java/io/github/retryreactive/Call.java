@@ -379,19 +379,13 @@ final class Call implements Decider {
         FailedAttempt failed = new FailedAttempt(settings, failure, attempt, host, surface, timeouts, wasHealthy);
         if (attempt.admission != null) {
             long now = host.nanoTime();
-            long pause = failed.pause();
             Visit visit = attempt.visit();
             if (visit != null) {
-                route().onFailure(visit, failed, lasted, isFree(failure) ? null : settings.budget, this, now);
+                route().onFailure(attempt, failed, lasted, isFree(failure) ? null : settings.budget, now);
                 visit.reportChange(settings.listeners.ofChanges);
-                pause = route().pauseOfAll(pause, now);
             }
-            if (visit != null && route().isOneTargetsTrouble(now)) {
-                attempt.admission.onIgnored();
-            } else {
-                long latency = Nanos.between(attempt.startedAt, now);
-                failed.tellOutcome(attempt.admission, pause, latency, Nanos.between(startedAt, now));
-            }
+            long latency = Nanos.between(attempt.startedAt, now);
+            failed.tellOutcome(attempt.admission, knownRoute(), latency, Nanos.between(startedAt, now), now);
         }
         // A deadline shows only that the attempt was slower than a delay that is already known.
         if (attempt.isTimedOut()

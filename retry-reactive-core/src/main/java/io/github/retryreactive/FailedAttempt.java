@@ -211,15 +211,23 @@ final class FailedAttempt {
         return hint == null ? 0 : Math.min(Nanos.of(hint.wait), settings.maxRetryAfter);
     }
 
-    /** Takes the nanoseconds for which to pause the pacer, since the attempt began, and since its call did. */
-    void tellOutcome(Admission admission, long pause, long latency, long callAge) {
+    /**
+     * Tells the gate and the pacer. Takes the nanoseconds since the attempt began, and since its call did.
+     *
+     * @param route null unless the attempt went to a target
+     */
+    void tellOutcome(Admission admission, @Nullable Route route, long latency, long callAge, long now) {
         // One caller's impatience must not change what the other callers share.
         if (wasCutShort() || diagnosis.blame == Blame.LOCAL || diagnosis.blame == Blame.EXCUSED) {
+            admission.onIgnored();
+        } else if (route != null && route.isOneTargetsTrouble) {
             admission.onIgnored();
         } else if (diagnosis.blame == Blame.REQUEST) {
             admission.onSuccess(latency, settings.timeouts.forAnswer());
         } else {
-            admission.onFailure(diagnosis.error, new Failure(kind(), pause, latency, callAge));
+            long pause = route == null ? pause() : route.pauseOfAll(pause(), now);
+            int targets = route == null ? 1 : route.failingTargets();
+            admission.onFailure(diagnosis.error, new Failure(kind(), pause, latency, callAge, targets));
         }
     }
 

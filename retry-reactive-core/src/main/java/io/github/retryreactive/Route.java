@@ -3,10 +3,13 @@ package io.github.retryreactive;
 import io.github.retryreactive.Diagnosis.Blame;
 import io.github.retryreactive.Diagnosis.Trait;
 import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.pacer.Turn;
 import io.github.retryreactive.internal.routing.TargetSet;
 import io.github.retryreactive.internal.routing.Tried;
 import io.github.retryreactive.internal.routing.Visit;
 import java.time.Duration;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +27,9 @@ final class Route {
 
     /** The attempt whose failure is being decided on, if that was its target's fault. */
     private @Nullable Visit faulty;
+
+    /** Whether that failure says nothing about the service as a whole, so that the gate and the pacer skip it. */
+    boolean isOneTargetsTrouble;
 
     private boolean nextIsFailover;
     private @Nullable Visit failover;
@@ -48,14 +54,12 @@ final class Route {
      * @param budget what a retry of this failure is paid from, if anything
      */
     void onFailure(
-            Visit visit,
-            FailedAttempt failed,
-            boolean lasted,
-            @Nullable RetryBudget budget,
-            CallContext call,
-            long now) {
+            AttemptRecord attempt, FailedAttempt failed, boolean lasted, @Nullable RetryBudget budget, long now) {
+        Visit visit = Objects.requireNonNull(attempt.visit());
+        CallContext call = attempt.call;
         latest = visit;
         faulty = null;
+        isOneTargetsTrouble = false;
         Diagnosis failure = failed.diagnosis;
         if (failed.wasCutShort()) {
             visit.onUnanswered(call, now, false);
@@ -65,6 +69,11 @@ final class Route {
             visit.pause(now, failed.pause());
             RetryHint hint = failed.hint();
             tried().add(visit, now, hint == null ? 0 : Nanos.of(hint.wait));
+            Turn turn = attempt.turn();
+            isOneTargetsTrouble = visit.isAloneInTrouble(turn != null && turn.wasPaced(), now);
+            if (!isOneTargetsTrouble && !failure.is(Trait.RATE_LIMIT)) {
+                visit.set.onCommonTrouble(now);
+            }
             if (visit == failover) {
                 visit.set.onFailedFailover(budget == null || (budget.onFailure(call) && budget.tryRetry(call)));
             }
@@ -79,14 +88,9 @@ final class Route {
                 || (failure.blame == Blame.LOCAL && (failure.is(Trait.REJECTED_INSIDE) || !failure.is(Trait.ABORTED)));
     }
 
-    /** Returns true if the last failure says nothing about the service as a whole, so that the gate and the pacer skip it. */
-    boolean isOneTargetsTrouble(long now) {
-        if (faulty == null) {
-            return false;
-        }
-        Tried onlyThis = new Tried();
-        onlyThis.add(faulty, now, 0);
-        return faulty.set.hasWellTarget(onlyThis, now) || faulty.set.isDownAlone(faulty);
+    /** Returns how many targets the last failure stands for. */
+    int failingTargets() {
+        return faulty == null ? 1 : faulty.set.countIfAllFail();
     }
 
     /** Returns how long no target at all should be called, given what the last failure asked for. */

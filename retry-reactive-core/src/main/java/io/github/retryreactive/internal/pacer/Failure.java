@@ -5,6 +5,9 @@ public final class Failure {
     /** The longest that one answer can stop every call for. */
     static final long LONGEST_PAUSE = 3_600_000_000_000L;
 
+    /** More would let one failure start the pacing, and would use calls up as probes. */
+    private static final int MOST_TARGETS = 4;
+
     public enum Kind {
         RATE_LIMIT,
         /** No connection could be made. */
@@ -19,8 +22,16 @@ public final class Failure {
     final long latency;
     final long callAge;
 
+    /** How many targets the failure stands for: one, unless the call has several and every one of them is failing. */
+    final int targets;
+
     /** Takes the wait that the service asked for or zero, and the times since the attempt and its call began. */
     public Failure(Kind kind, long pause, long latency, long callAge) {
+        this(kind, pause, latency, callAge, 1);
+    }
+
+    public Failure(Kind kind, long pause, long latency, long callAge, int targets) {
+        this.targets = Math.min(targets, MOST_TARGETS);
         this.kind = kind;
         this.pause = Math.min(pause, LONGEST_PAUSE);
         this.latency = latency;

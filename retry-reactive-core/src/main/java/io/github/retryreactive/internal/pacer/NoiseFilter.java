@@ -41,7 +41,7 @@ final class NoiseFilter {
     boolean isCongestion(Failure failure) {
         boolean isBelieved =
                 failure.pause == 0 ? failure.kind == believed : trustsHints && failure.pause != hintOfBadItems;
-        if (!isBelieved && !(failure.isPushback() ? rateLimits : faults).alarms()) {
+        if (!isBelieved && !(failure.isPushback() ? rateLimits : faults).alarms(failure.targets)) {
             return false;
         }
         believed = failure.pause == 0 ? failure.kind : null;
@@ -108,9 +108,10 @@ final class NoiseFilter {
         }
 
         /** Counts a failure, and returns true if noise does not explain it. The count then starts again. */
-        boolean alarms() {
+        boolean alarms(int weight) {
             inARow++;
-            if (++sum < run + Math.floor(RUN_PER_SHARE * usualShare)) {
+            sum += weight;
+            if (sum < run + Math.floor(RUN_PER_SHARE * usualShare)) {
                 return false;
             }
             sum = 0;

@@ -61,7 +61,8 @@ final class Outage {
         long longest = Math.max(wanted, cause.latency / 4);
         boolean followsPause = cause.pause > 0 && probesOut == 0;
         long grown = followsPause ? 0 : Math.min((probedAt - since) / 4, longest) >> Math.max(0, probesOut - 1);
-        return Math.max(grown, probesOut > 0 ? Math.min(2 * cause.latency, longest) : 0);
+        // A probe tests one target, and any of them may be the first to return.
+        return Math.max(grown / cause.targets, probesOut > 0 ? Math.min(2 * cause.latency, longest) : 0);
     }
 
     /** Returns when a call may probe. One that is running out of attempts saves them, so that they outlast the outage. */

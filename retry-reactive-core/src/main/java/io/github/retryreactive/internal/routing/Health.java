@@ -41,6 +41,7 @@ final class Health {
     private volatile int round;
     private State state = State.HEALTHY;
     private int strain;
+    private boolean lastFailed;
     private long faults;
     private long faultAt;
     private double share = 1;
@@ -99,11 +100,12 @@ final class Health {
 
     /** Returns true if the target was not well, but so long ago that it may be now. */
     synchronized boolean isForgiven(long now) {
-        return pauseLeft(now) == 0 && Span.since(faultAt, now) >= MEMORY;
+        return faults > 0 && pauseLeft(now) == 0 && Span.since(faultAt, now) >= MEMORY;
     }
 
-    synchronized boolean isSick() {
-        return state == State.SICK;
+    /** Returns true if the last outcome here was a fault. */
+    synchronized boolean isFailing() {
+        return lastFailed;
     }
 
     /** Returns true if the target has stayed sick while others succeeded. */
@@ -124,6 +126,7 @@ final class Health {
 
     synchronized void onSuccess(long now, int ofRound) {
         strain = Math.max(0, strain - 1);
+        lastFailed = false;
         if (ofRound == round && state != State.HEALTHY && !grows) {
             state = State.RECOVERING;
             grows = true;
@@ -138,6 +141,7 @@ final class Health {
     synchronized void onFault(long now, int ofRound, boolean isRateLimit, double jitter, int recoveries) {
         flawless = false;
         faults++;
+        lastFailed = true;
         faultAt = now;
         boolean othersSucceed = recoveries != recoveriesSeen;
         recoveriesSeen = recoveries;

@@ -28,10 +28,9 @@ final class Rank {
 
     Rank(Target target, Tried tried, boolean isOrdered, long now) {
         this.target = target;
-        boolean isForgiven = target.health.isForgiven(now) && !target.isSilent(now);
         ownPause = tried.ownPauseLeft(target, now);
         pause = target.health.pauseLeft(now);
-        doubt = target.isWell(now) ? 0 : isForgiven ? 1 : 2;
+        doubt = target.isWell(now) ? 0 : target.isForgiven(now) ? 1 : 2;
         tries = tried.timesAt(target) + (doubt == 2 && target.health.isDown() ? 1 : 0);
         load = isOrdered && doubt < 2 ? 0 : target.load(now);
     }

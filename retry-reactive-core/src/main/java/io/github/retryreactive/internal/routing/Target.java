@@ -29,6 +29,9 @@ public final class Target {
     private final AtomicLong ended = new AtomicLong();
     private final AtomicReference<State> reported = new AtomicReference<>(State.HEALTHY);
 
+    /** The number of its last fault among those of the whole set, or zero. */
+    volatile long lastFault;
+
     // The fields below are written without a lock or a fence. A lost update only nudges a choice, until the next
     // answer.
 
@@ -57,7 +60,7 @@ public final class Target {
         return (long) inFlight() + (Span.since(usedAt, now) < PENALTY_LASTS ? penalty : 0);
     }
 
-    private int inFlight() {
+    int inFlight() {
         long done = ended.get();
         return (int) (started.get() - done);
     }
@@ -78,6 +81,10 @@ public final class Target {
         return health.isWell(now) && !isSilent(now);
     }
 
+    boolean isForgiven(long now) {
+        return health.isForgiven(now) && !isSilent(now);
+    }
+
     /** Takes the nanoseconds for which the attempt's policy expects that it may go unanswered. */
     void onStart(long now, long expectedWait) {
         boolean wasIdle = started.getAndIncrement() == ended.get();
@@ -89,6 +96,13 @@ public final class Target {
         patience = Math.max(patience, Nanos.plus(expectedWait, expectedWait));
         usedAt = now;
         penalize(1);
+    }
+
+    /** An unanswered target looks worse for as long as calls keep coming, or every peak elsewhere would send it more. */
+    void onPassedOver() {
+        if (answers == answersAtQuestion && inFlight() > 0) {
+            penalize(1);
+        }
     }
 
     void onAnswer() {

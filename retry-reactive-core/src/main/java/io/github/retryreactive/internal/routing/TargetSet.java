@@ -10,6 +10,7 @@ import java.net.URL;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -23,12 +24,21 @@ public final class TargetSet<T> {
     /** A replica is not missed, so its probe also waits for this many calls. However few there are, probes then cost under 3%. */
     private static final int PASSES_BETWEEN_PROBES = 34;
 
+    /** A target that shares a limit with the others is very unlikely to be spared this many faults of each. */
+    private static final long RECENT_FAULTS_EACH = 10;
+
+    private static final long COMMON_TROUBLE_LASTS = 5 * Span.SECOND;
+
     private final Supplier<? extends @Nullable List<? extends T>> source;
     private final boolean isOrdered;
     private final @Nullable Function<? super T, String> nameOf;
     private final AtomicReference<Roster<T>> roster = new AtomicReference<>(new Roster<>());
     private final AtomicInteger unnamed = new AtomicInteger();
     private final AtomicInteger failedFailovers = new AtomicInteger();
+
+    private final AtomicLong faults = new AtomicLong();
+
+    private volatile Span commonTrouble = Span.NONE;
 
     /** Whether the last outcome at any target was a fault. */
     private volatile boolean troubled;
@@ -129,17 +139,21 @@ public final class TargetSet<T> {
         int size = listed.targets.size();
         int index = (int) (call.random() * size);
         int stride = 1 + (int) (call.random() * (listed.prime - 1));
+        boolean evensOut = commonTrouble.left(now) > 0;
         Target first = null;
         for (int left = size; left > 0; left--) {
             Target target = listed.targets.get(index);
-            if (!admits(target, call, now)) {
+            if (evensOut ? target.health.isDown() || target.health.pauseLeft(now) > 0 : !admits(target, call, now)) {
                 if (probes(target, PASSES_BETWEEN_PROBES, call, now)) {
                     return target;
                 }
             } else if (first == null) {
                 first = target;
             } else {
-                return target.load(now) < first.load(now) ? target : first;
+                boolean isLighter =
+                        evensOut ? target.inFlight() < first.inFlight() : target.load(now) < first.load(now);
+                (isLighter ? first : target).onPassedOver();
+                return isLighter ? target : first;
             }
             do {
                 index = (index + stride) % listed.prime;
@@ -171,16 +185,35 @@ public final class TargetSet<T> {
     public boolean hasWellTarget(Tried tried, long now) {
         return failedFailovers.get() < MOST_FAILED_FAILOVERS
                 && lastRoster().targets.stream()
-                        .anyMatch(target -> tried.timesAt(target) == 0
-                                && (target.isWell(now) || target.health.isForgiven(now))
-                                && !target.isSilent(now));
+                        .anyMatch(
+                                target -> tried.timesAt(target) == 0 && (target.isWell(now) || target.isForgiven(now)));
     }
 
-    /** Returns true if an attempt's target has stayed sick while others succeeded, and not all are sick now. */
-    public boolean isDownAlone(Visit visit) {
-        return visit.target != null
-                && visit.target.health.isDown()
-                && !lastRoster().targets.stream().allMatch(target -> target.health.isSick());
+    /**
+     * Returns true if a target's fault says nothing about the service, because another target is doing well. At a learned pace
+     * the whole service is near its limit and the faults move about, so the other must have had no part in the recent ones.
+     */
+    boolean isAloneInTrouble(Target failed, boolean wasPaced, long now) {
+        List<Target> targets = lastRoster().targets;
+        if (failed.health.isDown() && !targets.stream().allMatch(target -> target.health.isFailing())) {
+            return true;
+        }
+        long sparedUntil = wasPaced ? Math.max(0, faults.get() - RECENT_FAULTS_EACH * targets.size()) : Long.MAX_VALUE;
+        return failedFailovers.get() < MOST_FAILED_FAILOVERS
+                && targets.stream()
+                        .anyMatch(other -> other.isForgiven(now)
+                                || (other.isWell(now) && !other.health.isFailing() && other.lastFault <= sparedUntil));
+    }
+
+    /** Returns the number of targets if the last outcome at each was a fault, or else one. */
+    public int countIfAllFail() {
+        List<Target> targets = lastRoster().targets;
+        return targets.stream().allMatch(target -> target.health.isFailing()) ? Math.max(1, targets.size()) : 1;
+    }
+
+    /** Notes a fault that is the whole service's. Moving traffic about would only overload one replica after another. */
+    public void onCommonTrouble(long now) {
+        commonTrouble = new Span(now, COMMON_TROUBLE_LASTS);
     }
 
     /** Returns the nanoseconds until some target is no longer paused for this call. One that is down counts only if all are. */
@@ -207,7 +240,8 @@ public final class TargetSet<T> {
     }
 
     /** Returns the count of recoveries. */
-    int onFault() {
+    int onFault(Target target) {
+        target.lastFault = faults.incrementAndGet();
         troubled = true;
         return recoveries.get();
     }

@@ -74,6 +74,11 @@ public final class Visit {
         return set.isSingle();
     }
 
+    /** Returns true if this attempt's fault is its target's alone. Takes whether a learned pace chose the attempt's time. */
+    public boolean isAloneInTrouble(boolean wasPaced, long now) {
+        return target != null && set.isAloneInTrouble(target, wasPaced, now);
+    }
+
     /** Keeps other attempts away for a time that the target asked for. Thread-safe. */
     public void pause(long now, long nanos) {
         if (target != null && nanos > 0) {
@@ -106,7 +111,7 @@ public final class Visit {
         if (target != null && !isIgnored) {
             target.onAnswer();
             target.onFault(now);
-            target.health.onFault(now, round, isRateLimit, call.random(), set.onFault());
+            target.health.onFault(now, round, isRateLimit, call.random(), set.onFault(target));
         }
     }
 
