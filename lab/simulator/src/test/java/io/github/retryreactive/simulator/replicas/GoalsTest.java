@@ -15,7 +15,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -39,11 +39,6 @@ class GoalsTest {
 
     static List<Integer> rates() {
         return FaultTable.RATES;
-    }
-
-    static Stream<Arguments> oneBadReplica() {
-        return Stream.of(Fault.ONE_REFUSES, Fault.ONE_FAILS_HALF, Fault.ONE_HANGS)
-                .flatMap(fault -> rates().stream().map(rate -> Arguments.of(fault, rate)));
     }
 
     @ParameterizedTest
@@ -77,7 +72,14 @@ class GoalsTest {
     }
 
     @ParameterizedTest
-    @MethodSource("oneBadReplica")
+    @CsvSource({
+        "ONE_REFUSES, 1",
+        "ONE_REFUSES, 10",
+        "ONE_FAILS_HALF, 1",
+        "ONE_FAILS_HALF, 10",
+        "ONE_HANGS, 1",
+        "ONE_HANGS, 10"
+    })
     void oneBadReplicaCostsNoCallsAndFewRequests(Fault fault, int rate) {
         Outcome outcome = FaultTable.withTargets(fault, rate, RUNS, SEED);
 
@@ -85,6 +87,13 @@ class GoalsTest {
         assertThat(outcome.requestsPerCall())
                 .as("%s at %d/s: requests per call", fault, rate)
                 .isLessThanOrEqualTo(1.03);
+    }
+
+    @Tag("long")
+    @ParameterizedTest
+    @EnumSource(names = {"ONE_REFUSES", "ONE_FAILS_HALF", "ONE_HANGS"})
+    void thatHoldsForABusyProcess(Fault fault) {
+        oneBadReplicaCostsNoCallsAndFewRequests(fault, 200);
     }
 
     @Tag("long")
