@@ -36,7 +36,23 @@ public interface RetryBudget {
      * @param window a millisecond or more
      */
     static RetryBudget window(double ratio, double minPerSecond, Duration window) {
-        return new WindowBudget(ratio, minPerSecond, window);
+        return new WindowBudget(ratio, minPerSecond, window, false);
+    }
+
+    /**
+     * Returns a {@link #window} budget that gets back the cost of a retry that succeeds, as AWS's retry quota does. Use
+     * it where some requests fail and their retries are likely to succeed, as behind a proxy with one bad replica. It
+     * sends more load than {@code window} to a service that is partly down, and about the same to one that is wholly down.
+     *
+     * <p>A success cancels the latest retry that still counts in the window, if there is one. Refunds therefore never
+     * add more than was spent. The budget counts successes, so {@code retryWhen} cannot use it.
+     *
+     * @param ratio from 0 to 1000
+     * @param minPerSecond zero or more
+     * @param window a millisecond or more; make it longer than a retry takes, including the wait before it
+     */
+    static RetryBudget refunding(double ratio, double minPerSecond, Duration window) {
+        return new WindowBudget(ratio, minPerSecond, window, true);
     }
 
     /**

@@ -55,6 +55,36 @@ class BudgetLincheckTest {
         }
     }
 
+    /** Starts with a retry in an earlier slice, so that refunds also race with the move to the next one. */
+    public static class Refunding {
+        private final RetryBudget budget = RetryBudget.refunding(0.5, 2, ofSeconds(1));
+        private final Moment now = Moment.atMillis(5500);
+
+        public Refunding() {
+            budget.tryRetry(Moment.atMillis(5000));
+        }
+
+        @Operation
+        public void call() {
+            budget.onCall(now);
+        }
+
+        @Operation
+        public boolean retry() {
+            return budget.tryRetry(now);
+        }
+
+        @Operation
+        public void refund() {
+            budget.onRetrySuccess(now);
+        }
+
+        @Operation
+        public double balance() {
+            return budget.balance().orElseThrow();
+        }
+    }
+
     public static class TokenBucket {
         private final RetryBudget budget = RetryBudget.tokenBucket(4, 0.6);
 
@@ -95,14 +125,14 @@ class BudgetLincheckTest {
     }
 
     @ParameterizedTest
-    @ValueSource(classes = {Ratio.class, Window.class, TokenBucket.class})
+    @ValueSource(classes = {Ratio.class, Window.class, Refunding.class, TokenBucket.class})
     void aBudgetIsExactBetweenTwoThreads(Class<?> budget) {
         scenarios(5, 30, 2).check(budget);
     }
 
     @Tag("long")
     @ParameterizedTest
-    @ValueSource(classes = {Ratio.class, Window.class, TokenBucket.class})
+    @ValueSource(classes = {Ratio.class, Window.class, Refunding.class, TokenBucket.class})
     void aBudgetIsExactAmongThreeThreads(Class<?> budget) {
         scenarios(20, 200, 3).check(budget);
     }

@@ -76,6 +76,35 @@ class BudgetPropertiesTest {
         }
     }
 
+    /** A retry may succeed at any later time, even after it has left the window. */
+    @Property(seed = "5", tries = 200, edgeCases = EdgeCasesMode.NONE)
+    void aRefundingBudgetIsAWindowBudgetFromWhichEachSuccessRemovesTheLatestRetry(
+            @ForAll @IntRange(max = 100) int percent, @ForAll @IntRange(max = 5) int reserve, @ForAll long seed) {
+        RetryBudget budget = RetryBudget.refunding(percent / 100.0, reserve, ofSeconds(1));
+        Random random = new Random(seed);
+        List<Long> calls = new ArrayList<>();
+        List<Long> retries = new ArrayList<>();
+        long now = 0;
+        for (int step = 0; step < 300; step++) {
+            now += random.nextInt(step % 30 == 0 ? 1200 : 60);
+            int choice = random.nextInt(5);
+            if (choice < 2) {
+                budget.onCall(atMillis(now));
+                calls.add(now);
+            } else if (choice == 2 && !retries.isEmpty()) {
+                budget.onRetrySuccess(atMillis(now));
+                retries.remove(retries.size() - 1);
+            } else if (budget.tryRetry(atMillis(now))) {
+                retries.add(now);
+                assertThat(100 * since(now - 1000, retries))
+                        .isLessThanOrEqualTo(percent * since(now - 1000, calls) + 100L * reserve);
+            } else {
+                assertThat(100 * (since(now - 1020, retries) + 1))
+                        .isGreaterThan(percent * since(now - 980, calls) + 100L * reserve);
+            }
+        }
+    }
+
     private static long since(long start, List<Long> times) {
         return times.stream().filter(time -> time > start).count();
     }

@@ -55,7 +55,10 @@ class RetryBudgetTest {
 
     static Stream<RetryBudget> burstsOfTen() {
         return Stream.of(
-                RetryBudget.ratio(0, 10), RetryBudget.window(0, 1, ofSeconds(10)), RetryBudget.tokenBucket(21, 0.1));
+                RetryBudget.ratio(0, 10),
+                RetryBudget.window(0, 1, ofSeconds(10)),
+                RetryBudget.refunding(0, 1, ofSeconds(10)),
+                RetryBudget.tokenBucket(21, 0.1));
     }
 
     @ParameterizedTest
@@ -206,6 +209,75 @@ class RetryBudgetTest {
         assertThat(drain(budget, atMillis(19_000))).isEqualTo(9);
 
         assertThat(drain(budget, atMillis(29_500))).isZero();
+    }
+
+    @Test
+    void onlyARefundingBudgetGetsBackARetryThatSucceeds() {
+        RetryBudget refunding = RetryBudget.refunding(0, 1, ofSeconds(10));
+        RetryBudget window = RetryBudget.window(0, 1, ofSeconds(10));
+        for (RetryBudget budget : List.of(refunding, window)) {
+            drain(budget, ZERO);
+            budget.onSuccess(ZERO);
+            budget.onRetrySuccess(ZERO);
+        }
+
+        assertThat(drain(refunding, ZERO)).isOne();
+        assertThat(drain(window, ZERO)).isZero();
+        assertThat(refunding.needsSuccesses()).isTrue();
+        assertThat(window.needsSuccesses()).isFalse();
+        assertThat(refunding).hasToString("refunding(0.0, 1.0, PT10S)");
+    }
+
+    /** The success comes in the retry's slice, in a later one, at either edge of the window's end, and long after. */
+    @ParameterizedTest
+    @ValueSource(longs = {0, 199, 200, 9999, 10_000, 10_199, 10_200, 3_600_000})
+    void aRefundLeavesNoCreditBehindWheneverItComes(long millis) {
+        for (long later = millis; later <= millis + 12_000; later += 500) {
+            RetryBudget budget = RetryBudget.refunding(0, 1, ofSeconds(10));
+            budget.tryRetry(ZERO);
+            budget.onCall(atMillis(millis));
+
+            budget.onRetrySuccess(atMillis(millis));
+
+            assertThat(budget.balance()).hasValue(10);
+            assertThat(drain(budget, atMillis(later))).as("at %d ms", later).isEqualTo(10);
+        }
+    }
+
+    @Test
+    void aRefundFromAnEarlierSliceDoesNotPayForALaterRetry() {
+        RetryBudget budget = RetryBudget.refunding(0, 1, ofSeconds(10));
+        budget.tryRetry(ZERO);
+        budget.onCall(atMillis(5000));
+        budget.onRetrySuccess(atMillis(5000));
+        assertThat(drain(budget, atMillis(5000))).isEqualTo(10);
+
+        assertThat(drain(budget, atMillis(14_999))).isZero();
+    }
+
+    @Test
+    void aSuccessLaterThanTheWindowCancelsANewerRetryWhichIsThenNotReturnedAgain() {
+        RetryBudget budget = RetryBudget.refunding(0, 1, ofSeconds(10));
+        drain(budget, ZERO);
+        budget.tryRetry(atMillis(20_000));
+
+        IntStream.range(0, 10).forEach(i -> budget.onRetrySuccess(atMillis(21_000)));
+
+        assertThat(drain(budget, atMillis(25_000))).isEqualTo(10);
+        assertThat(drain(budget, atMillis(34_999))).isZero();
+    }
+
+    @Test
+    void failedRetriesLeaveTheWindowWhileOthersKeepSucceeding() {
+        RetryBudget budget = RetryBudget.refunding(0, 1, ofSeconds(10));
+        IntStream.range(0, 9).forEach(i -> budget.tryRetry(ZERO));
+
+        for (int millis = 0; millis <= 11_000; millis += 100) {
+            assertThat(budget.tryRetry(atMillis(millis))).isTrue();
+            budget.onRetrySuccess(atMillis(millis));
+        }
+
+        assertThat(budget.balance()).hasValue(10);
     }
 
     @Test

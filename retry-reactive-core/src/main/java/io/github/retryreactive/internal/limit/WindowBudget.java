@@ -7,6 +7,7 @@ import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.Require;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.OptionalDouble;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.LongAdder;
@@ -16,9 +17,16 @@ import java.util.concurrent.atomic.LongAdder;
  *
  * <p>A call only adds to a striped counter. A retry swaps an immutable {@link Ledger}, so that it checks and pays in
  * one step. Slicing errs on the safe side: a call is forgotten up to a slice early, and a retry up to a slice late.
+ *
+ * <p>A refund removes a retry from the totals. If it were recorded as a credit of its own, it would stay in the window
+ * after the retry had left. The budget is not told which retry succeeded, so it removes the latest. Removing the oldest
+ * would move the cost of failed retries forward with every success, and that cost would never leave the window.
  */
 public final class WindowBudget implements RetryBudget {
     private static final int SLICES = 10;
+
+    /** Slicing wastes a slice's share of the budget. That matters more with refunds, where one unit pays for many retries. */
+    private static final int SLICES_WITH_REFUNDS = 50;
 
     /** Absorbs rounding, by which 0.29 * 100 falls short of 29. */
     private static final double ROUNDING = 1e-7;
@@ -28,10 +36,11 @@ public final class WindowBudget implements RetryBudget {
     private final double reserve;
     private final long window;
     private final long slice;
+    private final boolean refunds;
     private final LongAdder calls = new LongAdder();
     private final AtomicReference<Ledger> ledger;
 
-    public WindowBudget(double ratio, double minPerSecond, Duration window) {
+    public WindowBudget(double ratio, double minPerSecond, Duration window, boolean refunds) {
         Require.that(ratio >= 0 && ratio <= 1000, "ratio", "from 0 to 1000", ratio);
         Require.that(
                 minPerSecond >= 0 && Double.isFinite(minPerSecond),
@@ -43,9 +52,11 @@ public final class WindowBudget implements RetryBudget {
         this.ratio = ratio;
         this.minPerSecond = minPerSecond;
         this.reserve = minPerSecond * (this.window / 1e9);
-        this.slice = this.window / SLICES;
+        int slices = refunds ? SLICES_WITH_REFUNDS : SLICES;
+        this.slice = this.window / slices;
+        this.refunds = refunds;
         this.ledger = new AtomicReference<>(
-                new Ledger(Timeline.tolerating(this.window), 0, new long[SLICES], new long[SLICES + 1], 0, 0));
+                new Ledger(Timeline.tolerating(this.window), 0, new long[slices], new long[slices + 1], 0, 0));
     }
 
     @Override
@@ -70,6 +81,19 @@ public final class WindowBudget implements RetryBudget {
                 return false;
             }
         }
+    }
+
+    @Override
+    public void onRetrySuccess(CallContext call) {
+        if (refunds) {
+            // The clock is not needed: if the latest retry has expired, so have all the others.
+            ledger.updateAndGet(Ledger::minusLatestRetry);
+        }
+    }
+
+    @Override
+    public boolean needsSuccesses() {
+        return refunds;
     }
 
     @Override
@@ -102,7 +126,8 @@ public final class WindowBudget implements RetryBudget {
 
     @Override
     public String toString() {
-        return "window(" + ratio + ", " + minPerSecond + ", " + Duration.ofNanos(window) + ")";
+        return (refunds ? "refunding(" : "window(") + ratio + ", " + minPerSecond + ", " + Duration.ofNanos(window)
+                + ")";
     }
 
     private static final class Ledger {
@@ -133,6 +158,19 @@ public final class WindowBudget implements RetryBudget {
 
         Ledger plusRetry(Timeline time) {
             return new Ledger(time, sliceStart, callsBefore, retriesBefore, retries + 1, time.now);
+        }
+
+        Ledger minusLatestRetry() {
+            if (retries == retriesBefore[0]) {
+                return this;
+            }
+            long[] before = retriesBefore;
+            if (before[before.length - 1] == retries) {
+                // The retry is in an earlier slice, so the slices since then began with one fewer.
+                before = new long[before.length];
+                Arrays.setAll(before, i -> Math.min(retriesBefore[i], retries - 1));
+            }
+            return new Ledger(clock, sliceStart, callsBefore, before, retries - 1, lastRetryAt);
         }
 
         Ledger withRetriesForgotten() {
