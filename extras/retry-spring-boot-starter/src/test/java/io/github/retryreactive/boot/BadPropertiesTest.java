@@ -45,6 +45,8 @@ class BadPropertiesTest {
             budget.min-per-second=-1                            | budget.min-per-second
             budget.window=0s                                    | budget.window
             budget.burst=5                                      | budget.burst
+            budget.type=refunding; budget.window=0s             | budget.window
+            budget.type=refunding; budget.burst=5               | budget.burst
             budget.type=ratio; budget.burst=0                   | budget.burst
             budget.type=ratio; budget.burst=2.5                 | budget.burst
             budget.type=token-bucket; budget.max-tokens=0       | budget.max-tokens

@@ -139,6 +139,10 @@ class PropertiesTest {
                 arguments(
                         "budget.ratio=0.2; budget.min-per-second=3; budget.window=1m",
                         policy().budget(RetryBudget.window(0.2, 3, ofMinutes(1)))),
+                arguments("budget.type=refunding", policy().budget(RetryBudget.refunding(0.1, 0.1, ofMinutes(1)))),
+                arguments(
+                        "budget.type=refunding; budget.ratio=0.2; budget.min-per-second=3; budget.window=2m",
+                        policy().budget(RetryBudget.refunding(0.2, 3, ofMinutes(2)))),
                 arguments("budget.type=ratio; budget.burst=7", policy().budget(RetryBudget.ratio(0.1, 7))),
                 arguments(
                         "budget.type=token-bucket; budget.max-tokens=20; budget.token-ratio=0.5",

@@ -10,9 +10,9 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * A budget.
  *
  * @param type Kind of budget.
- * @param ratio Retries that each call earns, for window and ratio.
- * @param minPerSecond Retries a second that are allowed whatever the traffic, for window.
- * @param window Time for which calls and retries are remembered, for window.
+ * @param ratio Retries that each call earns, for window, refunding and ratio.
+ * @param minPerSecond Retries a second that are allowed whatever the traffic, for window and refunding.
+ * @param window Time for which calls and retries are remembered, for window and refunding.
  * @param burst Most retries that can be saved up, for ratio.
  * @param maxTokens Size of the bucket, for token-bucket.
  * @param tokenRatio Tokens that each success adds, for token-bucket.
@@ -30,6 +30,8 @@ public record BudgetProperties(
     public enum Type {
         /** A share of the calls in a sliding window, plus a minimum. */
         WINDOW,
+        /** A window budget that gets back the cost of a retry that succeeds. */
+        REFUNDING,
         /** A share of calls, saved up to a burst. */
         RATIO,
         /** gRPC's retry throttle. */
@@ -43,6 +45,10 @@ public record BudgetProperties(
             case WINDOW -> {
                 section.allowOnly(type, List.of("ratio", "min-per-second", "window"));
                 policy.budget(section.checked(() -> RetryBudget.window(ratio, minPerSecond, window)));
+            }
+            case REFUNDING -> {
+                section.allowOnly(type, List.of("ratio", "min-per-second", "window"));
+                policy.budget(section.checked(() -> RetryBudget.refunding(ratio, minPerSecond, window)));
             }
             case RATIO -> {
                 section.allowOnly(type, List.of("ratio", "burst"));
