@@ -18,6 +18,7 @@ class OptionsTest {
             --budget RATIO:0:5 --processes 10                         | 1,050
             --budget tokenBucket:10:0.1                               | 1,003
             --budget window:0:0:1min                                  | 1,000
+            --budget refunding:0:0:1min                               | 1,000
             --backoff fixed:1s --max-elapsed PT2.5S                   | 3,000
             --backoff exponential:1s:2s --max-elapsed 5.5s --attempts unlimited | 4,000
             --backoff fullJitter:0.2s:5s                              | 4,000

@@ -37,7 +37,9 @@ public final class PolicyOptions {
     @Option(
             names = "--budget",
             paramLabel = "FORM",
-            description = "none, ratio:RATIO:BURST, window:RATIO:MIN_PER_SECOND:TIME or token-bucket:TOKENS:RATIO.")
+            description =
+                    "none, ratio:RATIO:BURST, window:RATIO:MIN_PER_SECOND:TIME, refunding (with the values of window)"
+                            + " or token-bucket:TOKENS:RATIO.")
     private @Nullable String budget;
 
     @Option(names = "--gate", paramLabel = "KIND", description = "none, breaker or throttle.")

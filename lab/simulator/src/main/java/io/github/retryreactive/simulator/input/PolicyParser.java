@@ -136,15 +136,19 @@ public record PolicyParser(String attempts, Duration base, Duration cap) {
             case "none" -> RetryPolicy.Builder::noBudget;
             case "ratio" ->
                 builder -> builder.budget(RetryBudget.ratio(form.takingAtMost(2).number(0, 0.1), form.count(1, 10)));
-            case "window" ->
-                builder -> builder.budget(RetryBudget.window(
-                        form.takingAtMost(3).number(0, 0.1),
-                        form.number(1, 0.1),
-                        form.duration(2, Duration.ofSeconds(60))));
+            case "window", "refunding" -> {
+                double ratio = form.takingAtMost(3).number(0, 0.1);
+                double minPerSecond = form.number(1, 0.1);
+                Duration window = form.duration(2, Duration.ofSeconds(60));
+                yield builder -> builder.budget(
+                        form.kind().equals("window")
+                                ? RetryBudget.window(ratio, minPerSecond, window)
+                                : RetryBudget.refunding(ratio, minPerSecond, window));
+            }
             case "tokenbucket" ->
                 builder -> builder.budget(
                         RetryBudget.tokenBucket(form.takingAtMost(2).count(0, 10), form.number(1, 0.1)));
-            default -> throw form.notOneOf("none, ratio, window, token-bucket");
+            default -> throw form.notOneOf("none, ratio, window, refunding, token-bucket");
         };
     }
 

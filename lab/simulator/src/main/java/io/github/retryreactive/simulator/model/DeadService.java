@@ -12,14 +12,14 @@ abstract class DeadService extends CrowdModel {
     }
 
     @Override
-    final String describe() {
+    String describe() {
         return clients == 1
                 ? "One call to a service that always fails."
                 : Text.format("%,d calls in turn to a service that always fails.", clients);
     }
 
     @Override
-    final List<Column> columns() {
+    List<Column> columns() {
         return List.of(Column.REQUESTS, Column.mean("Per call", 2, trial -> (double) trial.requests() / trial.clients));
     }
 
@@ -29,7 +29,7 @@ abstract class DeadService extends CrowdModel {
     }
 
     @Override
-    final void begin(Trial trial) {
+    void begin(Trial trial) {
         call(trial, 1);
     }
 
