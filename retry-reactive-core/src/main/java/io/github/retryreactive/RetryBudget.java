@@ -85,7 +85,7 @@ public interface RetryBudget {
     /** Called when a call has succeeded or delivered its first item, at most once for each {@link #onCall}. */
     default void onSuccess(CallContext call) {}
 
-    /** Called when a retry that {@link #tryRetry} paid for has succeeded or delivered its first item. A hedge does not count. */
+    /** Called when a retry that {@link #tryRetry} paid for has succeeded or delivered its first item. A hedge's own price is never reported. */
     default void onRetrySuccess(CallContext call) {}
 
     /** Returns whether this budget depends on {@link #onSuccess} or {@link #onRetrySuccess}. If so, {@code retryWhen} refuses it. */

@@ -34,6 +34,7 @@ class StructureTest {
                         "..internal.backoff",
                         "..internal.limit",
                         "..internal.pacer",
+                        "..internal.routing",
                         "..internal.failure",
                         ROOT + ".http")
                 .should()

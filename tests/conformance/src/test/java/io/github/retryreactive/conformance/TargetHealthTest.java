@@ -52,6 +52,19 @@ class TargetHealthTest {
     }
 
     @OnSurfaces(ACROSS)
+    void aBatchRidesOutTenMinutesWithoutAnyTarget(Rig rig) {
+        Replicas replicas = Replicas.spread(rig, "a", "b", "c");
+        THREE.forEach(name -> replicas.set(name, "+1 !refused"));
+
+        replicas.load(seeded(RetryPolicy.bulk()), 100, 1);
+        rig.advance(600_000);
+        replicas.heal("b");
+        rig.runOut();
+
+        assertThat(replicas.lost()).isZero();
+    }
+
+    @OnSurfaces(ACROSS)
     void theBreakerOpensOnlyWhenNoTargetIsWell(Rig rig) {
         CircuitBreakerGate breaker = Gate.circuitBreaker();
         RetryPolicy policy = seeded(RetryPolicy.interactive().gate(breaker));

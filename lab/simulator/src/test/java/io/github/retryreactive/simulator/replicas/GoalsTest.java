@@ -48,7 +48,8 @@ class GoalsTest {
         Outcome ours = ours(scenario);
 
         assertSoftly(softly -> {
-            softly.assertThat(ours.succeeded())
+            // Theirs is one run's count, so our mean is rounded to a count too.
+            softly.assertThat(Math.round(ours.succeeded()))
                     .as("%s: successes", scenario)
                     .isGreaterThanOrEqualTo(theirs.succeeded());
             softly.assertThat(ours.latency()).as("%s: latency", scenario).isLessThanOrEqualTo(1.1 * theirs.latency());
