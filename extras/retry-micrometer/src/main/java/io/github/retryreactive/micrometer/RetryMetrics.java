@@ -1,13 +1,14 @@
 package io.github.retryreactive.micrometer;
 
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.Targets;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.Tags;
 import java.util.Objects;
 
 /**
- * Reports a policy's calls, budget, gate and pacer to Micrometer. Every meter has a {@code policy} tag with the policy's name.
+ * Reports a policy's calls, budget, gate and pacer to Micrometer. Each of these meters has a {@code policy} tag with the policy's name.
  *
  * <ul>
  *   <li>{@code retryreactive.calls}: calls that ended, by {@code outcome} and {@code reason}
@@ -28,7 +29,8 @@ import java.util.Objects;
  *
  * <p>{@code retryWhen} cannot see successes or cancellations, so under it the first two count only calls that stopped.
  *
- * <p>All meters are registered at once, and nothing that a call does adds another.
+ * <p>All meters are registered at once, and nothing that a call does adds another. Targets belong to no policy, so
+ * {@link #monitorTargets(MeterRegistry, String, Targets)} reports them.
  */
 public final class RetryMetrics {
     private RetryMetrics() {}
@@ -57,5 +59,35 @@ public final class RetryMetrics {
         policy.pacer().ifPresent(pacer -> StateGauges.registerPacer(registry, all, pacer));
         policy.hedge().ifPresent(hedge -> StateGauges.registerHedge(registry, all, hedge));
         return policy.toBuilder().listener(new CallMeters(registry, all)).build();
+    }
+
+    /**
+     * Reports how each of a service's targets is doing, whichever policies call them. Every meter has a {@code targets} tag
+     * with the given name, and all but the first have a {@code target} tag with the {@linkplain Targets#named target's name}.
+     *
+     * <ul>
+     *   <li>{@code retryreactive.targets.listed}: how many targets there are
+     *   <li>{@code retryreactive.target.state}: 1 for the target's current {@code state}, and 0 for the others
+     *   <li>{@code retryreactive.target.inflight}: the attempts that are running there
+     *   <li>{@code retryreactive.target.attempts}: the attempts that have gone there
+     *   <li>{@code retryreactive.target.failures}: those that failed through the target's fault
+     * </ul>
+     *
+     * <p>If the list changes, meters are added and removed when the registry next reads one of them, so the change shows by
+     * the second scrape. Calls do no work for these meters. Monitor targets once, and give each list its own name.
+     */
+    public static void monitorTargets(MeterRegistry registry, String name, Targets<?> targets) {
+        monitorTargets(registry, name, targets, Tags.empty());
+    }
+
+    /**
+     * Does what {@link #monitorTargets(MeterRegistry, String, Targets)} does, with more tags on every meter. Prometheus needs
+     * the same tag keys for every list.
+     */
+    public static void monitorTargets(MeterRegistry registry, String name, Targets<?> targets, Iterable<Tag> tags) {
+        Objects.requireNonNull(registry, "registry");
+        Objects.requireNonNull(targets, "targets");
+        Tags all = Tags.of(Objects.requireNonNull(tags, "tags")).and("targets", Objects.requireNonNull(name, "name"));
+        new TargetListMeters(registry, all, targets).register();
     }
 }

@@ -18,6 +18,8 @@ public final class RetryTracing {
      * Returns a listener that adds events to the caller's observation. That is the one in the subscriber's Reactor
      * Context, or else the current one on the thread that subscribes. A call with neither is not traced. If
      * the registry makes meters from observations, the events go straight to the span, so that they make no meters.
+     * For a call with targets, the events name the target, and the key {@code retryreactive.target} has the one at which the
+     * observation's latest call ended.
      *
      * <p>Give it to {@code RetryPolicy.Builder.listener} as it is. Called from a listener of yours, it cannot tell who
      * made the call, and uses the current observation of the thread that reports the event.

@@ -53,6 +53,10 @@ final class TraceEvents implements PerCallListener, SilentListener {
      * unfinished request a success. So an observation that the handler is timing gets the event on its span alone.
      */
     private static void add(RetryEvent event, Observation caller) {
+        if (event.type() == RetryEvent.Type.SUCCESS || event.type() == RetryEvent.Type.STOP) {
+            // A key of high cardinality reaches the span, but no meter.
+            event.target().ifPresent(target -> caller.highCardinalityKeyValue("retryreactive.target", target));
+        }
         String name = nameOf(event);
         if (name == null) {
             return;
@@ -71,7 +75,13 @@ final class TraceEvents implements PerCallListener, SilentListener {
             case HEDGE -> "hedge";
             case QUEUED -> "queued";
             case DEQUEUED -> "dequeued";
-            case SUCCESS -> event.wonByHedge() ? "hedge.won" : null;
+            case SUCCESS -> {
+                if (event.wonByHedge()) {
+                    yield "hedge.won";
+                }
+                // The span's tag is not enough after a retry, because the caller's next call replaces it.
+                yield event.target().isPresent() && event.attempt() > 1 ? "success" : null;
+            }
             case STOP ->
                 event.stopReason().equals(Optional.of(StopReason.NOT_RETRYABLE))
                                 && event.explanation().isEmpty()

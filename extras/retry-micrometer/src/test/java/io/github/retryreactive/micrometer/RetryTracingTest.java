@@ -16,6 +16,7 @@ import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.Targets;
 import io.github.retryreactive.reactor.ReactorRetry;
 import io.github.retryreactive.reactor.webclient.WebClientRetry;
 import io.github.retryreactive.rxjava.RxRetry;
@@ -98,6 +99,9 @@ class RetryTracingTest {
     interface Api {
         @GET("/")
         Completable get();
+
+        @GET("items")
+        Completable belowTheBase();
     }
 
     RetryTracingTest() throws IOException {
@@ -295,6 +299,105 @@ class RetryTracingTest {
         });
 
         assertThat(eventsIn(spans.take())).isEmpty();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aSpanNamesTheTargetOfACallThatSucceedsAtOnceAndNoMeterDoes(Surface surface) throws InterruptedException {
+        observations
+                .observationConfig()
+                .observationHandler(
+                        DefaultMeterObservationHandler.builder(meters).build());
+        requests.set(2);
+
+        MutableSpan span = spanAcrossTargets(surface, traced().build());
+
+        assertThat(span.tag("retryreactive.target")).isEqualTo("/primary");
+        assertThat(eventsIn(span)).isEmpty();
+        assertThat(meters.getMeters()).allMatch(meter -> meter.getId().getTag("retryreactive.target") == null);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aSpanSaysWhichTargetFailedAndWhichGaveTheResult(Surface surface) throws InterruptedException {
+        requests.set(1);
+
+        MutableSpan span = spanAcrossTargets(surface, traced().build());
+
+        assertThat(span.tag("retryreactive.target")).isEqualTo("/backup");
+        assertThat(eventsIn(span))
+                .satisfiesExactly(
+                        retry -> assertThat(retry).contains("attempt 1 on /primary failed", "503"),
+                        success -> assertThat(success).contains("attempt 2 on /backup succeeded"));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aSpanNamesTheTargetAtWhichACallWasGivenUp(Surface surface) throws InterruptedException {
+        assertThat(spanAcrossTargets(surface, traced().maxAttempts(2).build()).tag("retryreactive.target"))
+                .isEqualTo("/backup");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aSpanSaysWhereAHedgeWent(Surface surface) throws InterruptedException {
+        answers = Answers.FIRST_NEVER_COMES;
+        RetryPolicy policy = traced().idempotency(Idempotency.ALWAYS)
+                .hedge(Hedge.after(ofMillis(20)))
+                .listener(event -> firstRequest.join())
+                .build();
+
+        MutableSpan span = spanAcrossTargets(surface, policy);
+
+        assertThat(span.tag("retryreactive.target")).isEqualTo("/backup");
+        assertThat(eventsIn(span))
+                .satisfiesExactly(
+                        sent -> assertThat(sent).contains("attempt 2 on /backup starts as a hedge"),
+                        won -> assertThat(won).contains("attempt 2 on /backup succeeded, as a hedge"));
+    }
+
+    /** Returns the caller's span, or WebClient's own for the filter. */
+    private MutableSpan spanAcrossTargets(Surface surface, RetryPolicy policy) throws InterruptedException {
+        String url = "http://localhost:" + server.getAddress().getPort();
+        Targets<URI> targets = Targets.inOrder(List.of(URI.create(url + "/primary"), URI.create(url + "/backup")))
+                .named(URI::getPath);
+        WebClient.Builder client = WebClient.builder().clientConnector(new JdkClientHttpConnector());
+        Retrofit.Builder retrofit =
+                new Retrofit.Builder().baseUrl(url + "/primary/").client(RetrofitRetry.tame(new OkHttpClient()));
+        RxJava3CallAdapterFactory rx = RxJava3CallAdapterFactory.createWithScheduler(Schedulers.io());
+        Observation caller = Observation.start("caller", observations);
+        switch (surface) {
+            case REACTOR ->
+                run(ReactorRetry.of(policy).across(targets, base -> get(client.baseUrl(base.toString()))), caller);
+            case FILTER ->
+                run(
+                        get(client.observationRegistry(observations)
+                                .filter(WebClientRetry.of(policy)
+                                        .targets(targets)
+                                        .filter())),
+                        caller);
+            case RXJAVA -> {
+                Completable call = get(retrofit.addCallAdapterFactory(rx));
+                run(
+                        RxRetry.of(policy)
+                                .across(targets, base -> call.toSingleDefault(base))
+                                .ignoreElement(),
+                        caller);
+            }
+            case ADAPTER ->
+                run(
+                        retrofit.addCallAdapterFactory(RetrofitRetry.of(policy)
+                                        .targets(targets)
+                                        .callAdapterFactory())
+                                .addCallAdapterFactory(rx)
+                                .build()
+                                .create(Api.class)
+                                .belowTheBase(),
+                        caller);
+        }
+        MutableSpan own = surface == Surface.FILTER ? spans.poll(30, SECONDS) : null;
+        caller.stop();
+        return own != null ? own : spans.poll(30, SECONDS);
     }
 
     private RetryPolicy.Builder traced() {
