@@ -1,6 +1,8 @@
 package io.github.retryreactive.boot;
 
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.boot.internal.Configured;
+import io.github.retryreactive.boot.internal.NamedTargets;
 import io.github.retryreactive.boot.internal.Names;
 import io.github.retryreactive.boot.internal.PolicyReader;
 import org.springframework.beans.factory.annotation.Qualifier;
@@ -8,12 +10,14 @@ import org.springframework.beans.factory.support.AutowireCandidateQualifier;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.beans.factory.support.RootBeanDefinition;
 import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.core.ResolvableType;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotationMetadata;
 
-/** Defines a bean for each policy. Its name is only its qualifier, so that it cannot clash with an application's bean. */
+/** Defines a bean for each policy and each list of targets. Its name is only its qualifier, so that it cannot clash with an application's bean. */
 final class PolicyBeans implements ImportBeanDefinitionRegistrar {
     static final String FACTORY = "retryReactivePolicies";
+    static final String TARGETS_FACTORY = "retryReactiveTargets";
 
     private final Environment environment;
 
@@ -23,14 +27,26 @@ final class PolicyBeans implements ImportBeanDefinitionRegistrar {
 
     @Override
     public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
-        for (String name : new PolicyReader(environment).read().keySet()) {
-            RootBeanDefinition bean = new RootBeanDefinition();
-            bean.setTargetType(RetryPolicy.class);
-            bean.setFactoryBeanName(FACTORY);
-            bean.setFactoryMethodName("get");
-            bean.getConstructorArgumentValues().addIndexedArgumentValue(0, name);
-            bean.addQualifier(new AutowireCandidateQualifier(Qualifier.class, name));
-            registry.registerBeanDefinition(Names.POLICIES + "." + name, bean);
+        Configured configured = new PolicyReader(environment).read();
+        for (String name : configured.policies().keySet()) {
+            registry.registerBeanDefinition(
+                    Names.POLICIES + "." + name, beanFrom(FACTORY, name, ResolvableType.forClass(RetryPolicy.class)));
         }
+        configured.targets().forEach((name, targets) -> {
+            if (targets.isListed()) {
+                registry.registerBeanDefinition(
+                        NamedTargets.BEAN_PREFIX + name, beanFrom(TARGETS_FACTORY, name, NamedTargets.OF_URIS));
+            }
+        });
+    }
+
+    private static RootBeanDefinition beanFrom(String factory, String name, ResolvableType type) {
+        RootBeanDefinition bean = new RootBeanDefinition();
+        bean.setTargetType(type);
+        bean.setFactoryBeanName(factory);
+        bean.setFactoryMethodName("get");
+        bean.getConstructorArgumentValues().addIndexedArgumentValue(0, name);
+        bean.addQualifier(new AutowireCandidateQualifier(Qualifier.class, name));
+        return bean;
     }
 }

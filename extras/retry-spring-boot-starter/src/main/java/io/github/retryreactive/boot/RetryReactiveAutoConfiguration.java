@@ -2,9 +2,10 @@ package io.github.retryreactive.boot;
 
 import io.github.retryreactive.FailureClassifier;
 import io.github.retryreactive.RetryPolicy;
-import io.github.retryreactive.boot.internal.ConfiguredPolicy;
+import io.github.retryreactive.boot.internal.Configured;
 import io.github.retryreactive.boot.internal.HttpServices;
 import io.github.retryreactive.boot.internal.LoadBalancedClients;
+import io.github.retryreactive.boot.internal.NamedTargets;
 import io.github.retryreactive.boot.internal.PolicyReader;
 import io.github.retryreactive.boot.internal.RetriedPostProcessor;
 import io.github.retryreactive.boot.internal.RetriesEndpoint;
@@ -42,7 +43,7 @@ import org.springframework.core.env.Environment;
 import org.springframework.web.service.registry.HttpServiceProxyRegistry;
 
 /**
- * Builds the configured policies and makes them beans. It attaches a policy only where {@code http-services} or {@link
+ * Builds the configured policies and targets, and makes them beans. It attaches a policy only where {@code http-services} or {@link
  * Retried} names it.
  */
 @AutoConfiguration
@@ -53,12 +54,15 @@ public final class RetryReactiveAutoConfiguration {
 
     RetryReactiveAutoConfiguration() {}
 
-    /** Holds the properties as read, so that the beans below need not read them again. */
-    record Configured(Map<String, ConfiguredPolicy> policies) {}
-
     @Bean
     Configured retryReactiveConfiguration(Environment environment) {
-        return new Configured(new PolicyReader(environment).read());
+        return new PolicyReader(environment).read();
+    }
+
+    @Bean(PolicyBeans.TARGETS_FACTORY)
+    @Lazy(false)
+    NamedTargets namedTargets(Configured configured, ListableBeanFactory beans) {
+        return new NamedTargets(configured.targets(), beans);
     }
 
     /** Never lazy, so that meters exist before the first call, and a customizer's mistake stops start-up. */
@@ -138,8 +142,9 @@ public final class RetryReactiveAutoConfiguration {
     /** Actuator names the indicator after the bean. */
     @Bean
     @Conditional(Switch.Health.class)
-    static RetriesHealth retriesHealthIndicator(ObjectProvider<RetryPolicies> policies) {
-        return new RetriesHealth(policies);
+    static RetriesHealth retriesHealthIndicator(
+            ObjectProvider<RetryPolicies> policies, ObjectProvider<NamedTargets> targets) {
+        return new RetriesHealth(policies, targets);
     }
 
     /** Keeps Micrometer's types out of what must load without them. */
@@ -157,6 +162,15 @@ public final class RetryReactiveAutoConfiguration {
                 MeterRegistry registry = registries.getIfUnique();
                 return registry == null ? policy : RetryMetrics.monitor(registry, policy);
             };
+        }
+
+        @Bean
+        @Lazy(false)
+        SmartInitializingSingleton retryReactiveTargetsMonitor(
+                ObjectProvider<MeterRegistry> registries, NamedTargets targets) {
+            return () -> targets.all()
+                    .forEach((name, list) ->
+                            registries.ifUnique(registry -> RetryMetrics.monitorTargets(registry, name, list)));
         }
     }
 
@@ -182,8 +196,8 @@ public final class RetryReactiveAutoConfiguration {
     static class Actuator {
         @Bean
         @ConditionalOnAvailableEndpoint
-        RetriesEndpoint retryReactiveEndpoint(RetryPolicies policies) {
-            return new RetriesEndpoint(policies);
+        RetriesEndpoint retryReactiveEndpoint(RetryPolicies policies, NamedTargets targets) {
+            return new RetriesEndpoint(policies, targets);
         }
     }
 
@@ -217,9 +231,10 @@ public final class RetryReactiveAutoConfiguration {
         HttpServices retryReactiveHttpServices(
                 Configured configured,
                 ObjectProvider<RetryPolicies> policies,
+                NamedTargets targets,
                 ObjectProvider<HttpServiceProxyRegistry> registries,
                 ObjectProvider<LoadBalancedClients> balanced) {
-            return new HttpServices(configured.policies(), policies::getObject, registries, balanced);
+            return new HttpServices(configured, policies::getObject, targets, registries, balanced);
         }
     }
 

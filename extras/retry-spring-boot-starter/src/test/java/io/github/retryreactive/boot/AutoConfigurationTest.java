@@ -9,6 +9,7 @@ import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.boot.internal.PacerLimits;
 import io.github.retryreactive.boot.internal.PolicyProperties;
+import io.github.retryreactive.boot.internal.TargetsProperties;
 import io.github.retryreactive.reactor.ReactorRetry;
 import io.github.retryreactive.reactor.webclient.WebClientRetry;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -267,12 +268,15 @@ class AutoConfigurationTest {
                 .contains(
                         "retryreactive.policies",
                         "retryreactive.pacers",
+                        "retryreactive.targets",
                         "retryreactive.server-filter.enabled",
                         "retryreactive.tracing.enabled",
                         "management.health.retries.enabled")
                 .containsAll(keysOf("retryreactive.policies.*", PolicyProperties.class)
                         .toList())
-                .containsAll(keysOf("retryreactive.pacers.*", PacerLimits.class).toList());
+                .containsAll(keysOf("retryreactive.pacers.*", PacerLimits.class).toList())
+                .containsAll(keysOf("retryreactive.targets.*", TargetsProperties.class)
+                        .toList());
     }
 
     @Test

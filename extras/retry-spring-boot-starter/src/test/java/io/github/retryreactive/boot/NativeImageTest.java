@@ -6,6 +6,7 @@ import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.refl
 
 import io.github.retryreactive.boot.internal.PacerLimits;
 import io.github.retryreactive.boot.internal.PolicyProperties;
+import io.github.retryreactive.boot.internal.TargetsProperties;
 import io.github.retryreactive.rxjava.RxRetry;
 import java.net.UnknownHostException;
 import java.util.Arrays;
@@ -30,6 +31,7 @@ class NativeImageTest {
             "retryreactive.policies.forecast.backoff.base=1ms",
             "retryreactive.policies.forecast.never-retry.exceptions=java.net.UnknownHostException",
             "retryreactive.policies.other.preset=interactive",
+            "retryreactive.targets.weather.spread=http://a.test,http://b.test",
             "management.health.retries.enabled=true");
 
     public static class Service {
@@ -43,7 +45,7 @@ class NativeImageTest {
     void whatIsReachedByReflectionHasAHint() throws ReflectiveOperationException {
         RuntimeHints hints = hintsOfAnApplication();
 
-        assertThat(Stream.of(PolicyProperties.class, PacerLimits.class, PacerLimits.Rate.class)
+        assertThat(Stream.of(PolicyProperties.class, PacerLimits.class, PacerLimits.Rate.class, TargetsProperties.class)
                         .flatMap(NativeImageTest::recordsIn))
                 .allMatch(type -> reflection()
                         .onConstructorInvocation(type.getConstructors()[0])

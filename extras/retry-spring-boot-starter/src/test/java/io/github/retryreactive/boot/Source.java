@@ -48,7 +48,7 @@ enum Source {
 
     static Map<String, RetryPolicy.Builder> read(ConfigurableEnvironment environment) {
         return new PolicyReader(environment)
-                .read().entrySet().stream()
+                .read().policies().entrySet().stream()
                         .collect(toMap(
                                 Map.Entry::getKey, entry -> entry.getValue().builder()));
     }

@@ -92,7 +92,7 @@ final class BalancerOrder implements ExchangeFilterFunction {
     }
 
     /** Goes by name, because Spring Cloud may be absent. */
-    private static boolean isBalancer(ExchangeFilterFunction filter) {
+    static boolean isBalancer(ExchangeFilterFunction filter) {
         return filter.getClass().getPackageName().equals(SPRING_CLOUD);
     }
 

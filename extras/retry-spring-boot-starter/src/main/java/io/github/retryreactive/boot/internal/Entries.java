@@ -40,7 +40,7 @@ final class Entries {
     private void addIfOurs(Entry entry) {
         String letters = Names.letters(entry.name());
         boolean ours = entry.system()
-                ? Stream.of("pol", "pacer", "tracing", "serverfilter")
+                ? Stream.of("pol", "pacer", "targets", "tracing", "serverfilter")
                         .anyMatch(key -> letters.startsWith(Names.PREFIX + key))
                 : letters.startsWith(Names.PREFIX);
         if (ours) {

@@ -9,9 +9,9 @@ import java.util.regex.Pattern;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
 
-/** Finds the names of policies or pacers. Boot ignores case and dashes in a name, so each may have several spellings. */
+/** Finds the names of policies, pacers or targets. Boot ignores case and dashes in a name, so each may have several spellings. */
 final class Headings {
-    /** The name's place in a key, after {@code retryreactive} and {@code policies} or {@code pacers}. */
+    /** The name's place in a key, after {@code retryreactive} and {@code policies}, {@code pacers} or {@code targets}. */
     private static final int ELEMENT = 2;
 
     private static final Pattern DASH_IN_NUMBER = Pattern.compile("\\d-\\d");

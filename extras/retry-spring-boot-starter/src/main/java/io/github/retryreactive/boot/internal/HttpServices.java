@@ -1,12 +1,16 @@
 package io.github.retryreactive.boot.internal;
 
+import io.github.retryreactive.Targets;
 import io.github.retryreactive.boot.Idempotent;
 import io.github.retryreactive.boot.NoRetry;
 import io.github.retryreactive.boot.RetryPolicies;
 import io.github.retryreactive.reactor.webclient.WebClientRetry;
 import java.lang.reflect.Method;
+import java.net.URI;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -16,32 +20,37 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.StringUtils;
-import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.reactive.function.client.support.WebClientHttpServiceGroupConfigurer;
 import org.springframework.web.service.invoker.HttpRequestValues;
 import org.springframework.web.service.registry.HttpServiceProxyRegistry;
 
-/** Adds each policy's filter to the HTTP service groups that its {@code http-services} names. Needs Spring 7. */
+/** Adds each policy's filter to the HTTP service groups that its {@code http-services} names, with any targets that name the group. Needs Spring 7. */
 public final class HttpServices implements WebClientHttpServiceGroupConfigurer, SmartInitializingSingleton {
     private final Map<String, ConfiguredPolicy> configured;
     private final Supplier<RetryPolicies> policies;
+    private final NamedTargets targets;
     private final ObjectProvider<HttpServiceProxyRegistry> registries;
     private final ObjectProvider<LoadBalancedClients> balanced;
     private final Map<String, String> policyByGroup = new TreeMap<>();
+    private final Map<String, ConfiguredTargets> targetsByGroup;
     private final Set<String> attached = new HashSet<>();
+    private final List<GroupTargets> routed = new ArrayList<>();
 
     /** Refuses a group that two policies name. */
     public HttpServices(
-            Map<String, ConfiguredPolicy> configured,
+            Configured configured,
             Supplier<RetryPolicies> policies,
+            NamedTargets targets,
             ObjectProvider<HttpServiceProxyRegistry> registries,
             ObjectProvider<LoadBalancedClients> balanced) {
-        this.configured = configured;
+        this.configured = configured.policies();
         this.policies = policies;
+        this.targets = targets;
+        this.targetsByGroup = configured.targetsByGroup();
         this.registries = registries;
         this.balanced = balanced;
-        configured.forEach((name, policy) -> policy.httpServices().forEach(group -> {
+        this.configured.forEach((name, policy) -> policy.httpServices().forEach(group -> {
             String other = policyByGroup.put(group, name);
             if (other != null) {
                 throw policy.invalidHttpServices(
@@ -62,14 +71,15 @@ public final class HttpServices implements WebClientHttpServiceGroupConfigurer, 
         configured.forEach((name, policy) -> groups.filterByName(
                         policy.httpServices().toArray(String[]::new))
                 .forEachGroup((group, client, proxies) -> {
-                    client.filter(filterOf(name, policy));
+                    client.filter(withTargets(optionsOf(name, policy), group.name(), client)
+                            .filter());
                     proxies.httpRequestValuesProcessor(
                             (method, parameters, arguments, request) -> applyAnnotations(method, request));
                     attached.add(group.name());
                 }));
     }
 
-    private ExchangeFilterFunction filterOf(String name, ConfiguredPolicy policy) {
+    private WebClientRetry optionsOf(String name, ConfiguredPolicy policy) {
         WebClientRetry plain = WebClientRetry.of(policies.get().get(name));
         WebClientRetry keyed = switch (policy.properties.idempotencyKeys()) {
             case NONE -> plain;
@@ -79,7 +89,19 @@ public final class HttpServices implements WebClientHttpServiceGroupConfigurer, 
         String header = policy.properties.attemptHeader();
         WebClientRetry numbered =
                 StringUtils.hasText(header) ? policy.section.checked(() -> keyed.attemptHeader(header)) : keyed;
-        return (policy.properties.propagate() ? numbered.propagate() : numbered).filter();
+        return policy.properties.propagate() ? numbered.propagate() : numbered;
+    }
+
+    private WebClientRetry withTargets(WebClientRetry options, String group, WebClient.Builder client) {
+        ConfiguredTargets settings = targetsByGroup.get(group);
+        if (settings == null) {
+            return options;
+        }
+        Targets<URI> bases = targets.get(settings.name);
+        GroupTargets route = new GroupTargets(group, client, settings, bases);
+        route.replaceBalancer();
+        routed.add(route);
+        return options.targets(bases);
     }
 
     private static void applyAnnotations(Method method, HttpRequestValues.Builder request) {
@@ -93,7 +115,7 @@ public final class HttpServices implements WebClientHttpServiceGroupConfigurer, 
         attributes.forEach(request::addAttribute);
     }
 
-    /** Stops start-up if a named group got no filter. */
+    /** Stops start-up if a named group got no filter, or would not call its targets. */
     @Override
     public void afterSingletonsInstantiated() {
         if (policyByGroup.isEmpty()) {
@@ -114,5 +136,6 @@ public final class HttpServices implements WebClientHttpServiceGroupConfigurer, 
                 }
             }
         }
+        routed.forEach(GroupTargets::checkBaseUrl);
     }
 }

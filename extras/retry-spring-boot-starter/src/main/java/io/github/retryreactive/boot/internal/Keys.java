@@ -37,7 +37,8 @@ final class Keys implements BindHandler {
                     + " RETRYREACTIVE_POLICIES_ORDERSERVICE_MAXATTEMPTS";
 
     /** The groups that are declared by their heading alone. */
-    private static final Set<Class<?>> DECLARED = Set.of(PolicyProperties.class, PacerLimits.class);
+    private static final Set<Class<?>> DECLARED =
+            Set.of(PolicyProperties.class, PacerLimits.class, TargetsProperties.class);
 
     /** By {@link Names#letters}. */
     private final Map<String, List<Key>> known = new HashMap<>();
@@ -58,14 +59,14 @@ final class Keys implements BindHandler {
         Key key = new Key(name, target.getType().toClass());
         known.computeIfAbsent(Names.letters(name), letters -> new ArrayList<>()).add(key);
         if (key.type() == Map.class) {
-            return null; // The policies and pacers are bound one at a time.
+            return null; // The policies, pacers and targets are bound one at a time.
         }
         return key.isGroup() && !DECLARED.contains(key.type())
                 ? target.withBindRestrictions(BindRestriction.NO_DIRECT_PROPERTY)
                 : target;
     }
 
-    /** A policy's or a pacer's own heading, though, declares it even with nothing under it. */
+    /** The heading of a policy, a pacer or targets, though, declares it even with nothing under it. */
     @Override
     public Object onFailure(ConfigurationPropertyName name, Bindable<?> target, BindContext context, Exception error)
             throws Exception {
@@ -122,8 +123,17 @@ final class Keys implements BindHandler {
             ConfigurationPropertyName name, @Nullable ConfigurationProperty property, String reason) {
         Object value = property == null ? "(not set)" : property.getValue();
         Origin origin = property == null ? null : property.getOrigin();
-        return new InvalidConfigurationPropertyValueException(
-                name.toString(), value, origin == null ? reason : reason + " (" + origin + ")");
+        String located = origin == null ? reason : reason + " (" + origin + ")";
+        // Boot reports its own exception with the value, which it looks up again in every source.
+        return mayHoldPassword(name, value)
+                ? new IllegalStateException("Property " + name + " is invalid: " + located)
+                : new InvalidConfigurationPropertyValueException(name.toString(), value, located);
+    }
+
+    /** A URI may also be under a key that is misspelt or in the wrong place. */
+    private static boolean mayHoldPassword(ConfigurationPropertyName name, Object value) {
+        return Names.letters(name).startsWith(Names.PREFIX + "target")
+                || Stream.of("://", "@").anyMatch(value.toString()::contains);
     }
 
     /** Stops start-up if any source has a key of ours that binding did not read. */
@@ -138,9 +148,15 @@ final class Keys implements BindHandler {
                 throw invalid(
                         name,
                         entry.source().getConfigurationProperty(name),
-                        whatIsExpectedNear(name) + (entry.system() ? VARIABLE_HINT : ""));
+                        whatIsExpectedNear(name) + hintAboutTargets(name) + (entry.system() ? VARIABLE_HINT : ""));
             }
         }
+    }
+
+    private static String hintAboutTargets(ConfigurationPropertyName name) {
+        boolean isMisplaced =
+                name.toString().contains(".target") && !name.toString().startsWith(Names.TARGETS + ".");
+        return isMisplaced ? ". Targets go under " + Names.TARGETS + ".<name>" : "";
     }
 
     /** Boot takes a list whole from the first source that has it, so it never asks for the keys of the others' entries. */

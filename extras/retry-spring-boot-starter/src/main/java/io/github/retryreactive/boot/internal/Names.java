@@ -2,10 +2,12 @@ package io.github.retryreactive.boot.internal;
 
 import static java.util.stream.Collectors.joining;
 
+import java.util.List;
 import java.util.Locale;
 import java.util.stream.IntStream;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
+import org.springframework.util.StringUtils;
 
 /** The spellings of property and policy names. */
 public final class Names {
@@ -15,6 +17,8 @@ public final class Names {
     public static final String POLICIES = PREFIX + ".policies";
 
     static final String PACERS = PREFIX + ".pacers";
+
+    static final String TARGETS = PREFIX + ".targets";
 
     private Names() {}
 
@@ -28,6 +32,15 @@ public final class Names {
         return IntStream.range(0, name.getNumberOfElements())
                 .mapToObj(index -> name.getElement(index, Form.UNIFORM))
                 .collect(joining());
+    }
+
+    /** Returns the groups that an {@code http-services} list names, each once. */
+    static List<String> groups(List<String> entries) {
+        return entries.stream()
+                .filter(StringUtils::hasText)
+                .map(String::strip)
+                .distinct()
+                .toList();
     }
 
     /** Turns {@code maxAttempts} or {@code FULL_JITTER} into the form that users write. */

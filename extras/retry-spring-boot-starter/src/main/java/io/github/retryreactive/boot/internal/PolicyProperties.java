@@ -91,11 +91,7 @@ public record PolicyProperties(
     }
 
     ConfiguredPolicy toPolicy(String name, Section section, Map<String, Pacer> pacers) {
-        List<String> groups = httpServices.stream()
-                .filter(StringUtils::hasText)
-                .map(String::strip)
-                .distinct()
-                .toList();
+        List<String> groups = Names.groups(httpServices);
         if (groups.isEmpty()) {
             refuseClientOptions(section);
         }

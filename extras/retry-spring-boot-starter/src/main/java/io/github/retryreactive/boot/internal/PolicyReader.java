@@ -6,6 +6,7 @@ import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.BindResult;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
@@ -17,7 +18,7 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyS
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.core.env.Environment;
 
-/** Reads the configured policies, and refuses whatever it cannot honour. */
+/** Reads the configured policies and targets, and refuses whatever it cannot honour. */
 public final class PolicyReader {
     private final Iterable<ConfigurationPropertySource> sources;
     private final PlaceholdersResolver placeholders;
@@ -30,7 +31,7 @@ public final class PolicyReader {
 
     /** Returns the exception classes that the policies' rules name. */
     Stream<Class<?>> exceptionsNamed() {
-        return read().values().stream()
+        return read().policies().values().stream()
                 .map(policy -> policy.properties)
                 .flatMap(policy -> Stream.of(policy.alsoRetry(), policy.retryOnly(), policy.neverRetry()))
                 .flatMap(PolicyReader::exceptionsIn);
@@ -40,9 +41,9 @@ public final class PolicyReader {
         return Stream.concat(rule.exceptions().stream(), rule.rules().stream().flatMap(PolicyReader::exceptionsIn));
     }
 
-    /** Returns each policy's checked settings, by name. Only the policies of one reading share their pacers. */
+    /** Returns the checked settings. Only the policies of one reading share their pacers. */
     @SuppressWarnings("try") // Without the override, Boot lists a mutable source's keys again for each look-up.
-    public Map<String, ConfiguredPolicy> read() {
+    public Configured read() {
         try (ConfigurationPropertyCaching.CacheOverride cached =
                 ConfigurationPropertyCaching.get(sources).override()) {
             Entries entries = new Entries(sources);
@@ -62,6 +63,8 @@ public final class PolicyReader {
                     limits.put(name, result.orElseGet(() -> Keys.defaultsOf(PacerLimits.class)));
                 }
             });
+            Map<String, ConfigurationPropertyName> targetHeadings = Headings.under(Names.TARGETS, entries);
+            Map<String, TargetsProperties> lists = bindTargets(targetHeadings, entries, keys);
             keys.refuseUnknown(entries);
 
             Map<String, Pacer> pacers = new TreeMap<>();
@@ -71,8 +74,28 @@ public final class PolicyReader {
             bound.forEach((name, policy) -> policies.put(
                     name,
                     policy.toPolicy(name, new Section(Objects.requireNonNull(headings.get(name)), keys), pacers)));
-            return policies;
+            Map<String, ConfiguredTargets> targets = new TreeMap<>();
+            lists.forEach((name, list) -> targets.put(
+                    name, list.toTargets(name, new Section(Objects.requireNonNull(targetHeadings.get(name)), keys))));
+            return new Configured(policies, targets);
         }
+    }
+
+    private Map<String, TargetsProperties> bindTargets(
+            Map<String, ConfigurationPropertyName> headings, Entries entries, Keys keys) {
+        Map<String, TargetsProperties> bound = new TreeMap<>();
+        headings.forEach((name, heading) -> {
+            try {
+                bind(heading, TargetsProperties.class, entries, keys).ifBound(list -> bound.put(name, list));
+            } catch (BindException failure) {
+                // The cause is left out, because Boot's report of it would show the URIs with any password.
+                throw Keys.invalid(
+                        failure.getName(),
+                        failure.getProperty(),
+                        "It must be a list of texts, with indexes that count from 0 and skip none");
+            }
+        });
+        return bound;
     }
 
     private <T> BindResult<T> bind(ConfigurationPropertyName heading, Class<T> type, Entries entries, Keys keys) {

@@ -1,5 +1,6 @@
 package io.github.retryreactive.boot.internal;
 
+import io.github.retryreactive.Targets;
 import io.github.retryreactive.boot.RetryPolicies;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Method;
@@ -24,11 +25,13 @@ public final class RetriesHealth implements FactoryBean<Object> {
             List.of("org.springframework.boot.health.contributor", "org.springframework.boot.actuate.health");
 
     private final ObjectProvider<RetryPolicies> policies;
+    private final ObjectProvider<NamedTargets> targets;
     private final Class<?> indicator;
 
     /** Refuses to start without Actuator. */
-    public RetriesHealth(ObjectProvider<RetryPolicies> policies) {
+    public RetriesHealth(ObjectProvider<RetryPolicies> policies, ObjectProvider<NamedTargets> targets) {
         this.policies = policies;
+        this.targets = targets;
         indicator = indicatorType(RetriesHealth.class.getClassLoader())
                 .orElseThrow(() -> new IllegalStateException(
                         "management.health.retries.enabled needs the dependency spring-boot-starter-actuator"));
@@ -80,14 +83,20 @@ public final class RetriesHealth implements FactoryBean<Object> {
      */
     private Object health(Class<?> health) throws ReflectiveOperationException {
         RetryPolicies all = policies.getObject();
-        Map<String, Object> troubled = new TreeMap<>();
+        Map<String, Object> details = new TreeMap<>();
         for (String name : all.names()) {
             if (PolicyReport.isHoldingCallsBack(all.get(name))) {
-                troubled.put(name, PolicyReport.state(all.get(name)));
+                details.put(name, PolicyReport.state(all.get(name)));
             }
         }
-        Object builder = health.getMethod("status", String.class).invoke(null, troubled.isEmpty() ? "UP" : "DEGRADED");
-        builder.getClass().getMethod("withDetails", Map.class).invoke(builder, troubled);
+        boolean degraded = !details.isEmpty();
+        for (Map.Entry<String, Targets<?>> list : targets.getObject().all().entrySet()) {
+            TargetsReport report = new TargetsReport(list.getValue());
+            details.put("targets." + list.getKey(), report.countByState());
+            degraded |= !report.hasHealthyTarget();
+        }
+        Object builder = health.getMethod("status", String.class).invoke(null, degraded ? "DEGRADED" : "UP");
+        builder.getClass().getMethod("withDetails", Map.class).invoke(builder, details);
         return builder.getClass().getMethod("build").invoke(builder);
     }
 }

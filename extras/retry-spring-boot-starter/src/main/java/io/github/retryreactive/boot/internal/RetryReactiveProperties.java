@@ -9,11 +9,13 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  *
  * @param policies Retry policies by name. Each becomes a RetryPolicy bean with its name as the qualifier.
  * @param pacers Pacers by name. The policies that give a name as their pacer.name share that pacer.
+ * @param targets Base URIs of services, by name. Each list becomes a Targets bean with its name as the qualifier.
  */
 @ConfigurationProperties(Names.PREFIX)
 public record RetryReactiveProperties(
         @DefaultValue Map<String, PolicyProperties> policies,
         @DefaultValue Map<String, PacerLimits> pacers,
+        @DefaultValue Map<String, TargetsProperties> targets,
         @DefaultValue ServerFilter serverFilter,
         @DefaultValue Tracing tracing) {
 
