@@ -62,8 +62,8 @@ public final class RetryMetrics {
     }
 
     /**
-     * Reports how each of a service's targets is doing, whichever policies call them. Every meter has a {@code targets} tag
-     * with the given name, and all but the first have a {@code target} tag with the {@linkplain Targets#named target's name}.
+     * Reports how each of a service's targets is doing, whichever policies call them. Every meter has the tag "targets"
+     * with the given name, and all but the first have the tag "target" with the {@linkplain Targets#named target's name}.
      *
      * <ul>
      *   <li>{@code retryreactive.targets.listed}: how many targets there are

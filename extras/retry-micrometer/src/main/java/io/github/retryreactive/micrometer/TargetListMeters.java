@@ -10,7 +10,6 @@ import java.lang.ref.WeakReference;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
@@ -83,10 +82,11 @@ final class TargetListMeters {
         current.forEach((name, status) -> byName.computeIfAbsent(
                         name, added -> new TargetMeters(registry, tags.and("target", added), this::refresh))
                 .update(status));
-        for (String name : Set.copyOf(byName.keySet())) {
+        byName.forEach((name, meters) -> {
             if (!current.containsKey(name)) {
-                byName.remove(name).remove();
+                meters.remove();
             }
-        }
+        });
+        byName.keySet().retainAll(current.keySet());
     }
 }

@@ -17,12 +17,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.springframework.boot.Banner;
-import org.springframework.boot.WebApplicationType;
-import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
 import org.springframework.boot.context.properties.bind.BindException;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.context.properties.source.InvalidConfigurationPropertyValueException;
-import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.AnnotationConfigApplicationContext;
+import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.PropertySource;
 
 /** Starts lazy applications, and sends no request. */
@@ -136,12 +136,13 @@ class TargetsPropertiesTest {
     }
 
     private static Targets<?> start(PropertySource<?>... sources) {
-        try (ConfigurableApplicationContext context = new SpringApplicationBuilder(RetryReactiveAutoConfiguration.class)
-                .web(WebApplicationType.NONE)
-                .bannerMode(Banner.Mode.OFF)
-                .lazyInitialization(true)
-                .environment(environment(sources))
-                .run()) {
+        try (AnnotationConfigApplicationContext context = new AnnotationConfigApplicationContext()) {
+            ConfigurableEnvironment environment = environment(sources);
+            ConfigurationPropertySources.attach(environment);
+            context.setEnvironment(environment);
+            context.addBeanFactoryPostProcessor(new LazyInitializationBeanFactoryPostProcessor());
+            context.register(RetryReactiveAutoConfiguration.class);
+            context.refresh();
             return context.getBean(Targets.class);
         }
     }
