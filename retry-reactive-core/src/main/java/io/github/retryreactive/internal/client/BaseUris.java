@@ -17,18 +17,24 @@ import org.jspecify.annotations.Nullable;
 /** An HTTP client's targets: which requests are meant for them, and what such a request's URL is at each. Thread-safe. */
 public final class BaseUris {
     private static final Pattern HOST = Pattern.compile("[a-z0-9._-]+|\\[[0-9a-f:.]+]");
-    private static final int MOST_ADDRESSED = 1024;
+    private static final int MOST_REMEMBERED = 1024;
 
     private final Targets<URI> targets;
 
-    /** The bases that requests have named. A client keeps naming its base URL after that has left the list. */
-    private final Set<String> addressed = ConcurrentHashMap.newKeySet();
+    /**
+     * The bases that were listed at first, and those that requests have named since. A client keeps naming its base URL after
+     * that has left the list.
+     */
+    private final Set<String> remembered = ConcurrentHashMap.newKeySet();
 
     private volatile Listed listed;
 
     BaseUris(Targets<URI> targets) {
         this.targets = Require.nonNull(targets, "targets");
-        this.listed = new Listed(targets.current());
+        Listed first = new Listed(targets.current());
+        first.uris.forEach(BaseUris::requireBase);
+        remembered.addAll(first.bases);
+        this.listed = first;
     }
 
     public Targets<URI> targets() {
@@ -43,15 +49,15 @@ public final class BaseUris {
      */
     public @Nullable Routed route(@Nullable String destination, String path, @Nullable String query) {
         String suffix = query == null ? "" : "?" + query;
-        Set<String> bases = listedNow().bases;
         if (destination == null) {
             return new Routed((path.isEmpty() || path.startsWith("/") ? path : "/" + path) + suffix);
         }
+        Set<String> bases = listedNow().bases;
         for (int end = path.length(); end >= 0; end = path.lastIndexOf('/', end - 1)) {
             String base = destination + path.substring(0, end);
-            if (bases.contains(base) || addressed.contains(base)) {
-                if (addressed.size() < MOST_ADDRESSED) {
-                    addressed.add(base);
+            if (bases.contains(base) || remembered.contains(base)) {
+                if (remembered.size() < MOST_REMEMBERED) {
+                    remembered.add(base);
                 }
                 return new Routed(path.substring(end) + suffix);
             }
@@ -59,10 +65,16 @@ public final class BaseUris {
         return null;
     }
 
+    /** Does not throw, so that a bad list spares the requests for other hosts. An attempt at the targets reports the error. */
     @SuppressWarnings("ReferenceEquality") // The list is the same object until it changes.
     private Listed listedNow() {
-        List<URI> current = targets.current();
         Listed known = listed;
+        List<URI> current;
+        try {
+            current = targets.current();
+        } catch (RuntimeException unreadable) {
+            return known;
+        }
         if (known.uris != current) {
             known = new Listed(current);
             listed = known;
@@ -70,25 +82,38 @@ public final class BaseUris {
         return known;
     }
 
-    /** Returns a base's path without a slash at its end, or throws an {@link IllegalArgumentException} if it is no base. */
-    private static String checkedPath(URI base) {
+    private static void requireBase(URI base) {
+        String fault = faultOf(base);
+        if (fault != null) {
+            throw new IllegalArgumentException("A target must be a base URI such as https://example.com/api, but '"
+                    + EventText.escape(TargetSet.withoutSecrets(base.toString())) + "' " + fault);
+        }
+    }
+
+    /** Returns why a URI cannot be a base, or null if it can. */
+    private static @Nullable String faultOf(URI base) {
         Destination place = Destination.of(base);
-        String fault;
         if (base.getScheme() == null
                 || !(place.scheme().equals("http") || place.scheme().equals("https"))) {
-            fault = "does not start with http:// or https://";
-        } else if (!HOST.matcher(place.host()).matches() || place.port() < 1 || place.port() > 65_535) {
-            fault = "has no valid host and port";
-        } else if (base.getRawAuthority().contains("@")) {
-            fault = "has a user name or password, which belongs in a header";
-        } else if (base.getRawQuery() != null || base.getRawFragment() != null) {
-            fault = "has a query or a fragment, which belongs to a request";
-        } else {
-            String path = base.getRawPath();
-            return path.endsWith("/") ? path.substring(0, path.length() - 1) : path;
+            return "does not start with http:// or https://";
         }
-        throw new IllegalArgumentException("A target must be a base URI such as https://example.com/api, but '"
-                + EventText.escape(TargetSet.withoutSecrets(base.toString())) + "' " + fault);
+        if (!HOST.matcher(place.host()).matches() || place.port() < 1 || place.port() > 65_535) {
+            return "has no valid host and port";
+        }
+        if (base.getRawAuthority().contains("@")) {
+            return "has a user name or password, which belongs in a header";
+        }
+        if (base.getRawQuery() != null || base.getRawFragment() != null) {
+            return "has a query or a fragment, which belongs to a request";
+        }
+        return null;
+    }
+
+    /** Returns a base's path as a request has it: encoded, and without the slash that the rest of the request begins with. */
+    private static String pathOf(URI base) {
+        String ascii = base.toASCIIString();
+        String path = (ascii.equals(base.toString()) ? base : URI.create(ascii)).getRawPath();
+        return path.endsWith("/") ? path.substring(0, path.length() - 1) : path;
     }
 
     /** One request for the targets. Immutable. */
@@ -107,8 +132,8 @@ public final class BaseUris {
         /** Returns the URL for an attempt, or throws the error that the attempt is to fail with. */
         public String urlFor(AttemptRecord attempt) {
             URI base = attempt.targetAmong(targets);
-            String path = checkedPath(base); // It may have been listed since the call began.
-            return base.getScheme() + "://" + base.getRawAuthority() + path + rest;
+            requireBase(base); // A supplier may have listed it since the first check.
+            return base.getScheme() + "://" + base.getRawAuthority() + pathOf(base) + rest;
         }
     }
 
@@ -119,7 +144,9 @@ public final class BaseUris {
         Listed(List<URI> uris) {
             this.uris = uris;
             for (URI base : uris) {
-                bases.add(Destination.of(base).text() + checkedPath(base));
+                if (faultOf(base) == null) {
+                    bases.add(Destination.of(base).text() + pathOf(base));
+                }
             }
         }
     }

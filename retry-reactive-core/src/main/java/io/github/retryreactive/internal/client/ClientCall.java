@@ -96,6 +96,14 @@ public abstract class ClientCall implements Surface {
         return routed == null ? null : routed.urlFor(attempt);
     }
 
+    /** Keeps an attempt's outcome from counting for or against its target, which had no part in it. */
+    public static void excuseTarget(AttemptRecord attempt) {
+        Visit visit = attempt.visit();
+        if (visit != null) {
+            visit.ignore();
+        }
+    }
+
     /** Gives the headers that the options add to an attempt. Each replaces any that the request has by that name. */
     protected final void addHeaders(AttemptRecord attempt, BiConsumer<String, String> headers) {
         String made = madeKey();
@@ -112,7 +120,8 @@ public abstract class ClientCall implements Surface {
 
     /** Tells the attempt's target and its pacer what a response's rate-limit headers say. One target does not speak for others. */
     protected static void reportQuota(AttemptRecord attempt, Function<String, List<String>> headers) {
-        Visit visit = attempt.visit();
+        Visit chosen = attempt.visit();
+        Visit visit = chosen != null && chosen.counts() ? chosen : null;
         Turn turn = visit == null || visit.speaksForAll() ? attempt.turn() : null;
         if (visit == null && turn == null) {
             return;

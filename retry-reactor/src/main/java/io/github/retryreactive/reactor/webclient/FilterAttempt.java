@@ -3,6 +3,7 @@ package io.github.retryreactive.reactor.webclient;
 import io.github.retryreactive.RetriesStoppedException;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.client.ClientCall;
 import io.github.retryreactive.internal.log.Log;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.Decider;
@@ -143,6 +144,9 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
 
     @Override
     public HttpFailure read(Throwable failure) {
+        if (wire.streamLength.wasShortened()) {
+            ClientCall.excuseTarget(record);
+        }
         return call.describe(wire, failure);
     }
 

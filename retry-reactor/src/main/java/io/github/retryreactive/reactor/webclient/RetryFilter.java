@@ -80,7 +80,8 @@ final class RetryFilter implements ExchangeFilterFunction, PolicyFilter {
     static BaseUris.@Nullable Routed routeOf(ClientRequest request, ClientOptions<?> client) {
         BaseUris bases = client.bases();
         URI url = request.url();
-        return bases == null || url.isOpaque()
+        // A URL such as https:/example.com was meant for some host, although it names none.
+        return bases == null || (url.isAbsolute() && url.getRawAuthority() == null)
                 ? null
                 : bases.route(destinationOf(request), url.getRawPath(), url.getRawQuery());
     }

@@ -1,11 +1,12 @@
 package io.github.retryreactive.reactor.webclient;
 
 import io.github.retryreactive.internal.client.BaseUris;
+import io.github.retryreactive.internal.client.ClientCall;
 import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.routing.Visit;
 import java.net.URI;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 import org.springframework.web.reactive.function.client.ClientRequest;
 
 /** Sends one connection of an event stream to its target. The client's filter does that, because only a filter sees the URL. */
@@ -15,6 +16,7 @@ final class StreamRouting {
     private final UnaryOperator<RuntimeException> lasting;
     private volatile boolean filtered;
     private volatile boolean elsewhere;
+    private volatile @Nullable URI urlAtTarget;
 
     /** Takes what marks an error that a new connection would only meet again. */
     StreamRouting(ClientOptions<?> stream, AttemptRecord attempt, UnaryOperator<RuntimeException> lasting) {
@@ -25,25 +27,26 @@ final class StreamRouting {
 
     /** Returns the request that a filter is to send. */
     ClientRequest route(ClientRequest request, ClientOptions<?> filter) {
-        if (stream.bases() == null && RetryFilter.routeOf(request, filter) != null) {
+        filtered = true;
+        if (request.url().equals(urlAtTarget)) {
+            return request; // An earlier filter of ours has routed it.
+        }
+        BaseUris.Routed routed = RetryFilter.routeOf(request, stream);
+        if (routed == null && RetryFilter.routeOf(request, filter) != null) {
             throw lasting.apply(new IllegalStateException("This event stream is for the targets of the client's filter,"
                     + " so give the same targets to the WebClientRetry whose serverSentEvents you call"));
         }
-        Visit visit = attempt.visit();
-        boolean isFirstFilter = !filtered;
-        filtered = true;
-        if (visit == null || !isFirstFilter) {
+        if (attempt.visit() == null) {
             return request;
         }
-        BaseUris.Routed routed = RetryFilter.routeOf(request, stream);
         if (routed == null) {
-            visit.ignore();
+            ClientCall.excuseTarget(attempt);
             elsewhere = true;
             return request;
         }
-        return ClientRequest.from(request)
-                .url(URI.create(routed.urlFor(attempt)))
-                .build();
+        URI url = URI.create(routed.urlFor(attempt));
+        urlAtTarget = url;
+        return ClientRequest.from(request).url(url).build();
     }
 
     /** Throws if the request is about to leave although nothing could send it to its target. */

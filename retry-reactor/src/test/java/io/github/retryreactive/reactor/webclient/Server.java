@@ -23,7 +23,8 @@ import reactor.netty.tcp.SslProvider;
 /** A server on loopback that follows a script, whose last reply repeats, and keeps the requests that it gets. */
 final class Server implements AutoCloseable {
     /** A request as it arrived. */
-    record Request(String method, String protocol, HttpHeaders headers, String body, SocketAddress connection) {
+    record Request(
+            String method, String uri, String protocol, HttpHeaders headers, String body, SocketAddress connection) {
         String header(String name) {
             return headers.get(name);
         }
@@ -54,7 +55,12 @@ final class Server implements AutoCloseable {
     private Publisher<Void> handle(HttpServerRequest in, HttpServerResponse out) {
         return in.receive().aggregate().asString(UTF_8).defaultIfEmpty("").flatMapMany(body -> {
             Request request = new Request(
-                    in.method().name(), in.protocol(), in.requestHeaders().copy(), body, in.remoteAddress());
+                    in.method().name(),
+                    in.uri(),
+                    in.protocol(),
+                    in.requestHeaders().copy(),
+                    body,
+                    in.remoteAddress());
             return Flux.from(replyTo(request).to(request, out)).doOnCancel(abandoned::incrementAndGet);
         });
     }
@@ -70,6 +76,10 @@ final class Server implements AutoCloseable {
 
     synchronized List<Request> requests() {
         return List.copyOf(requests);
+    }
+
+    List<String> uris() {
+        return requests().stream().map(Request::uri).toList();
     }
 
     List<String> bodies() {

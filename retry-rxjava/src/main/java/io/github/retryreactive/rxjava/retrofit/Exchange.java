@@ -181,6 +181,7 @@ final class Exchange<R> implements Call<R> {
     @Override
     public void cancel() {
         cancelled = true;
+        wire.excuseTargetUnlessStamped();
         call.cancel();
         closeStreamedBody();
     }

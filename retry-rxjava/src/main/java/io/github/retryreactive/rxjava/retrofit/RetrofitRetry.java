@@ -145,6 +145,10 @@ public final class RetrofitRetry {
      * URL lies under one of them. Any other request is left alone, so its credentials go nowhere else. So give Retrofit one of
      * them as its base URL. Needs a client from {@link #tame}.
      *
+     * <p>OkHttp's dispatcher counts every call under the base URL's host, so all targets share its {@code maxRequestsPerHost},
+     * which is 5 by default. Raise that and {@code maxRequests} above the number of calls that you make at once, or a target that
+     * hangs will hold up the calls to the others.
+     *
      * @param targets such as {@code https://eu.example.com/api}. A supplier is asked once now
      * @throws IllegalArgumentException if one is not an HTTP or HTTPS URI, or has a user name, a query or a fragment
      */

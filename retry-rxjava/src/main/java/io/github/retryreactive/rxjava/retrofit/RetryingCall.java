@@ -105,7 +105,14 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
         Call<R> call = record.number() == 1 ? first : first.clone();
         Wire wire = new Wire(policy, record, upload, outgoing -> stamp(outgoing, call.request(), url, record));
         Exchange<R> exchange = new Exchange<>(call, wire, adapter, response -> received(call, response, record));
-        record.request().readFailureWith(error -> describe(exchange, error));
+        record.request().readFailureWith(error -> {
+            HttpFailure failure = describe(exchange, error);
+            // The cache's own 504 and a body that we broke off say nothing about the target.
+            if (failure.has(Fact.LOCAL) || !wire.isStamped()) {
+                excuseTarget(record);
+            }
+            return failure;
+        });
         // A synchronous adapter would block the default scheduler, whose few threads run everybody's timers.
         boolean onTimer = record.number() > 1 || Thread.currentThread() != subscriber;
         return onTimer && !adapter.enqueues && !adapter.options.hasOwnScheduler()

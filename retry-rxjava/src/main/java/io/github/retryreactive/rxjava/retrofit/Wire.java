@@ -4,6 +4,7 @@ import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.client.ClientCall;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.rxjava.internal.RetrofitErrors;
 import java.io.IOException;
@@ -130,6 +131,13 @@ final class Wire {
 
     boolean isStamped() {
         return stamped;
+    }
+
+    /** Spares the attempt's target if the request never went there, as when it waited in the dispatcher's queue all along. */
+    void excuseTargetUnlessStamped() {
+        if (!stamped) {
+            ClientCall.excuseTarget(attempt);
+        }
     }
 
     /** Returns whether nothing was sent, and if so sees to it that nothing will be: a timeout races the connection. */
