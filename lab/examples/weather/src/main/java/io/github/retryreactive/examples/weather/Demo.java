@@ -7,12 +7,17 @@ import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.Targets;
 import io.github.retryreactive.reactor.ReactorRetry;
+import io.github.retryreactive.reactor.webclient.WebClientRetry;
 import io.github.retryreactive.rxjava.RxRetry;
 import io.reactivex.rxjava3.core.Single;
 import java.io.PrintStream;
+import java.net.URI;
+import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
 import okhttp3.OkHttpClient;
 import okhttp3.ResponseBody;
 import org.springframework.web.reactive.function.client.WebClient;
@@ -23,7 +28,10 @@ import retrofit2.Retrofit;
 import retrofit2.adapter.rxjava3.RxJava3CallAdapterFactory;
 import retrofit2.http.GET;
 
-/** Shows one policy riding out a blip on WebClient and on RxJava, sparing a server that is down, and pacing a batch. */
+/**
+ * Shows one policy riding out a blip on WebClient and on RxJava, sparing a server that is down, pacing a batch, and avoiding
+ * a sick replica.
+ */
 public final class Demo {
     private static final int CALLS = 1_000;
 
@@ -74,6 +82,30 @@ public final class Demo {
         runBatch("Reactor's Retry.backoff", "/archive/a", get("/archive/a").retryWhen(backoff));
         RetryPolicy bulk = RetryPolicy.bulk().build();
         runBatch("RetryPolicy.bulk()", "/archive/b", get("/archive/b").transform(ReactorRetry.transformer(bulk)));
+
+        out.printf(Locale.ROOT, "%n5. Three replicas, of which one answers 503: %,d calls, 16 at a time%n", CALLS);
+        try (WeatherApi second = new WeatherApi();
+                WeatherApi sick = new WeatherApi()) {
+            sick.fallSick();
+            compareOnReplicas(List.of(URI.create(api.url()), URI.create(second.url()), URI.create(sick.url())), sick);
+        }
+    }
+
+    private void compareOnReplicas(List<URI> replicas, WeatherApi sick) {
+        AtomicInteger turn = new AtomicInteger();
+        Mono<String> roundRobin =
+                Mono.defer(() -> get(client, replicas.get(turn.getAndIncrement() % replicas.size()) + "/today/a"));
+        callReplicas(
+                "Round robin with backoff", "/today/a", roundRobin.retryWhen(Retry.backoff(2, ofMillis(200))), sick);
+
+        Targets<URI> targets = Targets.spread(replicas);
+        // Without a listener, the policy would log the sick replica in the middle of the table.
+        RetryPolicy silent = RetryPolicy.interactive().listener(event -> {}).build();
+        WebClient spreading = client.mutate()
+                .filter(WebClientRetry.of(silent).targets(targets).filter())
+                .build();
+        callReplicas("Targets.spread(replicas)", "/today/b", get(spreading, "/today/b"), sick);
+        targets.status().forEach(status -> out.println("     " + status));
     }
 
     private static RetryPolicy.Builder policy() {
@@ -85,7 +117,11 @@ public final class Demo {
     }
 
     private Mono<String> get(String path) {
-        return client.get().uri(path).retrieve().bodyToMono(String.class);
+        return get(client, path);
+    }
+
+    private static Mono<String> get(WebClient through, String uri) {
+        return through.get().uri(uri).retrieve().bodyToMono(String.class);
     }
 
     private String forecastThroughRetrofit(RetryPolicy policy) {
@@ -116,10 +152,7 @@ public final class Demo {
 
     private void runBatch(String label, String path, Mono<String> call) {
         long start = System.nanoTime();
-        long finished = Objects.requireNonNull(Flux.range(0, CALLS)
-                .flatMap(number -> call.onErrorComplete(), 64)
-                .count()
-                .block());
+        long finished = countFinished(call, 64);
         out.printf(
                 Locale.ROOT,
                 "   %-24s %,6d finished, %,4d got 429, %4.1f s%n",
@@ -127,6 +160,25 @@ public final class Demo {
                 finished,
                 api.requestsFor(path) - finished,
                 (System.nanoTime() - start) / 1e9);
+    }
+
+    private void callReplicas(String label, String path, Mono<String> call, WeatherApi sick) {
+        long start = System.nanoTime();
+        long finished = countFinished(call, 16);
+        out.printf(
+                Locale.ROOT,
+                "   %-24s %,6d finished, %,4d got 503, %4.1f s%n",
+                label,
+                finished,
+                sick.requestsFor(path),
+                (System.nanoTime() - start) / 1e9);
+    }
+
+    private static long countFinished(Mono<String> call, int atOnce) {
+        return Objects.requireNonNull(Flux.range(0, CALLS)
+                .flatMap(number -> call.onErrorComplete(), atOnce)
+                .count()
+                .block());
     }
 
     private void printWait(RetryEvent event) {

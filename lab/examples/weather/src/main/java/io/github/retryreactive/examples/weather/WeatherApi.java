@@ -18,6 +18,12 @@ final class WeatherApi implements AutoCloseable {
     private final Map<String, Bucket> buckets = new ConcurrentHashMap<>();
     private final DisposableServer server =
             HttpServer.create().host("127.0.0.1").port(0).handle(this::answer).bindNow();
+    private volatile boolean isSick;
+
+    /** Makes today's weather fail here, which the other replicas go on serving. */
+    void fallSick() {
+        isSick = true;
+    }
 
     String url() {
         return "http://127.0.0.1:" + server.port();
@@ -27,13 +33,19 @@ final class WeatherApi implements AutoCloseable {
         return requests.getOrDefault(path, 0);
     }
 
-    /** A forecast fails three times, once with a hint. An archive limits its rate. Every other path is in an outage. */
+    /**
+     * A forecast fails three times, once with a hint. An archive limits its rate. Today's weather works
+     * unless this replica is sick. Every other path is in an outage.
+     */
     private Publisher<Void> answer(HttpServerRequest request, HttpServerResponse response) {
         int count = requests.merge(request.uri(), 1, Integer::sum);
         if (request.uri().startsWith("/archive/")) {
             return buckets.computeIfAbsent(request.uri(), path -> new Bucket()).tryTake()
                     ? response.sendString(Mono.delay(Duration.ofMillis(20)).thenReturn("it rained"))
                     : response.status(429).header("Retry-After", "1").send();
+        }
+        if (request.uri().startsWith("/today/") && !isSick) {
+            return response.sendString(Mono.just("cloudy"));
         }
         if (!request.uri().startsWith("/forecast/")) {
             return response.status(503).send();

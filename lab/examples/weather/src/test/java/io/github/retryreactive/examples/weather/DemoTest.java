@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 @Tag("realtime")
 class DemoTest {
     @Test
-    void bothClientsRideOutTheBlipTheBudgetSparesTheServerAndTheBatchFinishes() {
+    void bothClientsRideOutTheBlipTheBudgetSparesTheServerTheBatchFinishesAndTheSickReplicaIsAvoided() {
         ByteArrayOutputStream printed = new ByteArrayOutputStream();
         try (WeatherApi api = new WeatherApi()) {
             new Demo(api, new PrintStream(printed, true, UTF_8)).run();
@@ -24,6 +24,9 @@ class DemoTest {
             assertThat(api.requestsFor("/outage/a")).isEqualTo(4_000);
             assertThat(api.requestsFor("/outage/b")).isBetween(1_010, 1_109);
             assertThat(printed.toString(UTF_8)).containsPattern("bulk\\(\\) +1,000 finished");
+            assertThat(printed.toString(UTF_8))
+                    .containsPattern("Round robin.* finished, +\\d{3} got 503")
+                    .containsPattern("spread\\(replicas\\) +1,000 finished, +\\d{1,2} got 503");
         }
     }
 }
