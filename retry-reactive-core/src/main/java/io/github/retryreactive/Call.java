@@ -317,7 +317,9 @@ final class Call implements Decider {
     private @Nullable StopReason reasonToStop(FailedAttempt failed, boolean delivered, long now) {
         Diagnosis failure = failed.diagnosis;
         RetryRule rule = failure.rule;
-        if (rule == null || failed.wasGivenUpOn()) {
+        if (rule == null
+                || failed.wasGivenUpOn()
+                || (failure.is(Trait.SPENT_AT_TARGET) && !route().hasUnspentTarget())) {
             return StopReason.NOT_RETRYABLE;
         }
         if (failed.outOfTime) {
@@ -326,9 +328,6 @@ final class Call implements Decider {
         RetryState retry = state();
         CallContext reading = new ClockReading(settings, now);
         boolean failsOver = retry.route != null && retry.route.plansFailover(now);
-        if (!failsOver && failure.is(Trait.SPENT_AT_TARGET)) {
-            return StopReason.NOT_RETRYABLE;
-        }
         RetryBudget budget = failsOver ? null : budgetFor(failure);
         // With a pacer, the budget is asked when the turn comes, because the retry may be free by then.
         retry.owesBudget = budget != null && settings.line != null;

@@ -69,6 +69,9 @@ final class Route {
             visit.pause(now, failed.pause());
             RetryHint hint = failed.hint();
             tried().add(visit, now, hint == null ? 0 : Nanos.of(hint.wait));
+            if (failure.is(Trait.SPENT_AT_TARGET)) {
+                tried().addSpent(visit);
+            }
             Turn turn = attempt.turn();
             isOneTargetsTrouble = visit.isAloneInTrouble(turn != null && turn.wasPaced(), now);
             if (!isOneTargetsTrouble && !failure.is(Trait.RATE_LIMIT)) {
@@ -96,6 +99,11 @@ final class Route {
     /** Returns how long no target at all should be called, given what the last failure asked for. */
     long pauseOfAll(long asked, long now) {
         return faulty == null ? asked : Math.min(asked, faulty.set.shortestPause(new Tried(), now));
+    }
+
+    /** Returns true if a target is left after the last one's spent quota. */
+    boolean hasUnspentTarget() {
+        return faulty != null && faulty.set.hasUnspentTarget(tried());
     }
 
     /** Decides whether a retry of the last failure is a failover. */

@@ -1,6 +1,7 @@
 package io.github.retryreactive;
 
 import io.github.retryreactive.internal.Require;
+import io.github.retryreactive.internal.routing.Names;
 import io.github.retryreactive.internal.routing.Roster;
 import io.github.retryreactive.internal.routing.TargetSet;
 import java.util.ArrayList;
@@ -41,7 +42,7 @@ public final class Targets<T> {
             @Nullable Function<? super T, String> nameOf) {
         this.source = source;
         this.isOrdered = isOrdered;
-        this.set = new TargetSet<>(source, isOrdered, nameOf);
+        this.set = new TargetSet<>(source, isOrdered, new Names<>(nameOf));
     }
 
     /**

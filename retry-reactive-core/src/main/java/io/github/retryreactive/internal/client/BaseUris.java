@@ -5,10 +5,11 @@ import io.github.retryreactive.internal.Require;
 import io.github.retryreactive.internal.http.Destination;
 import io.github.retryreactive.internal.log.EventText;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.routing.TargetSet;
+import io.github.retryreactive.internal.routing.Names;
 import java.net.URI;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
@@ -29,10 +30,15 @@ public final class BaseUris {
 
     private volatile Listed listed;
 
-    BaseUris(Targets<URI> targets) {
+    /** Throws an {@link IllegalArgumentException} if a target that is listed now cannot be a base. */
+    public BaseUris(Targets<URI> targets) {
         this.targets = Require.nonNull(targets, "targets");
         Listed first = new Listed(targets.current());
-        first.uris.forEach(BaseUris::requireBase);
+        for (URI base : first.uris) {
+            if (faultOf(base) != null) {
+                throw refusalOf(base);
+            }
+        }
         remembered.addAll(first.bases);
         this.listed = first;
     }
@@ -82,16 +88,13 @@ public final class BaseUris {
         return known;
     }
 
-    private static void requireBase(URI base) {
-        String fault = faultOf(base);
-        if (fault != null) {
-            throw new IllegalArgumentException("A target must be a base URI such as https://example.com/api, but '"
-                    + EventText.escape(TargetSet.withoutSecrets(base.toString())) + "' " + fault);
-        }
+    private static IllegalArgumentException refusalOf(URI base) {
+        return new IllegalArgumentException("A target must be a base URI such as https://example.com/api, but '"
+                + EventText.escape(Names.withoutSecrets(base.toString())) + "' " + faultOf(base));
     }
 
     /** Returns why a URI cannot be a base, or null if it can. */
-    private static @Nullable String faultOf(URI base) {
+    public static @Nullable String faultOf(URI base) {
         Destination place = Destination.of(base);
         if (base.getScheme() == null
                 || !(place.scheme().equals("http") || place.scheme().equals("https"))) {
@@ -132,7 +135,10 @@ public final class BaseUris {
         /** Returns the URL for an attempt, or throws the error that the attempt is to fail with. */
         public String urlFor(AttemptRecord attempt) {
             URI base = attempt.targetAmong(targets);
-            requireBase(base); // A supplier may have listed it since the first check.
+            if (faultOf(base) != null) {
+                // A supplier has listed it since the first check.
+                throw Objects.requireNonNull(attempt.visit()).unusable(refusalOf(base));
+            }
             return base.getScheme() + "://" + base.getRawAuthority() + pathOf(base) + rest;
         }
     }

@@ -2,17 +2,12 @@ package io.github.retryreactive.internal.routing;
 
 import io.github.retryreactive.CallContext;
 import io.github.retryreactive.internal.Fatal;
-import io.github.retryreactive.internal.Require;
-import java.net.ConnectException;
-import java.net.SocketAddress;
-import java.net.URI;
-import java.net.URL;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -31,9 +26,8 @@ public final class TargetSet<T> {
 
     private final Supplier<? extends @Nullable List<? extends T>> source;
     private final boolean isOrdered;
-    private final @Nullable Function<? super T, String> nameOf;
+    private final Names<T> names;
     private final AtomicReference<Roster<T>> roster = new AtomicReference<>(new Roster<>());
-    private final AtomicInteger unnamed = new AtomicInteger();
     private final AtomicInteger failedFailovers = new AtomicInteger();
 
     private final AtomicLong faults = new AtomicLong();
@@ -46,13 +40,10 @@ public final class TargetSet<T> {
     /** How many times a success has followed a fault. */
     private final AtomicInteger recoveries = new AtomicInteger();
 
-    public TargetSet(
-            Supplier<? extends @Nullable List<? extends T>> source,
-            boolean isOrdered,
-            @Nullable Function<? super T, String> nameOf) {
+    public TargetSet(Supplier<? extends @Nullable List<? extends T>> source, boolean isOrdered, Names<T> names) {
         this.source = source;
         this.isOrdered = isOrdered;
-        this.nameOf = nameOf;
+        this.names = names;
     }
 
     /** Asks the supplier for the list. It is asked again after a lost race, so that an old list never replaces a newer one. */
@@ -63,7 +54,7 @@ public final class TargetSet<T> {
             if (known.isOf(listed)) {
                 return known;
             }
-            Roster<T> changed = known.changedTo(listed, value -> new Target(value, nameFor(value)));
+            Roster<T> changed = known.changedTo(listed, value -> new Target(value, names.of(value)));
             if (roster.compareAndSet(known, changed)) {
                 return changed;
             }
@@ -72,24 +63,6 @@ public final class TargetSet<T> {
 
     private Roster<T> lastRoster() {
         return Objects.requireNonNull(roster.get());
-    }
-
-    private String nameFor(T value) {
-        if (nameOf != null) {
-            return Require.nonNull(nameOf.apply(value), "A target's name");
-        }
-        boolean isPlain = value instanceof CharSequence
-                || value instanceof URI
-                || value instanceof URL
-                || value instanceof SocketAddress
-                || value instanceof Number
-                || value instanceof Enum;
-        return isPlain ? withoutSecrets(value.toString()) : "#" + unnamed.incrementAndGet();
-    }
-
-    /** An address may have a password before its host, or a key in its query. */
-    public static String withoutSecrets(String address) {
-        return address.replaceAll("[^/?]*@|\\?.*", "");
     }
 
     /**
@@ -107,7 +80,8 @@ public final class TargetSet<T> {
             return new Visit(this, new IllegalStateException("The list of targets could not be read: " + error, error));
         }
         if (listed.targets.isEmpty()) {
-            return new Visit(this, emptyList());
+            String empty = "There is no target to call, because the supplier of targets returned an empty list";
+            return new Visit(this, Visit.asRefusedConnection(new IllegalStateException(empty)));
         }
         Target chosen = tried != null ? null : isOrdered ? first(listed, call, now) : lighterOfTwo(listed, call, now);
         if (chosen == null) {
@@ -115,13 +89,6 @@ public final class TargetSet<T> {
         }
         chosen.onStart(now, expectedWait);
         return new Visit(this, chosen, now);
-    }
-
-    /** The cause tells the policy that this may pass, and that nothing was sent. */
-    private static IllegalStateException emptyList() {
-        return new IllegalStateException(
-                "There is no target to call, because the supplier of targets returned an empty list",
-                new ConnectException("No target"));
     }
 
     /** A primary is probed as soon as its rest is over, however few calls there are. */
@@ -216,12 +183,19 @@ public final class TargetSet<T> {
         commonTrouble = new Span(now, COMMON_TROUBLE_LASTS);
     }
 
+    /** Returns true if some target has not told the call that its quota is spent. */
+    public boolean hasUnspentTarget(Tried tried) {
+        return !lastRoster().targets.stream().allMatch(tried::isSpent);
+    }
+
     /** Returns the nanoseconds until some target is no longer paused for this call. One that is down counts only if all are. */
     public long shortestPause(Tried tried, long now) {
-        List<Target> targets = lastRoster().targets;
-        boolean allAreDown = targets.stream().allMatch(target -> target.health.isDown());
-        return targets.stream()
-                .filter(target -> allAreDown || !target.health.isDown())
+        List<Target> usable = new ArrayList<>(lastRoster().targets);
+        usable.removeIf(tried::isSpent);
+        if (!usable.stream().allMatch(target -> target.health.isDown())) {
+            usable.removeIf(target -> target.health.isDown());
+        }
+        return usable.stream()
                 .mapToLong(target -> tried.pauseLeft(target, now))
                 .min()
                 .orElse(0);

@@ -1,6 +1,7 @@
 package io.github.retryreactive.internal.routing;
 
 import io.github.retryreactive.CallContext;
+import java.net.ConnectException;
 import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -19,7 +20,8 @@ public final class Visit {
     private final long startedAt;
     private final int round;
     private final int answersBefore;
-    private boolean isIgnored;
+    private volatile boolean isIgnored;
+    private volatile boolean isUnusable;
     private boolean hasSucceeded;
     private boolean hasEnded;
 
@@ -54,14 +56,26 @@ public final class Visit {
         return isIgnored || target == null ? null : target.name;
     }
 
-    /** Says, before the attempt's outcome, that it did not reach the target, as when a cache answers it. */
+    /** Says, before the attempt's outcome, that it did not reach the target, as when a cache answers it. Thread-safe. */
     public void ignore() {
         isIgnored = true;
     }
 
-    /** Returns true if the attempt fails unsent, because the list had no target to give. */
+    /** Returns the error to fail with if the target's address is no good. The call then moves on. Thread-safe. */
+    public RuntimeException unusable(RuntimeException why) {
+        isUnusable = true;
+        return asRefusedConnection(why);
+    }
+
+    /** The cause tells the policy that another attempt may succeed, and that nothing was sent. */
+    static RuntimeException asRefusedConnection(RuntimeException error) {
+        error.initCause(new ConnectException("No usable target"));
+        return error;
+    }
+
+    /** Returns true if the attempt fails unsent, because the list had no usable target to give. */
     public boolean lacksTarget() {
-        return target == null && !isIgnored;
+        return isUnusable || (target == null && !isIgnored);
     }
 
     /** Returns true if the attempt's outcome is about a target. */

@@ -1,12 +1,8 @@
 package io.github.retryreactive.boot.internal;
 
-import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.Targets;
-import io.github.retryreactive.internal.client.BaseUris;
-import io.github.retryreactive.internal.client.ClientOptions;
 import java.net.URI;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What the properties say about one service's targets. */
@@ -29,12 +25,5 @@ public final class ConfiguredTargets {
     /** Returns true if the properties list the targets, so that the starter defines their bean. */
     public boolean isListed() {
         return listed != null;
-    }
-
-    /** Returns targets as a filter sees them, or throws the {@link IllegalArgumentException} that a filter would. */
-    static BaseUris basesOf(Targets<URI> targets) {
-        return Objects.requireNonNull(new ClientOptions<>(RetryPolicy.builder().build())
-                .withTargets(targets)
-                .bases());
     }
 }

@@ -1,6 +1,7 @@
 package io.github.retryreactive.boot.internal;
 
 import io.github.retryreactive.Targets;
+import io.github.retryreactive.internal.client.BaseUris;
 import io.github.retryreactive.internal.http.Destination;
 import java.net.URI;
 import java.util.concurrent.atomic.AtomicReference;
@@ -36,8 +37,7 @@ final class GroupTargets {
         URI base = baseUrl();
         if (base != null
                 && base.getRawAuthority() != null
-                && ConfiguredTargets.basesOf(targets).route(Destination.of(base).text(), base.getRawPath(), null)
-                        == null) {
+                && new BaseUris(targets).route(Destination.of(base).text(), base.getRawPath(), null) == null) {
             throw configured.section.invalid(
                     "http-services",
                     "The base URL of the group '" + group + "' is under none of these targets, so its calls would not"

@@ -1,6 +1,7 @@
 package io.github.retryreactive.boot.internal;
 
 import io.github.retryreactive.Targets;
+import io.github.retryreactive.internal.client.BaseUris;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.ArrayList;
@@ -71,14 +72,13 @@ public record TargetsProperties(
         }
         try {
             URI uri = new URI(text);
-            ConfiguredTargets.basesOf(Targets.spread(List.of(uri)));
+            String fault = BaseUris.faultOf(uri);
+            if (fault != null) {
+                throw new IllegalArgumentException(fault);
+            }
             return uri;
         } catch (URISyntaxException malformed) {
             throw new IllegalArgumentException("is malformed: " + malformed.getReason());
-        } catch (IllegalArgumentException refusal) {
-            // The core quotes the URI, and cannot find all of a password that has a slash in it.
-            throw new IllegalArgumentException(
-                    String.valueOf(refusal.getMessage()).replaceFirst("(?s).*' ", ""));
         }
     }
 }

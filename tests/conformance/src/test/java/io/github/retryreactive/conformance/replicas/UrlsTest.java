@@ -230,7 +230,7 @@ class UrlsTest extends Fixture {
     }
 
     @OnBothClients
-    void aMalformedUriThatIsListedLaterFailsOnlyTheCallsThatAreSentToIt(Client client) {
+    void aMalformedUriThatIsListedLaterFailsCallsOnlyIfThereIsNoOtherTarget(Client client) {
         listed = List.of(a.base());
         targets = Targets.spread(() -> listed);
         Caller caller = open(client);
@@ -243,10 +243,7 @@ class UrlsTest extends Fixture {
         assertThat(caller.answerTo(get(c.url("/stock")))).isEqualTo("c");
 
         listed = List.of(malformed, b.base());
-        assertThat(Stream.generate(() -> caller.send(get(a.url("/stock")))
-                                .onErrorReturn("failed")
-                                .block())
-                        .limit(20))
-                .contains("b");
+        assertThat(Stream.generate(() -> caller.answerTo(get(a.url("/stock")))).limit(20))
+                .containsOnly("b");
     }
 }
