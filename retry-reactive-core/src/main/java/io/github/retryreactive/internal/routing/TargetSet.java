@@ -123,7 +123,7 @@ public final class TargetSet<T> {
                 return isLighter ? target : first;
             }
             do {
-                index = (index + stride) % listed.prime;
+                index += index + stride < listed.prime ? stride : stride - listed.prime;
             } while (index >= size);
         }
         return first;
