@@ -89,6 +89,11 @@ final class Call implements Decider {
             held = new Admission(this, settings.gate, settings.line);
         }
         try {
+            Route route = knownRoute();
+            long asked = route == null ? 0 : route.waitLeft(now);
+            if (asked > 0) {
+                return waitForTarget(asked, now, failureDiscarded);
+            }
             StopReason refusal = admit(held, now, null);
             if (held != null && refusal == null && held.mustWait()) {
                 return waitInLine(held, now);
@@ -140,6 +145,16 @@ final class Call implements Decider {
         }
         boolean isSamePolicy = lender != null && lender.call instanceof Call around && around.settings == settings;
         return isSamePolicy && !surface.isRequest() ? Nesting.RECURSIVE : Nesting.LATER;
+    }
+
+    private Next waitForTarget(long asked, long now, boolean failureDiscarded) {
+        leaveLine(false);
+        if (asked > settings.maxRetryAfter) {
+            return refuse(null, StopReason.RETRY_AFTER_TOO_LONG, now, failureDiscarded);
+        }
+        return asked < timeLeft(now)
+                ? new Next.Wait(asked, Nanos.UNLIMITED)
+                : refuse(null, StopReason.TIME_EXHAUSTED, now, failureDiscarded);
     }
 
     private Next waitInLine(Admission held, long now) {
@@ -290,7 +305,7 @@ final class Call implements Decider {
                     && (attempt.hasDelivered() || !diagnosis.is(Trait.TIMEOUT));
             FailedAttempt failed = settle(attempt, diagnosis, lasted);
             if (lasted || (attempt.hasDelivered() && settings.afterItem == AfterItem.RESET)) {
-                countAfresh(now, lasted, failed);
+                countAfresh(now, lasted);
             }
             StopReason reason = reasonToStop(failed, attempt.hasDelivered(), now);
             if (reason != null) {
@@ -327,7 +342,7 @@ final class Call implements Decider {
         }
         RetryState retry = state();
         CallContext reading = new ClockReading(settings, now);
-        boolean failsOver = retry.route != null && retry.route.plansFailover(now);
+        boolean failsOver = retry.route != null && retry.route.plansFailover(delivered);
         RetryBudget budget = failsOver ? null : budgetFor(failure);
         // With a pacer, the budget is asked when the turn comes, because the retry may be free by then.
         retry.owesBudget = budget != null && settings.line != null;
@@ -352,7 +367,7 @@ final class Call implements Decider {
             return StopReason.CALLER_IS_RETRYING;
         }
         if (retry.route != null) {
-            hint = retry.route.hintOfAll(hint, now);
+            hint = retry.route.hintOfAll(hint);
         }
         if (hint != null && Nanos.of(hint.wait) > settings.maxRetryAfter) {
             return StopReason.RETRY_AFTER_TOO_LONG;
@@ -384,7 +399,7 @@ final class Call implements Decider {
                 visit.reportChange(settings.listeners.ofChanges);
             }
             long latency = Nanos.between(attempt.startedAt, now);
-            failed.tellOutcome(attempt.admission, knownRoute(), latency, Nanos.between(startedAt, now), now);
+            failed.tellOutcome(attempt.admission, knownRoute(), latency, Nanos.between(startedAt, now));
         }
         // A deadline shows only that the attempt was slower than a delay that is already known.
         if (attempt.isTimedOut()
@@ -408,13 +423,13 @@ final class Call implements Decider {
     }
 
     /** The healthy attempt becomes the first of a new call. */
-    private void countAfresh(long now, boolean lasted, FailedAttempt failed) {
+    private void countAfresh(long now, boolean lasted) {
         attempts = 1;
         countFrom(now);
         state().restart(lasted);
         Route route = knownRoute();
         if (route != null) {
-            route.restart(failed.hint(), now);
+            route.restart();
         }
         if (settings.budget != null) {
             earnForSuccess();
@@ -479,6 +494,7 @@ final class Call implements Decider {
             if (failure.rule == null
                     && failure.blame == Blame.REQUEST
                     && failure.status != 409
+                    && !attempt.lacksTarget()
                     && !(error instanceof RejectedExecutionException)) {
                 return false;
             }
@@ -554,8 +570,7 @@ final class Call implements Decider {
         }
         Visit visit = attempt.visit();
         if (visit != null) {
-            route().latest = visit;
-            visit.onUnanswered(this, host.nanoTime(), attempt.number() < attempts);
+            route().onAbandoned(visit, attempt.number() < attempts, mayStaySilent(), host.nanoTime());
             visit.reportChange(settings.listeners.ofChanges);
         }
         // Under retryWhen a success looks like a cancellation, so only an outer layer's timeout tells them apart.

@@ -14,7 +14,6 @@ import io.github.retryreactive.internal.failure.ErrorKind;
 import io.github.retryreactive.internal.failure.SpringTransactions;
 import io.github.retryreactive.internal.failure.UnwantedValue;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.routing.Visit;
 import io.github.retryreactive.spi.FailureReader;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -82,8 +81,7 @@ final class Diagnoser {
             @Nullable RetryRule sharedRule,
             List<Throwable> opened) {
         List<Throwable> chain = Causes.of(error);
-        Visit visit = attempt.visit();
-        HttpFailure http = visit != null && visit.lacksTarget() ? null : reader.read(error);
+        HttpFailure http = attempt.lacksTarget() ? null : reader.read(error);
         ErrorKind kind = ErrorKind.of(chain, namedCancellation);
         Verdict users = attempt.isTimedOut() ? null : Classifiers.first(classifiers, chain);
         // A database's error inside an HTTP failure, say from the request's body, does not show what became of the
@@ -110,7 +108,11 @@ final class Diagnoser {
         }
         int status = http == null ? 0 : http.status();
         RetryRule rule = isForbidden(error, status, traits) ? null : ruleFor(error, status, traits, sharedRule);
-        if (rule == null && status == 429 && visit != null && verdict == null && traits.add(Trait.TRANSIENT)) {
+        if (rule == null
+                && status == 429
+                && attempt.visit() != null
+                && verdict == null
+                && traits.add(Trait.TRANSIENT)) {
             traits.add(Trait.SPENT_AT_TARGET);
             rule = isForbidden(error, status, traits) ? null : ruleFor(error, status, traits, sharedRule);
         }

@@ -216,7 +216,7 @@ final class FailedAttempt {
      *
      * @param route null unless the attempt went to a target
      */
-    void tellOutcome(Admission admission, @Nullable Route route, long latency, long callAge, long now) {
+    void tellOutcome(Admission admission, @Nullable Route route, long latency, long callAge) {
         // One caller's impatience must not change what the other callers share.
         if (wasCutShort() || diagnosis.blame == Blame.LOCAL || diagnosis.blame == Blame.EXCUSED) {
             admission.onIgnored();
@@ -225,7 +225,7 @@ final class FailedAttempt {
         } else if (diagnosis.blame == Blame.REQUEST) {
             admission.onSuccess(latency, settings.timeouts.forAnswer());
         } else {
-            long pause = route == null ? pause() : route.pauseOfAll(pause(), now);
+            long pause = route == null ? pause() : route.pauseOfAll(pause());
             int targets = route == null ? 1 : route.failingTargets();
             admission.onFailure(diagnosis.error, new Failure(kind(), pause, latency, callAge, targets));
         }

@@ -2,10 +2,11 @@ package io.github.retryreactive;
 
 import io.github.retryreactive.Diagnosis.Blame;
 import io.github.retryreactive.Diagnosis.Trait;
+import io.github.retryreactive.internal.Fatal;
 import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.log.Log;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.pacer.Turn;
-import io.github.retryreactive.internal.routing.TargetSet;
 import io.github.retryreactive.internal.routing.Tried;
 import io.github.retryreactive.internal.routing.Visit;
 import java.time.Duration;
@@ -30,6 +31,9 @@ final class Route {
 
     /** Whether that failure says nothing about the service as a whole, so that the gate and the pacer skip it. */
     boolean isOneTargetsTrouble;
+
+    /** When that failure came. Every rule for it uses this one reading of the clock. */
+    private long failedAt;
 
     private boolean nextIsFailover;
     private @Nullable Visit failover;
@@ -59,13 +63,14 @@ final class Route {
         CallContext call = attempt.call;
         latest = visit;
         faulty = null;
+        failedAt = now;
         isOneTargetsTrouble = false;
         Diagnosis failure = failed.diagnosis;
         if (failed.wasCutShort()) {
-            visit.onUnanswered(call, now, false);
+            visit.onCutShort(now, null);
         } else if (visit.counts() && !lasted && isTargetsFault(failure)) {
             faulty = visit;
-            visit.onFault(call, now, failure.is(Trait.RATE_LIMIT));
+            visit.onFault(now, failure.is(Trait.RATE_LIMIT));
             visit.pause(now, failed.pause());
             RetryHint hint = failed.hint();
             tried().add(visit, now, hint == null ? 0 : Nanos.of(hint.wait));
@@ -73,16 +78,35 @@ final class Route {
                 tried().addSpent(visit);
             }
             Turn turn = attempt.turn();
-            isOneTargetsTrouble = visit.isAloneInTrouble(turn != null && turn.wasPaced(), now);
+            boolean wasPaced = turn != null && turn.wasPaced();
+            isOneTargetsTrouble = visit.isAloneInTrouble(wasPaced, now);
             if (!isOneTargetsTrouble && !failure.is(Trait.RATE_LIMIT)) {
                 visit.set.onCommonTrouble(now);
             }
             if (visit == failover) {
-                visit.set.onFailedFailover(budget == null || (budget.onFailure(call) && budget.tryRetry(call)));
+                visit.set.onFailedFailover(budget == null || wasPaced || pay(budget, call));
             }
         } else if (failure.blame == Blame.REQUEST || failure.blame == Blame.EXCUSED) {
-            visit.onAnswer(call);
+            visit.onHealthyReply(call);
         }
+    }
+
+    private static boolean pay(RetryBudget budget, CallContext call) {
+        try {
+            return budget.onFailure(call) && budget.tryRetry(call);
+        } catch (Throwable error) {
+            Fatal.rethrow(error);
+            Log.ignored("A retry budget that was asked to pay for a failover", error);
+            return false;
+        }
+    }
+
+    /** Tells a target that its attempt was cancelled. Takes whether a hedge has started beside it. */
+    void onAbandoned(Visit visit, boolean wasHedged, boolean mayStaySilent, long now) {
+        if (!mayStaySilent) {
+            visit.onCutShort(now, wasHedged ? latest : null);
+        }
+        latest = visit;
     }
 
     /** An inner breaker or a full pool that belongs to one target fails fast, and must not attract traffic either. */
@@ -97,8 +121,8 @@ final class Route {
     }
 
     /** Returns how long no target at all should be called, given what the last failure asked for. */
-    long pauseOfAll(long asked, long now) {
-        return faulty == null ? asked : Math.min(asked, faulty.set.shortestPause(new Tried(), now));
+    long pauseOfAll(long asked) {
+        return faulty == null ? asked : Math.min(asked, faulty.set.shortestPause(null, failedAt));
     }
 
     /** Returns true if a target is left after the last one's spent quota. */
@@ -106,20 +130,21 @@ final class Route {
         return faulty != null && faulty.set.hasUnspentTarget(tried());
     }
 
-    /** Decides whether a retry of the last failure is a failover. */
-    boolean plansFailover(long now) {
-        nextIsFailover = faulty != null && faulty.set.hasWellTarget(tried(), now);
+    /** Decides whether a retry of the last failure is a failover. Takes whether that attempt had delivered an item. */
+    boolean plansFailover(boolean delivered) {
+        // An item can count afresh, so a stream that keeps breaking after one would otherwise never back off.
+        boolean keepsBreaking = delivered && faulty == failover;
+        nextIsFailover = faulty != null && !keepsBreaking && faulty.set.hasWellTarget(tried(), failedAt);
         return nextIsFailover;
     }
 
     /** Returns what the targets together ask of a retry: the wait until one is free, in place of the last one's hint. */
     @Nullable
-    RetryHint hintOfAll(@Nullable RetryHint last, long now) {
+    RetryHint hintOfAll(@Nullable RetryHint last) {
         if (faulty == null) {
             return last;
         }
-        TargetSet<?> set = faulty.set;
-        long wait = set.shortestPause(tried(), now);
+        long wait = nextIsFailover ? 0 : faulty.set.shortestPause(tried, failedAt);
         if (last != null && Nanos.of(last.wait) == wait) {
             return last;
         }
@@ -127,11 +152,17 @@ final class Route {
     }
 
     /** Counts afresh, but still avoids the target that has just failed. */
-    void restart(@Nullable RetryHint hint, long now) {
-        tried = null;
-        if (faulty != null) {
-            tried().add(faulty, now, hint == null ? 0 : Nanos.of(hint.wait));
+    void restart() {
+        if (faulty == null) {
+            tried = null;
+        } else {
+            tried().keepOnly(faulty);
         }
+    }
+
+    /** Returns how much longer the next attempt must wait, as it may if the target that it was meant for has left the list. */
+    long waitLeft(long now) {
+        return faulty == null ? 0 : faulty.set.shortestOwnPause(tried(), now);
     }
 
     private Tried tried() {

@@ -10,6 +10,9 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class TargetsTest {
@@ -45,6 +48,30 @@ class TargetsTest {
         listed.set(0, "b");
         assertThat(targets.current()).containsExactly("b");
         assertThat(before).containsExactly("a");
+    }
+
+    @Test
+    void anImmutableListIsComparedOnlyOnceAfterItIsRefreshed() {
+        AtomicInteger comparisons = new AtomicInteger();
+        record Pod(AtomicInteger comparisons) {
+            @Override
+            public boolean equals(Object other) {
+                return comparisons.incrementAndGet() > 0 && other instanceof Pod;
+            }
+
+            @Override
+            public int hashCode() {
+                return 0;
+            }
+        }
+        AtomicReference<List<Pod>> listed = new AtomicReference<>(List.of(new Pod(comparisons)));
+        Targets<Pod> targets = Targets.spread(listed::get);
+        List<Pod> before = targets.current();
+
+        listed.set(List.of(new Pod(comparisons)));
+
+        assertThat(Stream.generate(targets::current).limit(10)).allMatch(now -> now.equals(before));
+        assertThat(comparisons).hasValue(1);
     }
 
     @Test

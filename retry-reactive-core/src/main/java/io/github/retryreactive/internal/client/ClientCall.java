@@ -122,7 +122,7 @@ public abstract class ClientCall implements Surface {
     protected static void reportQuota(AttemptRecord attempt, Function<String, List<String>> headers) {
         Visit chosen = attempt.visit();
         Visit visit = chosen != null && chosen.counts() ? chosen : null;
-        Turn turn = visit == null || visit.speaksForAll() ? attempt.turn() : null;
+        Turn turn = visit == null || visit.set.isSingle() ? attempt.turn() : null;
         if (visit == null && turn == null) {
             return;
         }

@@ -230,6 +230,12 @@ public final class AttemptRecord extends Scope implements Next {
         return admission == null ? null : admission.visit();
     }
 
+    /** Returns true if the attempt has failed unsent, because its call's list had no usable target to give. */
+    public boolean lacksTarget() {
+        Visit visit = visit();
+        return visit != null && visit.lacksTarget();
+    }
+
     /** Returns the one of its call's targets that this attempt goes to, or throws the error that it is to fail with. */
     @SuppressWarnings("unchecked") // The surface gave the call these very targets.
     public <T> T targetAmong(Targets<T> targets) {

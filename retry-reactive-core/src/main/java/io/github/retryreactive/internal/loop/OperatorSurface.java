@@ -19,9 +19,9 @@ public final class OperatorSurface implements Surface {
         this.targets = targets;
     }
 
-    /** Returns an operator's surface with another cost. */
-    public static Surface withCost(Surface operator, long cost) {
-        return new OperatorSurface(operator, Surface.checkedCost(cost), operator.targets());
+    /** Returns the surface of an operator that has only a cost. */
+    public static Surface withCost(FailureReader reader, long cost) {
+        return new OperatorSurface(reader, Surface.checkedCost(cost), null);
     }
 
     /** Returns an operator's surface with other targets. */

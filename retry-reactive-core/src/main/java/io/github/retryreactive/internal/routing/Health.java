@@ -75,9 +75,9 @@ final class Health {
         return pause == Span.NONE ? state : State.PAUSED;
     }
 
-    /** Returns true if a first attempt may go here, given its draw from [0, 1). */
-    synchronized boolean admits(long now, double luck) {
-        return pauseLeft(now) == 0 && state != State.SICK && luck < shareAt(now);
+    /** Returns true if a first attempt may go here, given a random number from [0, 1). */
+    synchronized boolean admits(long now, double draw) {
+        return pauseLeft(now) == 0 && state != State.SICK && draw < shareAt(now);
     }
 
     /**
@@ -108,9 +108,9 @@ final class Health {
         return lastFailed;
     }
 
-    /** Returns true if the target has stayed sick while others succeeded. */
-    synchronized boolean isDown() {
-        return state == State.SICK && restLength > FIRST_REST;
+    /** Returns true if the target has stayed sick while others succeeded, and that is not old news. */
+    synchronized boolean isDown(long now) {
+        return state == State.SICK && restLength > FIRST_REST && Span.since(faultAt, now) < MEMORY;
     }
 
     synchronized long pauseLeft(long now) {

@@ -7,7 +7,7 @@ final class Rank {
     static final Comparator<Rank> BEST_FIRST = Comparator.<Rank>comparingLong(rank -> rank.ownPause)
             .thenComparingLong(rank -> rank.pause)
             .thenComparingLong(rank -> rank.tries)
-            .thenComparingInt(rank -> rank.doubt)
+            .thenComparingInt(rank -> rank.illness)
             .thenComparingLong(rank -> rank.load);
 
     final Target target;
@@ -21,7 +21,7 @@ final class Rank {
     private final long tries;
 
     /** Zero if it is well, one if that is not known, and two if it is not. */
-    private final int doubt;
+    private final int illness;
 
     /** Zero for an ordered target that may be well, so that its place in the list decides. */
     private final long load;
@@ -30,8 +30,8 @@ final class Rank {
         this.target = target;
         ownPause = tried.ownPauseLeft(target, now);
         pause = target.health.pauseLeft(now);
-        doubt = target.isWell(now) ? 0 : target.isForgiven(now) ? 1 : 2;
-        tries = tried.timesAt(target) + (doubt == 2 && target.health.isDown() ? 1 : 0);
-        load = isOrdered && doubt < 2 ? 0 : target.load(now);
+        illness = target.isWell(now) ? 0 : target.isForgiven(now) ? 1 : 2;
+        tries = tried.timesAt(target) + (target.health.isDown(now) ? 1 : 0);
+        load = isOrdered && illness < 2 ? 0 : target.load(now);
     }
 }

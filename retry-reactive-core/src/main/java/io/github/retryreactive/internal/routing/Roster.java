@@ -25,16 +25,14 @@ public final class Roster<T> {
     private final List<? extends T> supplied;
 
     Roster() {
-        this(Collections.emptyList(), Collections.emptyList(), Collections.emptyList());
+        this(Collections.emptyList(), Collections.emptyList(), Collections.emptyList(), 2);
     }
 
-    private Roster(List<? extends T> supplied, List<T> values, List<Target> targets) {
+    private Roster(List<? extends T> supplied, List<T> values, List<Target> targets, int prime) {
         this.supplied = supplied;
-        this.values = Collections.unmodifiableList(values);
+        this.values = values;
         this.targets = targets;
-        this.prime = BigInteger.valueOf(Math.max(0, targets.size() - 1))
-                .nextProbablePrime()
-                .intValue();
+        this.prime = prime;
     }
 
     /** Checks a list that never changes, and returns a supplier of it. */
@@ -49,25 +47,35 @@ public final class Roster<T> {
         Require.that(list.stream().allMatch(Objects::nonNull), "targets", "a list without a null", "one with a null");
     }
 
-    /** A list that is the same object is equal at once, so that 300 targets cost no more than 3. */
-    @SuppressWarnings("ReferenceEquality")
-    boolean isOf(@Nullable List<? extends T> list) {
-        return list == supplied || (list != null && supplied.equals(new ArrayList<>(list)));
+    /** Returns this roster, or one with the same targets that knows the list by sight; or null if the list is different. */
+    @SuppressWarnings("ReferenceEquality") // It makes 300 targets cost no more than 3.
+    @Nullable
+    Roster<T> ifStill(@Nullable List<? extends T> list) {
+        if (list == supplied) {
+            return this;
+        }
+        if (list == null || !supplied.equals(new ArrayList<>(list))) {
+            return null;
+        }
+        return cannotChange(list) ? new Roster<>(list, values, targets, prime) : this;
+    }
+
+    private static boolean cannotChange(List<?> list) {
+        return list instanceof Fixed || list.getClass().getName().startsWith("java.util.Immutable");
     }
 
     /** Returns the roster for another list. The targets that remain keep what is known of them. */
     Roster<T> changedTo(@Nullable List<? extends T> list, Function<T, Target> newTarget) {
         Objects.requireNonNull(list, "The supplier of targets returned null");
-        boolean cannotChange =
-                list instanceof Fixed || list.getClass().getName().startsWith("java.util.Immutable");
-        List<? extends T> kept = cannotChange ? list : new ArrayList<>(list);
+        List<? extends T> kept = cannotChange(list) ? list : new ArrayList<>(list);
         requireNoNull(kept);
         Map<Object, Target> known = new HashMap<>();
         targets.forEach(target -> known.put(target.value, target));
         List<T> distinct = new ArrayList<>(new LinkedHashSet<>(kept));
         List<Target> listed = new ArrayList<>();
         distinct.forEach(value -> listed.add(known.containsKey(value) ? known.get(value) : newTarget.apply(value)));
-        return new Roster<>(kept, distinct, listed);
+        BigInteger prime = BigInteger.valueOf(Math.max(0, listed.size() - 1)).nextProbablePrime();
+        return new Roster<>(kept, Collections.unmodifiableList(distinct), listed, prime.intValue());
     }
 
     /** A copy that nobody else has. */

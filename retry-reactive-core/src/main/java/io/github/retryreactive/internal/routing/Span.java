@@ -8,7 +8,7 @@ final class Span {
     static final Span NONE = new Span(0, 0);
 
     /** A reading that is further behind than this is not from a slow thread, but from a clock that was set back. */
-    private static final long STALEST_READING = SECOND;
+    private static final long STALEST_READING = 10 * SECOND;
 
     private final long from;
     private final long length;

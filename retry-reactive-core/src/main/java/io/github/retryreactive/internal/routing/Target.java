@@ -21,6 +21,9 @@ public final class Target {
 
     private static final long LEAST_PATIENCE = 30 * SECOND;
 
+    /** More than a person who is typing cancels between two answers. */
+    private static final int FEWEST_CUTS = 10;
+
     final Object value;
     final String name;
     final Health health = new Health();
@@ -40,11 +43,13 @@ public final class Target {
 
     private long usedAt;
 
-    /** How many answers there have been. It is only compared, so it may overflow. */
-    int answers;
+    /** How many replies there have been. It is only compared, so it may overflow. */
+    int replies;
 
-    /** The count of answers when the target was last asked something after an answer, and when that was. */
-    private int answersAtQuestion = -1;
+    private int cutsSinceSuccess;
+
+    /** How many attempts have started since the last reply, up to the number that matters, and when the first did. */
+    private int unanswered;
 
     private long askedAt;
     private long patience;
@@ -67,7 +72,7 @@ public final class Target {
 
     /** Returns true if the target answers nothing, and no timeout says so. One attempt goes through now and then. */
     boolean isSilent(long now) {
-        boolean silent = answers == answersAtQuestion
+        boolean silent = unanswered >= FEWEST_UNANSWERED
                 && inFlight() >= FEWEST_UNANSWERED
                 && Span.since(askedAt, now) > patience
                 && Span.since(usedAt, now) < LEAST_PATIENCE;
@@ -88,30 +93,39 @@ public final class Target {
     /** Takes the nanoseconds for which the attempt's policy expects that it may go unanswered. */
     void onStart(long now, long expectedWait) {
         boolean wasIdle = started.getAndIncrement() == ended.get();
-        if (wasIdle || answers != answersAtQuestion) {
-            answersAtQuestion = answers;
+        if (wasIdle || unanswered == 0) {
+            unanswered = 0;
             askedAt = now;
             patience = LEAST_PATIENCE;
         }
         patience = Math.max(patience, Nanos.plus(expectedWait, expectedWait));
+        unanswered = Math.min(unanswered + 1, FEWEST_UNANSWERED);
         usedAt = now;
         penalize(1);
     }
 
     /** An unanswered target looks worse for as long as calls keep coming, or every peak elsewhere would send it more. */
     void onPassedOver() {
-        if (answers == answersAtQuestion && inFlight() > 0) {
+        if (unanswered > 0 && inFlight() > 0) {
             penalize(1);
         }
     }
 
-    void onAnswer() {
-        answers++;
+    /** Counts an attempt that its caller gave up on, and returns true if there have been too many for impatience. */
+    boolean isOftenCutShort() {
+        cutsSinceSuccess = Math.min(cutsSinceSuccess + 1, FEWEST_CUTS);
+        return cutsSinceSuccess == FEWEST_CUTS;
+    }
+
+    void onAnyReply() {
+        replies++;
+        unanswered = 0;
         foundSilent = false;
     }
 
     void onSuccess() {
         penalty = 0;
+        cutsSinceSuccess = 0;
     }
 
     void onFault(long now) {

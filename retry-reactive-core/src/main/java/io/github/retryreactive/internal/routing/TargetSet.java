@@ -51,8 +51,12 @@ public final class TargetSet<T> {
         while (true) {
             Roster<T> known = lastRoster();
             List<? extends T> listed = source.get();
-            if (known.isOf(listed)) {
-                return known;
+            Roster<T> same = known.ifStill(listed);
+            if (same != null) {
+                if (same != known) {
+                    roster.compareAndSet(known, same);
+                }
+                return same;
             }
             Roster<T> changed = known.changedTo(listed, value -> new Target(value, names.of(value)));
             if (roster.compareAndSet(known, changed)) {
@@ -77,18 +81,20 @@ public final class TargetSet<T> {
             listed = roster();
         } catch (Throwable error) {
             Fatal.rethrow(error);
-            return new Visit(this, new IllegalStateException("The list of targets could not be read: " + error, error));
+            return Visit.nowhere(
+                    this, new IllegalStateException("The list of targets could not be read: " + error, error));
         }
         if (listed.targets.isEmpty()) {
             String empty = "There is no target to call, because the supplier of targets returned an empty list";
-            return new Visit(this, Visit.asRefusedConnection(new IllegalStateException(empty)));
+            return Visit.nowhere(this, Visit.asRefusedConnection(new IllegalStateException(empty)));
         }
         Target chosen = tried != null ? null : isOrdered ? first(listed, call, now) : lighterOfTwo(listed, call, now);
         if (chosen == null) {
-            chosen = leastBad(listed.targets, tried != null ? tried : new Tried(), call, now);
+            chosen = leastBad(listed.targets, tried != null ? tried : Tried.NOTHING, call, now);
         }
+        Visit visit = new Visit(this, chosen, now, call.random());
         chosen.onStart(now, expectedWait);
-        return new Visit(this, chosen, now);
+        return visit;
     }
 
     /** A primary is probed as soon as its rest is over, however few calls there are. */
@@ -110,7 +116,7 @@ public final class TargetSet<T> {
         Target first = null;
         for (int left = size; left > 0; left--) {
             Target target = listed.targets.get(index);
-            if (evensOut ? target.health.isDown() || target.health.pauseLeft(now) > 0 : !admits(target, call, now)) {
+            if (evensOut ? target.health.isDown(now) || target.health.pauseLeft(now) > 0 : !admits(target, call, now)) {
                 if (probes(target, PASSES_BETWEEN_PROBES, call, now)) {
                     return target;
                 }
@@ -162,7 +168,7 @@ public final class TargetSet<T> {
      */
     boolean isAloneInTrouble(Target failed, boolean wasPaced, long now) {
         List<Target> targets = lastRoster().targets;
-        if (failed.health.isDown() && !targets.stream().allMatch(target -> target.health.isFailing())) {
+        if (failed.health.isDown(now) && !targets.stream().allMatch(target -> target.health.isFailing())) {
             return true;
         }
         long sparedUntil = wasPaced ? Math.max(0, faults.get() - RECENT_FAULTS_EACH * targets.size()) : Long.MAX_VALUE;
@@ -188,12 +194,13 @@ public final class TargetSet<T> {
         return !lastRoster().targets.stream().allMatch(tried::isSpent);
     }
 
-    /** Returns the nanoseconds until some target is no longer paused for this call. One that is down counts only if all are. */
-    public long shortestPause(Tried tried, long now) {
+    /** Returns the nanoseconds until some target is no longer paused, for one call or for any. One that is down counts only if all are. */
+    public long shortestPause(@Nullable Tried ofCall, long now) {
+        Tried tried = ofCall == null ? Tried.NOTHING : ofCall;
         List<Target> usable = new ArrayList<>(lastRoster().targets);
         usable.removeIf(tried::isSpent);
-        if (!usable.stream().allMatch(target -> target.health.isDown())) {
-            usable.removeIf(target -> target.health.isDown());
+        if (!usable.stream().allMatch(target -> target.health.isDown(now))) {
+            usable.removeIf(target -> target.health.isDown(now));
         }
         return usable.stream()
                 .mapToLong(target -> tried.pauseLeft(target, now))
@@ -201,8 +208,22 @@ public final class TargetSet<T> {
                 .orElse(0);
     }
 
+    /** Returns the nanoseconds until the waits that a call was asked for let it go to some target that is listed now. */
+    public long shortestOwnPause(Tried tried, long now) {
+        List<Target> targets;
+        try {
+            targets = roster().targets;
+        } catch (RuntimeException unreadable) {
+            return 0; // The attempt reports it.
+        }
+        return targets.stream()
+                .mapToLong(target -> tried.ownPauseLeft(target, now))
+                .min()
+                .orElse(0);
+    }
+
     /** Returns true if there is no other target, so that what one says is about the whole service. */
-    boolean isSingle() {
+    public boolean isSingle() {
         return lastRoster().targets.size() <= 1;
     }
 
@@ -220,7 +241,7 @@ public final class TargetSet<T> {
         return recoveries.get();
     }
 
-    void onSuccess() {
+    void onHealthyReply() {
         if (troubled) {
             troubled = false;
             failedFailovers.set(0);

@@ -2,50 +2,59 @@ package io.github.retryreactive.internal.routing;
 
 import io.github.retryreactive.internal.Nanos;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Map;
-import java.util.Set;
 
 /** The targets that one call has tried, and the waits that they asked of it. Not thread-safe. */
 public final class Tried {
-    private final Map<Target, Long> times = new HashMap<>(4);
-    private final Map<Target, Span> pauses = new HashMap<>(4);
-    private final Set<Target> spent = new HashSet<>(4);
+    /** For a call that has tried nothing. It is never changed. */
+    static final Tried NOTHING = new Tried();
+
+    private static final History NEVER = new History();
+
+    private final Map<Target, History> byTarget = new HashMap<>(4);
 
     /** Notes an attempt that failed or is slow, and the nanoseconds that its target asked the call to wait. */
     public void add(Visit visit, long now, long pause) {
-        Target target = visit.target;
-        if (target != null) {
-            times.merge(target, 1L, Long::sum);
-            if (pause > 0) {
-                pauses.put(target, new Span(now, pause));
-            }
-        }
+        History history = historyOf(visit);
+        history.times++;
+        history.pause = history.pause.orLonger(now, pause);
     }
 
     /** Keeps the call from returning to a target whose quota is spent. */
     public void addSpent(Visit visit) {
-        if (visit.target != null) {
-            spent.add(visit.target);
-        }
+        historyOf(visit).isSpent = true;
+    }
+
+    /** Forgets the attempts at all targets but one. What they asked for still holds. */
+    public void keepOnly(Visit visit) {
+        byTarget.forEach((target, history) -> history.times = target == visit.target ? 1 : 0);
+    }
+
+    private History historyOf(Visit visit) {
+        return byTarget.computeIfAbsent(visit.target, untried -> new History());
     }
 
     boolean isSpent(Target target) {
-        return spent.contains(target);
+        return byTarget.getOrDefault(target, NEVER).isSpent;
     }
 
     long timesAt(Target target) {
-        return times.getOrDefault(target, 0L);
+        return byTarget.getOrDefault(target, NEVER).times;
     }
 
     long ownPauseLeft(Target target, long now) {
-        return isSpent(target)
-                ? Nanos.UNLIMITED
-                : pauses.getOrDefault(target, Span.NONE).left(now);
+        History history = byTarget.getOrDefault(target, NEVER);
+        return history.isSpent ? Nanos.UNLIMITED : history.pause.left(now);
     }
 
     /** Includes what the target has asked of other calls. */
     long pauseLeft(Target target, long now) {
         return Math.max(ownPauseLeft(target, now), target.health.pauseLeft(now));
+    }
+
+    private static final class History {
+        long times;
+        Span pause = Span.NONE;
+        boolean isSpent;
     }
 }

@@ -2,7 +2,6 @@ package io.github.retryreactive.internal.routing;
 
 import io.github.retryreactive.CallContext;
 import java.net.ConnectException;
-import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -12,58 +11,50 @@ public final class Visit {
     private static final long SHORTEST_SILENCE = 100_000_000;
 
     public final TargetSet<?> set;
+    final Target target;
 
-    /** Null if the list had none to give. */
-    final @Nullable Target target;
-
-    private final @Nullable RuntimeException whyNone;
     private final long startedAt;
     private final int round;
-    private final int answersBefore;
+    private final int repliesBefore;
+
+    /** Varies the target's rest, should this attempt fail. It is drawn now, when a bad random source can still be reported. */
+    private final float jitter;
+
+    private @Nullable RuntimeException whyNone;
     private volatile boolean isIgnored;
-    private volatile boolean isUnusable;
-    private boolean hasSucceeded;
+    private volatile boolean lacksTarget;
+    private boolean isAnswered;
     private boolean hasEnded;
 
-    Visit(TargetSet<?> set, Target target, long now) {
+    Visit(TargetSet<?> set, Target target, long now, double jitter) {
         this.set = set;
         this.target = target;
-        this.whyNone = null;
         this.startedAt = now;
         this.round = target.health.round();
-        this.answersBefore = target.answers;
+        this.repliesBefore = target.replies;
+        this.jitter = (float) jitter;
     }
 
-    Visit(TargetSet<?> set, RuntimeException whyNone) {
-        this.set = set;
-        this.target = null;
-        this.whyNone = whyNone;
-        this.startedAt = 0;
-        this.round = 0;
-        this.answersBefore = 0;
+    /** Returns a visit for an attempt that is to fail, because the list had no target to give. */
+    static Visit nowhere(TargetSet<?> set, RuntimeException why) {
+        Visit visit = new Visit(set, new Target("", ""), 0, 0);
+        visit.whyNone = why;
+        visit.ignore();
+        return visit;
     }
 
     /** Returns where the attempt goes, or throws the error that the attempt is to fail with. Thread-safe. */
     public Object value() {
-        if (target == null) {
-            throw Objects.requireNonNull(whyNone);
+        if (whyNone != null) {
+            lacksTarget = true;
+            throw whyNone;
         }
         return target.value;
     }
 
-    /** Returns the target's name, if there is a target and the attempt went there. */
-    public @Nullable String name() {
-        return isIgnored || target == null ? null : target.name;
-    }
-
-    /** Says, before the attempt's outcome, that it did not reach the target, as when a cache answers it. Thread-safe. */
-    public void ignore() {
-        isIgnored = true;
-    }
-
     /** Returns the error to fail with if the target's address is no good. The call then moves on. Thread-safe. */
     public RuntimeException unusable(RuntimeException why) {
-        isUnusable = true;
+        lacksTarget = true;
         return asRefusedConnection(why);
     }
 
@@ -73,47 +64,52 @@ public final class Visit {
         return error;
     }
 
-    /** Returns true if the attempt fails unsent, because the list had no usable target to give. */
+    /** Returns true if the attempt has failed unsent, because the list had no usable target to give. */
     public boolean lacksTarget() {
-        return isUnusable || (target == null && !isIgnored);
+        return lacksTarget;
     }
 
-    /** Returns true if the attempt's outcome is about a target. */
+    /** Says, before the attempt's outcome, that it did not reach the target, as when a cache answers it. Thread-safe. */
+    public void ignore() {
+        isIgnored = true;
+    }
+
+    /** Returns true if the attempt's outcome is about its target. */
     public boolean counts() {
-        return name() != null;
+        return !isIgnored;
     }
 
-    /** Returns true if what this target says is about the whole service. Thread-safe. */
-    public boolean speaksForAll() {
-        return set.isSingle();
+    /** Returns the target's name, if the attempt went there. */
+    public @Nullable String name() {
+        return isIgnored ? null : target.name;
     }
 
     /** Returns true if this attempt's fault is its target's alone. Takes whether a learned pace chose the attempt's time. */
     public boolean isAloneInTrouble(boolean wasPaced, long now) {
-        return target != null && set.isAloneInTrouble(target, wasPaced, now);
+        return set.isAloneInTrouble(target, wasPaced, now);
     }
 
     /** Keeps other attempts away for a time that the target asked for. Thread-safe. */
     public void pause(long now, long nanos) {
-        if (target != null && nanos > 0) {
+        if (nanos > 0) {
             target.health.pause(now, nanos);
         }
     }
 
     /** Reports a value or a first item. A stream may still fail afterwards. */
     public void onSuccess(CallContext call) {
-        if (target != null && !isIgnored && !hasSucceeded) {
+        if (!isIgnored && !isAnswered) {
             target.onSuccess();
-            onAnswer(call);
+            onHealthyReply(call);
         }
     }
 
     /** Reports an error that a healthy target gives, such as a 404. It keeps its penalty, since it may give nothing else. */
-    public void onAnswer(CallContext call) {
-        if (target != null && !isIgnored && !hasSucceeded) {
-            hasSucceeded = true;
-            target.onAnswer();
-            set.onSuccess();
+    public void onHealthyReply(CallContext call) {
+        if (!isIgnored && !isAnswered) {
+            isAnswered = true;
+            target.onAnyReply();
+            set.onHealthyReply();
             if (!target.health.isFlawless()) {
                 target.health.onSuccess(call.nanoTime(), round);
             }
@@ -121,34 +117,37 @@ public final class Visit {
     }
 
     /** Reports a failure that is the target's fault. */
-    public void onFault(CallContext call, long now, boolean isRateLimit) {
-        if (target != null && !isIgnored) {
-            target.onAnswer();
+    public void onFault(long now, boolean isRateLimit) {
+        if (!isIgnored) {
+            target.onAnyReply();
             target.onFault(now);
-            target.health.onFault(now, round, isRateLimit, call.random(), set.onFault(target));
+            target.health.onFault(now, round, isRateLimit, jitter, set.onFault(target));
         }
     }
 
     /**
-     * Reports that the attempt was cut short. That is a fault if the target has answered nobody meanwhile, since the caller's
-     * own timeout or a hedge would otherwise hide a target that hangs. Attempts that are cut together count once.
+     * Reports that the attempt was cut short. A hedge or the caller's own timeout would hide a target that hangs, so that can
+     * be a fault, if the target has answered nobody meanwhile. Attempts that are cut together count once.
+     *
+     * @param hedge the attempt that was started because this one was slow, if any
      */
-    public void onUnanswered(CallContext call, long now, boolean wasHedged) {
-        if (target != null && (wasHedged || now - startedAt >= SHORTEST_SILENCE) && target.answers == answersBefore) {
-            onFault(call, now, false);
+    public void onCutShort(long now, @Nullable Visit hedge) {
+        if (isIgnored || target.replies != repliesBefore) {
+            return;
+        }
+        if (hedge != null ? hedge.target != target : now - startedAt >= SHORTEST_SILENCE && target.isOftenCutShort()) {
+            onFault(now, false);
         }
     }
 
     /** Tells the listeners if the target's state has changed. */
     public void reportChange(Consumer<String> listeners) {
-        if (target != null) {
-            target.reportChange(listeners);
-        }
+        target.reportChange(listeners);
     }
 
     /** Stops counting the attempt as in flight. It may be called more than once. */
     public void end() {
-        if (target != null && !hasEnded) {
+        if (!hasEnded) {
             hasEnded = true;
             target.onEnd();
         }

@@ -214,6 +214,50 @@ class FailoverTest {
         assertThat(replicas.attempts).containsExactly("0 a", "61000 a");
     }
 
+    @OnSurfaces({ACROSS, STREAM})
+    void aStreamThatKeepsBreakingAfterAnItemBacksOffEveryOtherTime(Rig rig) {
+        Replicas replicas = Replicas.inOrder(rig, "a", "b").set("a", "one !io").set("b", "one !io");
+
+        replicas.start(seeded(rig.policy().afterItem(AfterItem.RESET)));
+        rig.advance(100);
+
+        assertThat(replicas.attempts).containsExactly("0 a", "0 b", "100 a", "100 b");
+    }
+
+    @OnSurfaces(ACROSS)
+    void aRetryAfterHoldsAlthoughTheOtherTargetHasJustLeftTheList(Rig rig) {
+        List<String> listed = new ArrayList<>(List.of("a"));
+        Replicas replicas = new Replicas(rig, Targets.spread(() -> listed)).set("a", "+10 !503,Retry-After=5");
+
+        replicas.start(seeded(rig.policy().maxAttempts(2)));
+        listed.add("b");
+        replicas.targets.current();
+        listed.remove("b");
+        rig.runOut();
+
+        assertThat(replicas.attempts).containsExactly("0 a", "5010 a");
+    }
+
+    @OnSurfaces(ACROSS)
+    void aBudgetThatThrowsOverAFailoverDoesNotKeepTheCallFromEnding(Rig rig) {
+        Replicas replicas = Replicas.inOrder(rig, "a", "b").set("a", "!io").set("b", "");
+        RetryBudget broken = call -> {
+            throw new IllegalStateException("broken");
+        };
+
+        assertThat(replicas.run(rig.policy().budget(broken).totalTimeout(ofSeconds(1))))
+                .containsExactly("1000 !TimeoutException<io");
+        assertThat(replicas.status("b").inFlight()).isZero();
+    }
+
+    @OnSurfaces(ACROSS)
+    void aSupplierThatFailsForAHedgeDoesNotFailTheCall(Rig rig) {
+        Replicas replicas = new Replicas(rig, Targets.spread(() -> rig.now() == 0 ? List.of("a") : null));
+
+        assertThat(replicas.run(rig.policy().idempotency(Idempotency.ALWAYS).hedge(Hedge.after(ofMillis(5)))))
+                .isEqualTo(rig.success(10, "a"));
+    }
+
     @OnSurfaces(ACROSS)
     void eventsNameTheirTarget(Rig rig) {
         Replicas replicas = Replicas.inOrder(rig, "a", "b", "c").set("a", "!io").set("b", "");

@@ -2,11 +2,15 @@ package io.github.retryreactive.conformance;
 
 import static io.github.retryreactive.conformance.Replicas.seeded;
 import static io.github.retryreactive.conformance.Trait.ACROSS;
+import static io.github.retryreactive.conformance.Trait.STREAM;
+import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.CircuitBreakerGate;
 import io.github.retryreactive.Gate;
+import io.github.retryreactive.Hedge;
+import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryListener;
 import io.github.retryreactive.RetryPolicy;
@@ -154,7 +158,7 @@ class TargetHealthTest {
             call.cancel();
         }
 
-        assertThat(replicas.count("a")).isLessThan(10);
+        assertThat(replicas.count("a")).isBetween(12L, 17L);
     }
 
     @OnSurfaces(ACROSS)
@@ -169,6 +173,60 @@ class TargetHealthTest {
         IntStream.range(0, 50).forEach(i -> replicas.start(policy).cancel());
 
         assertThat(replicas.count("b")).isZero();
+    }
+
+    @OnSurfaces(ACROSS)
+    void aPersonWhoIsTypingDoesNotMakeAPrimarySick(Rig rig) {
+        Replicas replicas = Replicas.inOrder(rig, "a", "b").set("a", "+300 a .");
+        RetryPolicy policy = seeded(RetryPolicy.interactive());
+
+        for (int key = 1; key <= 40; key++) {
+            Probe search = replicas.start(policy);
+            rig.advance(key % 8 == 0 ? 300 : 150);
+            search.cancel();
+        }
+
+        assertThat(replicas.status("a").failures()).isZero();
+    }
+
+    @OnSurfaces({ACROSS, STREAM})
+    void quietStreamsSayNothingAgainstTheirTarget(Rig rig) {
+        Replicas replicas = Replicas.inOrder(rig, "a", "b").set("a", "");
+        RetryPolicy policy = seeded(RetryPolicy.reconnecting());
+
+        replicas.load(policy, 5, 20_000);
+        for (int i = 0; i < 20; i++) {
+            Probe stream = replicas.start(policy);
+            rig.advance(1000);
+            stream.cancel();
+        }
+
+        assertThat(replicas.count("b")).isZero();
+    }
+
+    @OnSurfaces(ACROSS)
+    void aHedgeThatWinsOnTheSameTargetIsNoFault(Rig rig) {
+        Replicas replicas = Replicas.spread(rig, "a");
+        replicas.set("a", () -> replicas.attempts.size() == 1 ? "" : "a .");
+
+        replicas.run(rig.policy().idempotency(Idempotency.ALWAYS).hedge(Hedge.after(ofMillis(200))));
+
+        assertThat(replicas.status("a").attempts()).isEqualTo(2);
+        assertThat(replicas.status("a").failures()).isZero();
+    }
+
+    @OnSurfaces(ACROSS)
+    void aBackupThatWasDownLongAgoRescuesACallFromALongRetryAfter(Rig rig) {
+        Replicas replicas = Replicas.spread(rig, "a", "b").set("b", "!io");
+        RetryPolicy policy = seeded(RetryPolicy.interactive());
+        replicas.load(policy, 300, 200);
+        replicas.heal("b");
+        rig.advance(3_600_000);
+
+        replicas.set("a", "!503,Retry-After=3600").start(policy);
+        rig.advance(10);
+
+        assertThat(replicas.lost()).isZero();
     }
 
     @OnSurfaces(ACROSS)
