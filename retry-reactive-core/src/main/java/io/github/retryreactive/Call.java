@@ -334,7 +334,7 @@ final class Call implements Decider {
         RetryRule rule = failure.rule;
         if (rule == null
                 || failed.wasGivenUpOn()
-                || (failure.is(Trait.SPENT_AT_TARGET) && !route().hasUnspentTarget())) {
+                || (failure.is(Trait.LASTING_AT_TARGET) && !route().hasTargetLeft())) {
             return StopReason.NOT_RETRYABLE;
         }
         if (failed.outOfTime) {
@@ -570,7 +570,7 @@ final class Call implements Decider {
         }
         Visit visit = attempt.visit();
         if (visit != null) {
-            route().onAbandoned(visit, attempt.number() < attempts, mayStaySilent(), host.nanoTime());
+            route().onAbandoned(attempt, attempt.number() < attempts, mayStaySilent(), host.nanoTime());
             visit.reportChange(settings.listeners.ofChanges);
         }
         // Under retryWhen a success looks like a cancellation, so only an outer layer's timeout tells them apart.
@@ -628,6 +628,10 @@ final class Call implements Decider {
 
     private Decision.Stop stop(StopReason reason, FailedAttempt failed) {
         Diagnosis failure = failed.diagnosis;
+        Route route = knownRoute();
+        if (route != null) {
+            route.onStop();
+        }
         boolean wasRetryable = reason != StopReason.NOT_RETRYABLE && !failure.isUnwantedValue();
         if (wasRetryable) {
             surface.onGiveUp(failure.error);
@@ -689,6 +693,12 @@ final class Call implements Decider {
         if (outer != null) {
             outer.report(retries -> retries.onWritesBodyFailed(error));
         }
+    }
+
+    @Override
+    public void onBodyBroken(Visit visit) {
+        visit.onFault(host.nanoTime(), false);
+        visit.reportChange(settings.listeners.ofChanges);
     }
 
     private void reportCancellation(Consumer<InnerRetries> news) {

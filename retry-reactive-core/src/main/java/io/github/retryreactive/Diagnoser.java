@@ -26,6 +26,7 @@ import java.util.concurrent.CancellationException;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the {@link Diagnosis} of a failure, from HTTP's rules, the classifiers and the policy's rules. Immutable. */
@@ -108,12 +109,9 @@ final class Diagnoser {
         }
         int status = http == null ? 0 : http.status();
         RetryRule rule = isForbidden(error, status, traits) ? null : ruleFor(error, status, traits, sharedRule);
-        if (rule == null
-                && status == 429
-                && attempt.visit() != null
-                && verdict == null
-                && traits.add(Trait.TRANSIENT)) {
-            traits.add(Trait.SPENT_AT_TARGET);
+        if (rule == null && verdict == null && attempt.visit() != null && lastsAtTarget(chain, status, traits)) {
+            traits.add(Trait.TRANSIENT);
+            traits.add(Trait.LASTING_AT_TARGET);
             rule = isForbidden(error, status, traits) ? null : ruleFor(error, status, traits, sharedRule);
         }
         RetryHint hint = verdict == null ? null : verdict.hint().orElse(null);
@@ -128,6 +126,11 @@ final class Diagnoser {
                 blameOf(traits, http, verdict, rule),
                 sane(hint == null && rule != null ? readHint(error) : hint),
                 traits);
+    }
+
+    private static boolean lastsAtTarget(List<Throwable> chain, int status, Set<Trait> traits) {
+        return !traits.contains(Trait.TRANSIENT)
+                && (status == 429 || (status == 0 && chain.stream().anyMatch(SSLException.class::isInstance)));
     }
 
     private Set<Trait> traitsOf(

@@ -41,8 +41,8 @@ final class Diagnosis {
         /** The policy's own timeout made the error, so no other call has it. */
         OWN_TIMEOUT,
         RATE_LIMIT,
-        /** One target's quota is spent. That lasts, so it is transient only in that another target may serve the call. */
-        SPENT_AT_TARGET,
+        /** A spent quota or a bad certificate. That lasts, so it is transient only in that another target may serve the call. */
+        LASTING_AT_TARGET,
         /** A gRPC server said when to retry. Like {@code x-should-retry: true}, that is enough unless every call writes. */
         INVITED,
         /** The request's body cannot be sent again. */

@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * <em>failover</em> is a retry on a target that is well and untried. It has no backoff, and is paid for only if it fails.
  */
 final class Route {
+    /** In an outage, a call with many attempts and many targets would otherwise use them all up at once. */
+    private static final int MOST_FAILOVERS = 3;
+
     /** The attempt that an event is about, unless it is a success. */
     @Nullable
     Visit latest;
@@ -35,6 +38,7 @@ final class Route {
     /** When that failure came. Every rule for it uses this one reading of the clock. */
     private long failedAt;
 
+    private int failovers;
     private boolean nextIsFailover;
     private @Nullable Visit failover;
 
@@ -74,8 +78,8 @@ final class Route {
             visit.pause(now, failed.pause());
             RetryHint hint = failed.hint();
             tried().add(visit, now, hint == null ? 0 : Nanos.of(hint.wait));
-            if (failure.is(Trait.SPENT_AT_TARGET)) {
-                tried().addSpent(visit);
+            if (failure.is(Trait.LASTING_AT_TARGET)) {
+                tried().ruleOut(visit);
             }
             Turn turn = attempt.turn();
             boolean wasPaced = turn != null && turn.wasPaced();
@@ -102,11 +106,29 @@ final class Route {
     }
 
     /** Tells a target that its attempt was cancelled. Takes whether a hedge has started beside it. */
-    void onAbandoned(Visit visit, boolean wasHedged, boolean mayStaySilent, long now) {
-        if (!mayStaySilent) {
+    void onAbandoned(AttemptRecord attempt, boolean wasHedged, boolean mayStaySilent, long now) {
+        Visit visit = Objects.requireNonNull(attempt.visit());
+        if (usedUpOuterTimeout(attempt, now)) {
+            visit.onFault(now, false);
+        } else if (!mayStaySilent) {
             visit.onCutShort(now, wasHedged ? latest : null);
         }
         latest = visit;
+    }
+
+    /** An outer layer's timeout is the target's fault if this attempt took most of it, and no caller's deadline shortened it. */
+    private static boolean usedUpOuterTimeout(AttemptRecord attempt, long now) {
+        AttemptRecord outer = attempt.nearest(AttemptRecord.class, at -> at != attempt && at.isTimedOut());
+        return outer != null
+                && !outer.cutByCaller
+                && !attempt.hasDelivered()
+                && now - attempt.startedAt > attempt.startedAt - outer.startedAt;
+    }
+
+    void onStop() {
+        if (faulty != null) {
+            faulty.onCallLost();
+        }
     }
 
     /** An inner breaker or a full pool that belongs to one target fails fast, and must not attract traffic either. */
@@ -125,16 +147,20 @@ final class Route {
         return faulty == null ? asked : Math.min(asked, faulty.set.shortestPause(null, failedAt));
     }
 
-    /** Returns true if a target is left after the last one's spent quota. */
-    boolean hasUnspentTarget() {
-        return faulty != null && faulty.set.hasUnspentTarget(tried());
+    /** Returns true if a target is left after the last one has been ruled out. */
+    boolean hasTargetLeft() {
+        return faulty != null && faulty.set.hasTargetLeft(tried());
     }
 
     /** Decides whether a retry of the last failure is a failover. Takes whether that attempt had delivered an item. */
     boolean plansFailover(boolean delivered) {
         // An item can count afresh, so a stream that keeps breaking after one would otherwise never back off.
         boolean keepsBreaking = delivered && faulty == failover;
-        nextIsFailover = faulty != null && !keepsBreaking && faulty.set.hasWellTarget(tried(), failedAt);
+        nextIsFailover = faulty != null
+                && !keepsBreaking
+                && failovers < MOST_FAILOVERS
+                && faulty.set.hasWellTarget(tried(), failedAt);
+        failovers += nextIsFailover ? 1 : 0;
         return nextIsFailover;
     }
 
@@ -153,6 +179,7 @@ final class Route {
 
     /** Counts afresh, but still avoids the target that has just failed. */
     void restart() {
+        failovers = 0;
         if (faulty == null) {
             tried = null;
         } else {

@@ -227,8 +227,7 @@ public final class ReactorRetry {
      */
     public <T, R> Mono<R> across(Targets<T> targets, Function<? super T, ? extends Mono<? extends R>> call) {
         Objects.requireNonNull(call, "call");
-        Mono<R> attempt = Mono.deferContextual(
-                context -> call.apply(Scopes.attemptIn(context).targetAmong(targets)));
+        Mono<R> attempt = Mono.deferContextual(context -> attemptAt(targets, call, context));
         return SourceLoop.mono(
                 attempt, forTransformer(), options.withTargets(targets), ValueJudge.retryingEmpty(retryOnEmpty));
     }
@@ -239,10 +238,14 @@ public final class ReactorRetry {
      */
     public <T, R> Flux<R> acrossMany(Targets<T> targets, Function<? super T, ? extends Publisher<? extends R>> call) {
         Objects.requireNonNull(call, "call");
-        Flux<R> attempt = Flux.deferContextual(
-                context -> Flux.from(call.apply(Scopes.attemptIn(context).targetAmong(targets))));
+        Flux<R> attempt = Flux.deferContextual(context -> Flux.from(attemptAt(targets, call, context)));
         return SourceLoop.flux(
                 attempt, forTransformer(), options.withTargets(targets), ValueJudge.retryingEmpty(retryOnEmpty));
+    }
+
+    private static <T, P> P attemptAt(Targets<T> targets, Function<? super T, ? extends P> call, ContextView context) {
+        T target = Scopes.attemptIn(context).targetAmong(targets);
+        return Objects.requireNonNull(call.apply(target), "The function that calls a target returned null");
     }
 
     private DeciderFactory forTransformer() {

@@ -104,6 +104,12 @@ public abstract class ClientCall implements Surface {
         }
     }
 
+    /** Returns what blames an attempt's target if a successful response's body breaks, or null if there is no target. */
+    public static @Nullable Runnable blameForBody(AttemptRecord attempt) {
+        Visit visit = attempt.visit();
+        return visit == null ? null : () -> attempt.call.onBodyBroken(visit);
+    }
+
     /** Gives the headers that the options add to an attempt. Each replaces any that the request has by that name. */
     protected final void addHeaders(AttemptRecord attempt, BiConsumer<String, String> headers) {
         String made = madeKey();

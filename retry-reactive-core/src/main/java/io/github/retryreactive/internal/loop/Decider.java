@@ -3,6 +3,7 @@ package io.github.retryreactive.internal.loop;
 import io.github.retryreactive.CallContext;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.internal.limit.HedgeTiming;
+import io.github.retryreactive.internal.routing.Visit;
 import io.github.retryreactive.spi.Decision;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -106,6 +107,9 @@ public interface Decider extends CallContext {
 
     /** Reports that a write's response failed after its attempt had ended. Thread-safe. */
     void onBodyFailed(Throwable error);
+
+    /** Reports that a successful response's body was cut or stalled, which is its target's fault. Thread-safe. */
+    void onBodyBroken(Visit visit);
 
     /** Returns how long the attempt that has just been admitted may run before it is hedged, or {@link HedgeTiming#NEVER}. */
     long hedgeDelay();

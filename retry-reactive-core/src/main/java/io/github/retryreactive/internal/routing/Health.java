@@ -13,6 +13,13 @@ import io.github.retryreactive.Targets.State;
  * so a burst of failures makes one cut, and an answer from before the trouble heals nothing.
  */
 final class Health {
+    enum Fault {
+        RATE_LIMIT,
+        /** A stream or a body failed after it had counted as a success. */
+        BROKEN_ANSWER,
+        OTHER
+    }
+
     /** A fault adds this to the strain and a success takes one off, so a target may fail one attempt in six. */
     private static final int FAULT = 5;
 
@@ -20,6 +27,9 @@ final class Health {
     private static final int UNWELL = 2 * FAULT;
 
     private static final int SICK = 3 * FAULT;
+
+    /** A busy target meets runs of faults by chance, so each probe that succeeds at once allows it one more, up to this. */
+    private static final int MOST_TOLERATED = 9 * FAULT;
 
     /** Each rest is three times as long as the last. With jitter, no target waits over 30 s for its probe. */
     private static final long FIRST_REST = SECOND;
@@ -41,6 +51,7 @@ final class Health {
     private volatile int round;
     private State state = State.HEALTHY;
     private int strain;
+    private int sickAt = SICK;
     private boolean lastFailed;
     private long faults;
     private long faultAt;
@@ -103,6 +114,10 @@ final class Health {
         return faults > 0 && pauseLeft(now) == 0 && Span.since(faultAt, now) >= MEMORY;
     }
 
+    synchronized boolean isSick() {
+        return state == State.SICK;
+    }
+
     /** Returns true if the last outcome here was a fault. */
     synchronized boolean isFailing() {
         return lastFailed;
@@ -128,6 +143,9 @@ final class Health {
         strain = Math.max(0, strain - 1);
         lastFailed = false;
         if (ofRound == round && state != State.HEALTHY && !grows) {
+            if (state == State.SICK && restLength == FIRST_REST) {
+                sickAt = Math.min(sickAt + FAULT, MOST_TOLERATED);
+            }
             state = State.RECOVERING;
             grows = true;
             growsFrom = now;
@@ -138,22 +156,27 @@ final class Health {
     }
 
     /** Takes the set's count of recoveries. Rests grow only while others succeed, so all return soon after a common outage. */
-    synchronized void onFault(long now, int ofRound, boolean isRateLimit, double jitter, int recoveries) {
+    synchronized void onFault(long now, int ofRound, Fault fault, double jitter, int recoveries) {
         flawless = false;
         faults++;
         lastFailed = true;
         faultAt = now;
         boolean othersSucceed = recoveries != recoveriesSeen;
         recoveriesSeen = recoveries;
-        strain = Math.min(SICK, strain + FAULT);
-        if (state == State.SICK) {
+        strain = Math.min(sickAt, strain + FAULT);
+        // A probe whose answer broke off has not succeeded after all.
+        boolean relapses = fault == Fault.BROKEN_ANSWER && state == State.RECOVERING && strain >= SICK;
+        if (state == State.SICK || relapses) {
             if (ofRound == round && othersSucceed) {
                 restLength = Math.min(REST_GROWTH * restLength, LONGEST_REST);
+                sickAt = SICK;
             }
+            round += relapses ? 1 : 0;
+            state = State.SICK;
             startRest(now, jitter);
-        } else if (ofRound == round && strain == SICK) {
+        } else if (ofRound == round && strain == sickAt) {
             round++;
-            state = isRateLimit && shareAt(now) > LEAST_SHARE ? State.RECOVERING : State.SICK;
+            state = fault == Fault.RATE_LIMIT && shareAt(now) > LEAST_SHARE ? State.RECOVERING : State.SICK;
             restLength = FIRST_REST;
             startRest(now, jitter);
         }

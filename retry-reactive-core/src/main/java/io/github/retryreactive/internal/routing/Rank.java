@@ -6,9 +6,26 @@ import java.util.Comparator;
 final class Rank {
     static final Comparator<Rank> BEST_FIRST = Comparator.<Rank>comparingLong(rank -> rank.ownPause)
             .thenComparingLong(rank -> rank.pause)
+            .thenComparing(rank -> rank.outlook)
             .thenComparingLong(rank -> rank.tries)
-            .thenComparingInt(rank -> rank.illness)
-            .thenComparingLong(rank -> rank.load);
+            .thenComparing(rank -> rank.standing)
+            .thenComparingLong(rank -> rank.load)
+            .thenComparingLong(rank -> -rank.unusedFor);
+
+    /** What counts for more than whether the call has tried the target. */
+    private enum Outlook {
+        OPEN,
+        /** It is sick, or it has answered nobody since it failed this call. */
+        POOR,
+        DOWN
+    }
+
+    private enum Standing {
+        WELL,
+        FORGIVEN,
+        STRAINED,
+        FAILING
+    }
 
     final Target target;
 
@@ -16,22 +33,36 @@ final class Rank {
     private final long ownPause;
 
     private final long pause;
-
-    /** A target that is known to be down counts as tried already. */
+    private final Outlook outlook;
     private final long tries;
-
-    /** Zero if it is well, one if that is not known, and two if it is not. */
-    private final int illness;
-
-    /** Zero for an ordered target that may be well, so that its place in the list decides. */
+    private final Standing standing;
     private final long load;
 
-    Rank(Target target, Tried tried, boolean isOrdered, long now) {
+    /** Failing targets take turns, so that the few attempts which a gate or a pacer lets through find the first to return. */
+    private final long unusedFor;
+
+    /** Takes whether every target is sick, in which case one that has been down for long is as good a bet as any. */
+    Rank(Target target, Tried tried, boolean isOrdered, boolean allAreSick, long now) {
         this.target = target;
         ownPause = tried.ownPauseLeft(target, now);
         pause = target.health.pauseLeft(now);
-        illness = target.isWell(now) ? 0 : target.isForgiven(now) ? 1 : 2;
-        tries = tried.timesAt(target) + (target.health.isDown(now) ? 1 : 0);
-        load = isOrdered && illness < 2 ? 0 : target.load(now);
+        tries = tried.timesAt(target);
+        boolean isSick = target.isSick(now);
+        if (!allAreSick && target.health.isDown(now)) {
+            outlook = Outlook.DOWN;
+        } else {
+            outlook = isSick || (tries > 0 && target.health.isFailing()) ? Outlook.POOR : Outlook.OPEN;
+        }
+        if (target.isWell(now) || target.isForgiven(now)) {
+            standing = target.isWell(now) ? Standing.WELL : Standing.FORGIVEN;
+            load = isOrdered ? 0 : target.load(now);
+        } else if (isSick || target.health.isFailing()) {
+            standing = Standing.FAILING;
+            load = target.inFlight();
+        } else {
+            standing = Standing.STRAINED;
+            load = target.load(now);
+        }
+        unusedFor = standing == Standing.FAILING ? target.unusedFor(now) : 0;
     }
 }

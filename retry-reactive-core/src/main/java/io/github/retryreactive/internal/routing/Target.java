@@ -35,6 +35,9 @@ public final class Target {
     /** The number of its last fault among those of the whole set, or zero. */
     volatile long lastFault;
 
+    /** Whether its last fault was the end of a call, as it is for a write that may not be repeated. */
+    volatile boolean lastFaultLostCall;
+
     // The fields below are written without a lock or a fence. A lost update only nudges a choice, until the next
     // answer.
 
@@ -62,7 +65,7 @@ public final class Target {
 
     /** Returns how busy the target looks. Lower is better. */
     long load(long now) {
-        return (long) inFlight() + (Span.since(usedAt, now) < PENALTY_LASTS ? penalty : 0);
+        return (long) inFlight() + (unusedFor(now) < PENALTY_LASTS ? penalty : 0);
     }
 
     int inFlight() {
@@ -75,7 +78,7 @@ public final class Target {
         boolean silent = unanswered >= FEWEST_UNANSWERED
                 && inFlight() >= FEWEST_UNANSWERED
                 && Span.since(askedAt, now) > patience
-                && Span.since(usedAt, now) < LEAST_PATIENCE;
+                && unusedFor(now) < LEAST_PATIENCE;
         if (silent) {
             foundSilent = true;
         }
@@ -84,6 +87,19 @@ public final class Target {
 
     boolean isWell(long now) {
         return health.isWell(now) && !isSilent(now);
+    }
+
+    /** Returns true if the target is sick or silent, and that is not old news. */
+    boolean isSick(long now) {
+        return isSilent(now) || (health.isSick() && !health.isForgiven(now));
+    }
+
+    boolean isAnswering(long now) {
+        return !isSick(now) && !health.isFailing() && health.pauseLeft(now) == 0;
+    }
+
+    long unusedFor(long now) {
+        return Span.since(usedAt, now);
     }
 
     boolean isForgiven(long now) {
@@ -129,6 +145,7 @@ public final class Target {
     }
 
     void onFault(long now) {
+        lastFaultLostCall = false;
         usedAt = now;
         penalize(FAULT_PENALTY);
     }

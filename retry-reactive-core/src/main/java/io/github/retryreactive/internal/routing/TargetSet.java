@@ -8,6 +8,7 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,10 @@ public final class TargetSet<T> {
     private static final int MOST_FAILED_FAILOVERS = 10;
 
     /** A replica is not missed, so its probe also waits for this many calls. However few there are, probes then cost under 3%. */
-    private static final int PASSES_BETWEEN_PROBES = 34;
+    private static final int PASSES_OF_REPLICA = 34;
+
+    /** A primary's probe waits for no calls, unless its failures lose them. At most a tenth of a quiet client's then are. */
+    private static final int PASSES_AFTER_LOST_CALL = 9;
 
     /** A target that shares a limit with the others is very unlikely to be spared this many faults of each. */
     private static final long RECENT_FAULTS_EACH = 10;
@@ -97,11 +101,17 @@ public final class TargetSet<T> {
         return visit;
     }
 
-    /** A primary is probed as soon as its rest is over, however few calls there are. */
+    /** Returns the first target that admits the attempt, unless one before it is due for a probe. */
     private @Nullable Target first(Roster<T> listed, CallContext call, long now) {
-        for (Target target : listed.targets) {
-            if (admits(target, call, now) || probes(target, 0, call, now)) {
-                return target;
+        List<Target> targets = listed.targets;
+        for (int fit = 0; fit < targets.size(); fit++) {
+            if (admits(targets.get(fit), call, now)) {
+                for (int passed = 0; passed < fit; passed++) {
+                    if (probes(targets.get(passed), call, now)) {
+                        return targets.get(passed);
+                    }
+                }
+                return targets.get(fit);
             }
         }
         return null;
@@ -117,7 +127,7 @@ public final class TargetSet<T> {
         for (int left = size; left > 0; left--) {
             Target target = listed.targets.get(index);
             if (evensOut ? target.health.isDown(now) || target.health.pauseLeft(now) > 0 : !admits(target, call, now)) {
-                if (probes(target, PASSES_BETWEEN_PROBES, call, now)) {
+                if (probes(target, call, now)) {
                     return target;
                 }
             } else if (first == null) {
@@ -139,16 +149,18 @@ public final class TargetSet<T> {
         return (target.health.isFlawless() || target.health.admits(now, call.random())) && !target.isSilent(now);
     }
 
-    private static boolean probes(Target target, int passes, CallContext call, long now) {
+    private boolean probes(Target target, CallContext call, long now) {
+        int passes = !isOrdered ? PASSES_OF_REPLICA : target.lastFaultLostCall ? PASSES_AFTER_LOST_CALL : 0;
         return !target.isSilent(now) && target.health.tryProbe(now, passes, call.random());
     }
 
     /** Looks at every target, for a retry, a hedge, or a first attempt that no target admits. */
     private Target leastBad(List<Target> targets, Tried tried, CallContext call, long now) {
         int start = isOrdered ? 0 : (int) (call.random() * targets.size());
-        Rank best = new Rank(targets.get(start), tried, isOrdered, now);
+        boolean allAreSick = targets.stream().allMatch(target -> target.isSick(now));
+        Rank best = new Rank(targets.get(start), tried, isOrdered, allAreSick, now);
         for (int i = 1; i < targets.size(); i++) {
-            Rank next = new Rank(targets.get((start + i) % targets.size()), tried, isOrdered, now);
+            Rank next = new Rank(targets.get((start + i) % targets.size()), tried, isOrdered, allAreSick, now);
             best = Rank.BEST_FIRST.compare(next, best) < 0 ? next : best;
         }
         return best.target;
@@ -171,11 +183,10 @@ public final class TargetSet<T> {
         if (failed.health.isDown(now) && !targets.stream().allMatch(target -> target.health.isFailing())) {
             return true;
         }
-        long sparedUntil = wasPaced ? Math.max(0, faults.get() - RECENT_FAULTS_EACH * targets.size()) : Long.MAX_VALUE;
+        long recentFrom = Math.max(0, faults.get() - RECENT_FAULTS_EACH * targets.size());
+        Predicate<Target> doesWell = other -> other.isAnswering(now) && (!wasPaced || other.lastFault <= recentFrom);
         return failedFailovers.get() < MOST_FAILED_FAILOVERS
-                && targets.stream()
-                        .anyMatch(other -> other.isForgiven(now)
-                                || (other.isWell(now) && !other.health.isFailing() && other.lastFault <= sparedUntil));
+                && targets.stream().anyMatch(doesWell.or(other -> other.isForgiven(now)));
     }
 
     /** Returns the number of targets if the last outcome at each was a fault, or else one. */
@@ -189,16 +200,16 @@ public final class TargetSet<T> {
         commonTrouble = new Span(now, COMMON_TROUBLE_LASTS);
     }
 
-    /** Returns true if some target has not told the call that its quota is spent. */
-    public boolean hasUnspentTarget(Tried tried) {
-        return !lastRoster().targets.stream().allMatch(tried::isSpent);
+    /** Returns true if some target has not been ruled out for the call. */
+    public boolean hasTargetLeft(Tried tried) {
+        return !lastRoster().targets.stream().allMatch(tried::isRuledOut);
     }
 
     /** Returns the nanoseconds until some target is no longer paused, for one call or for any. One that is down counts only if all are. */
     public long shortestPause(@Nullable Tried ofCall, long now) {
         Tried tried = ofCall == null ? Tried.NOTHING : ofCall;
         List<Target> usable = new ArrayList<>(lastRoster().targets);
-        usable.removeIf(tried::isSpent);
+        usable.removeIf(tried::isRuledOut);
         if (!usable.stream().allMatch(target -> target.health.isDown(now))) {
             usable.removeIf(target -> target.health.isDown(now));
         }

@@ -20,9 +20,9 @@ public final class Tried {
         history.pause = history.pause.orLonger(now, pause);
     }
 
-    /** Keeps the call from returning to a target whose quota is spent. */
-    public void addSpent(Visit visit) {
-        historyOf(visit).isSpent = true;
+    /** Keeps the call from returning to a target whose failure will last. */
+    public void ruleOut(Visit visit) {
+        historyOf(visit).isRuledOut = true;
     }
 
     /** Forgets the attempts at all targets but one. What they asked for still holds. */
@@ -34,8 +34,8 @@ public final class Tried {
         return byTarget.computeIfAbsent(visit.target, untried -> new History());
     }
 
-    boolean isSpent(Target target) {
-        return byTarget.getOrDefault(target, NEVER).isSpent;
+    boolean isRuledOut(Target target) {
+        return byTarget.getOrDefault(target, NEVER).isRuledOut;
     }
 
     long timesAt(Target target) {
@@ -44,7 +44,7 @@ public final class Tried {
 
     long ownPauseLeft(Target target, long now) {
         History history = byTarget.getOrDefault(target, NEVER);
-        return history.isSpent ? Nanos.UNLIMITED : history.pause.left(now);
+        return history.isRuledOut ? Nanos.UNLIMITED : history.pause.left(now);
     }
 
     /** Includes what the target has asked of other calls. */
@@ -55,6 +55,6 @@ public final class Tried {
     private static final class History {
         long times;
         Span pause = Span.NONE;
-        boolean isSpent;
+        boolean isRuledOut;
     }
 }

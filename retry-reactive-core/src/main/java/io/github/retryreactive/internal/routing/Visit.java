@@ -1,6 +1,7 @@
 package io.github.retryreactive.internal.routing;
 
 import io.github.retryreactive.CallContext;
+import io.github.retryreactive.internal.routing.Health.Fault;
 import java.net.ConnectException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -116,13 +117,19 @@ public final class Visit {
         }
     }
 
-    /** Reports a failure that is the target's fault. */
+    /** Reports a failure that is the target's fault. Once the attempt has ended, any thread may, for a body that broke. */
     public void onFault(long now, boolean isRateLimit) {
         if (!isIgnored) {
             target.onAnyReply();
             target.onFault(now);
-            target.health.onFault(now, round, isRateLimit, jitter, set.onFault(target));
+            Fault fault = isAnswered ? Fault.BROKEN_ANSWER : isRateLimit ? Fault.RATE_LIMIT : Fault.OTHER;
+            target.health.onFault(now, round, fault, jitter, set.onFault(target));
         }
+    }
+
+    /** Reports that the call has stopped on this attempt's fault. */
+    public void onCallLost() {
+        target.lastFaultLostCall = true;
     }
 
     /**

@@ -259,7 +259,7 @@ final class EventStream<T> implements Surface {
             // The body's error is held back, since it would overtake the events that wait for demand.
             AtomicReference<@Nullable Throwable> cut = new AtomicReference<>();
             Flux<DataBuffer> body = new WatchedBody(
-                            Buffers.bodyOf(response), wire, scheduler, idleTimeout, Nanos.UNLIMITED, null, null)
+                            Buffers.bodyOf(response), wire, scheduler, idleTimeout, Nanos.UNLIMITED, null, null, null)
                     .doOnError(cut::set)
                     .onErrorComplete();
             return new EventDecoder<T>(response.strategies(), dataType)

@@ -244,9 +244,11 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
         ErrorResponse failed = error;
         Optional<Duration> idleTimeout = call.policy.idleTimeout();
         Decider write = failed == null || call.stoppedOnWrite() ? record.write() : null;
+        Runnable onBroken = failed == null ? ClientCall.blameForBody(record) : null;
         // The JDK's connector absorbs the cancellation of a body, which leaves the connection open.
         if (failed == null
                 && slot == null
+                && onBroken == null
                 && write == null
                 && idleTimeout.isEmpty()
                 && wire.connector() != Connector.JDK) {
@@ -260,6 +262,7 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
                 idleTimeout.map(Nanos::of).orElse(Nanos.UNLIMITED),
                 failed == null || failed.hasEnded() ? Nanos.UNLIMITED : record.timeLeft(),
                 slot,
+                onBroken,
                 write);
         watchedBody = watched;
         ClientResponse whole = arrived.mutate()

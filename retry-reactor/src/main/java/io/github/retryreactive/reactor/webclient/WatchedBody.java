@@ -36,6 +36,7 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> implements 
     private final long timeLimit;
     private final long startedAt;
     private final @Nullable Runnable onEnd;
+    private final @Nullable Runnable onBroken;
     private final @Nullable Decider write;
     private final AtomicBoolean subscribed = new AtomicBoolean();
     private volatile boolean failed;
@@ -44,6 +45,7 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> implements 
      * @param idleTimeout the longest gap between chunks in nanoseconds, or {@code Nanos.UNLIMITED}
      * @param timeLimit the nanoseconds from now for the whole body, or {@code Nanos.UNLIMITED}
      * @param onEnd runs when the body ends in any way, perhaps more than once
+     * @param onBroken runs when the body fails or stalls
      * @param write the call to tell if the body fails or is cut, because it answers a write
      */
     WatchedBody(
@@ -53,6 +55,7 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> implements 
             long idleTimeout,
             long timeLimit,
             @Nullable Runnable onEnd,
+            @Nullable Runnable onBroken,
             @Nullable Decider write) {
         super(body);
         this.wire = wire;
@@ -61,6 +64,7 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> implements 
         this.timeLimit = timeLimit;
         this.startedAt = timeLimit == Nanos.UNLIMITED ? 0 : nanoTime();
         this.onEnd = onEnd;
+        this.onBroken = onBroken;
         this.write = write;
     }
 
@@ -208,6 +212,9 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> implements 
 
         private void fail(Throwable error) {
             failed = true;
+            if (onBroken != null) {
+                onBroken.run();
+            }
             if (write != null) {
                 write.onBodyFailed(error);
             }

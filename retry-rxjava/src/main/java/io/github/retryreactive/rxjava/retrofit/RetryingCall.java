@@ -155,8 +155,14 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
         }
         Runnable slot = holdForBody(attempt);
         Decider write = attempt.write();
-        if (slot != null || write != null) {
-            WatchedBody watched = new WatchedBody(body, false, slot == null ? () -> {} : slot, write);
+        Runnable blame = blameForBody(attempt);
+        if (slot != null || write != null || blame != null) {
+            Runnable onBroken = () -> {
+                if (blame != null && !call.isCanceled()) {
+                    blame.run();
+                }
+            };
+            WatchedBody watched = new WatchedBody(body, false, slot == null ? () -> {} : slot, onBroken, write);
             // An operator such as zip may be holding the body when it is disposed, and then just drops it.
             onDispose.add(Disposable.fromRunnable(watched::onDisposed));
             return Response.success((R) watched, raw);

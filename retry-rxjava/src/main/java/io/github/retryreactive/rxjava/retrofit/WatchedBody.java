@@ -29,9 +29,10 @@ final class WatchedBody extends ResponseBody {
 
     /**
      * @param onEnd runs, perhaps more than once, when the body is read to its end, fails or is closed
+     * @param onBroken runs the first time that a read fails
      * @param write the call to tell if the body fails or is cut, because it answers a write
      */
-    WatchedBody(ResponseBody body, boolean ofError, Runnable onEnd, @Nullable Decider write) {
+    WatchedBody(ResponseBody body, boolean ofError, Runnable onEnd, Runnable onBroken, @Nullable Decider write) {
         this.write = write;
         this.body = body;
         this.onEnd = onEnd;
@@ -50,6 +51,9 @@ final class WatchedBody extends ResponseBody {
                     bytesRead += Math.max(0, count);
                     return count;
                 } catch (IOException thrown) {
+                    if (failure == null) {
+                        onBroken.run();
+                    }
                     failure = thrown;
                     if (write != null) {
                         write.onBodyFailed(thrown);

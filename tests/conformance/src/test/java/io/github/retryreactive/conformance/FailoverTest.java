@@ -22,6 +22,7 @@ import io.github.retryreactive.Targets;
 import io.github.retryreactive.Targets.State;
 import java.util.ArrayList;
 import java.util.List;
+import javax.net.ssl.SSLHandshakeException;
 
 /** Where one call's attempts go, and what they cost. */
 class FailoverTest {
@@ -256,6 +257,19 @@ class FailoverTest {
 
         assertThat(replicas.run(rig.policy().idempotency(Idempotency.ALWAYS).hedge(Hedge.after(ofMillis(5)))))
                 .isEqualTo(rig.success(10, "a"));
+    }
+
+    @OnSurfaces(ACROSS)
+    void aBadCertificateIsFinalForItsTargetOnly(Rig rig) {
+        rig.failures.define("expired", new SSLHandshakeException("certificate_expired"));
+        Replicas oneBad = Replicas.inOrder(rig, "a", "b").set("a", "!expired");
+        Replicas allBad = Replicas.inOrder(rig, "a", "b").set("a", "!expired").set("b", "!expired");
+
+        assertThat(oneBad.run(rig.policy())).isEqualTo(rig.success(10, "b"));
+        allBad.run(rig.policy());
+
+        assertThat(oneBad.status("a").failures()).isOne();
+        assertThat(rig.events).last().asString().endsWith("STOP#2 expired NOT_RETRYABLE");
     }
 
     @OnSurfaces(ACROSS)

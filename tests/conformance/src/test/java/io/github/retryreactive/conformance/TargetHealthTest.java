@@ -11,6 +11,7 @@ import io.github.retryreactive.CircuitBreakerGate;
 import io.github.retryreactive.Gate;
 import io.github.retryreactive.Hedge;
 import io.github.retryreactive.Idempotency;
+import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryListener;
 import io.github.retryreactive.RetryPolicy;
@@ -18,6 +19,7 @@ import io.github.retryreactive.Targets;
 import io.github.retryreactive.Targets.State;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -57,15 +59,18 @@ class TargetHealthTest {
 
     @OnSurfaces(ACROSS)
     void aBatchRidesOutTenMinutesWithoutAnyTarget(Rig rig) {
-        Replicas replicas = Replicas.spread(rig, "a", "b", "c");
-        THREE.forEach(name -> replicas.set(name, "+1 !refused"));
+        for (int size : new int[] {3, 20}) {
+            List<String> names = IntStream.range(0, size).mapToObj(i -> "t" + i).toList();
+            Replicas replicas = new Replicas(rig, Targets.spread(names));
+            names.forEach(name -> replicas.set(name, "+1 !refused"));
 
-        replicas.load(seeded(RetryPolicy.bulk()), 100, 1);
-        rig.advance(600_000);
-        replicas.heal("b");
-        rig.runOut();
+            replicas.load(seeded(RetryPolicy.bulk()), 100, 50);
+            rig.advance(595_000);
+            replicas.heal("t1");
+            rig.runOut();
 
-        assertThat(replicas.lost()).isZero();
+            assertThat(replicas.lost()).as("%d targets", size).isZero();
+        }
     }
 
     @OnSurfaces(ACROSS)
@@ -227,6 +232,63 @@ class TargetHealthTest {
         rig.advance(10);
 
         assertThat(replicas.lost()).isZero();
+    }
+
+    @OnSurfaces(ACROSS)
+    void theFewProbesOfAPacerFindTheOneTargetThatHasReturned(Rig rig) {
+        Replicas replicas = Replicas.inOrder(rig, "a", "b", "c");
+        THREE.forEach(name -> replicas.set(name, "+5 !503"));
+        RetryPolicy policy = seeded(RetryPolicy.interactive().pacer(Pacer.adaptive()));
+        replicas.load(policy, 200, 100);
+
+        replicas.heal("c");
+        replicas.load(policy, 100, 100);
+
+        assertThat(replicas.count("c", 28_000, 30_000)).isGreaterThanOrEqualTo(18);
+    }
+
+    @OnSurfaces(ACROSS)
+    void aCallSpendsNoAttemptOnATargetThatIsDownWhileAnotherMostlyAnswers(Rig rig) {
+        Replicas replicas = Replicas.inOrder(rig, "a", "b").set("a", "!503");
+        RetryPolicy policy = seeded(rig.policy().maxAttempts(3));
+        replicas.load(policy, 100, 100);
+        Iterator<String> lines = List.of("!503", "!503", "b .").iterator();
+
+        replicas.set("b", lines::next).start(policy);
+        rig.advance(1000);
+
+        assertThat(replicas.lost()).isZero();
+    }
+
+    @OnSurfaces(ACROSS)
+    void aQuietClientRisksFewWritesAsProbes(Rig rig) {
+        Replicas replicas = Replicas.inOrder(rig, "a", "b").set("a", "!POST:503");
+
+        replicas.load(seeded(RetryPolicy.interactive()), 203, 60_000);
+
+        assertThat(replicas.lost()).isEqualTo(3 + 20);
+    }
+
+    @OnSurfaces(ACROSS)
+    void aBusyPrimaryIsNotLeftForRunsOfFaultsThatComeByChance(Rig rig) {
+        SplittableRandom luck = new SplittableRandom(1);
+        Replicas replicas = Replicas.inOrder(rig, "a", "b").set("a", () -> luck.nextInt(20) == 0 ? "!500" : "a .");
+
+        replicas.load(seeded(RetryPolicy.interactive()), 12_000, 10);
+
+        assertThat(replicas.count("b", 60_000, 120_000)).isZero();
+    }
+
+    @OnSurfaces(ACROSS)
+    void anOuterLayersTimeoutCountsAgainstTheTargetThatUsedItUp(Rig rig) {
+        Replicas replicas = Replicas.inOrder(rig, "a", "b").set("a", "");
+        Setup inner = new Setup(seeded(rig.policy()));
+
+        rig.run(
+                rig.surface.across(replicas.targets, replicas::at, inner),
+                rig.policy().attemptTimeout(ofSeconds(1)));
+
+        assertThat(replicas.attempts).containsExactly("0 a", "1100 a", "2200 a", "3300 b");
     }
 
     @OnSurfaces(ACROSS)

@@ -4,6 +4,7 @@ import static io.github.retryreactive.Targets.State.HEALTHY;
 import static io.github.retryreactive.Targets.State.PAUSED;
 import static io.github.retryreactive.conformance.replicas.Client.Request.get;
 import static io.github.retryreactive.conformance.replicas.Client.Request.post;
+import static io.github.retryreactive.conformance.replicas.Replica.CUT_BODY;
 import static io.github.retryreactive.conformance.replicas.Replica.RESET;
 import static io.github.retryreactive.conformance.replicas.Replica.SILENCE;
 import static io.github.retryreactive.conformance.replicas.Replica.status;
@@ -63,6 +64,19 @@ class HttpFailoverTest extends Fixture {
         assertThat(events.stream().flatMap(event -> event.target().stream()))
                 .containsExactly(a.url(""), b.url(""), c.url(""));
         assertThat(failures()).containsExactly(1L, 1L, 0L);
+    }
+
+    @OnBothClients
+    void aPrimaryThatCutsItsBodiesIsLeft(Client client) {
+        a.answer(CUT_BODY);
+        Caller caller = open(client);
+
+        for (int i = 0; i < 4; i++) {
+            caller.send(get(a.url("/stock"))).onErrorComplete().block();
+        }
+
+        assertThat(failures()).containsExactly(attempts().get(0), 0L);
+        assertThat(targets.status().get(0).state()).isEqualTo(Targets.State.SICK);
     }
 
     @OnBothClients

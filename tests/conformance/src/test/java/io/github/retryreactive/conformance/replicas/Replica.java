@@ -2,6 +2,8 @@ package io.github.retryreactive.conformance.replicas;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.group.ChannelGroup;
 import io.netty.channel.group.DefaultChannelGroup;
@@ -38,6 +40,18 @@ final class Replica implements AutoCloseable {
             connection.channel().config().setOption(ChannelOption.SO_LINGER, 0);
             connection.channel().close();
         });
+        return Mono.never();
+    };
+
+    /** Writes past the HTTP codec, so that the connection closes only when the start of the response has left. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The client sees the outcome.
+    static final Reply CUT_BODY = response -> {
+        response.withConnection(connection -> connection
+                .channel()
+                .pipeline()
+                .firstContext()
+                .writeAndFlush(Unpooled.copiedBuffer("HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\nhalf", UTF_8))
+                .addListener(ChannelFutureListener.CLOSE));
         return Mono.never();
     };
 
