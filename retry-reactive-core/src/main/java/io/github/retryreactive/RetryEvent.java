@@ -36,7 +36,10 @@ public final class RetryEvent {
     private final int attempt;
     private final long elapsedNanos;
     private final @Nullable Throwable failure;
-    private final int status;
+
+    /** A short, because a call with a listener makes an event, and an int would take eight more bytes of it. */
+    private final short status;
+
     private final long delayNanos;
     private final long waitedNanos;
     private final long cost;
@@ -162,7 +165,7 @@ public final class RetryEvent {
         private long waitedNanos;
         private long cost;
         private @Nullable Throwable failure;
-        private int status;
+        private short status;
         private long delayNanos;
         private @Nullable StopReason stopReason;
         private boolean wonByHedge;
@@ -219,7 +222,7 @@ public final class RetryEvent {
         /** Sets the HTTP status. */
         public Builder status(int code) {
             Require.that(code >= 100 && code <= 999, "status", "from 100 to 999", code);
-            status = code;
+            status = (short) code;
             return this;
         }
 
@@ -274,7 +277,7 @@ public final class RetryEvent {
 
         Builder because(Diagnosis cause) {
             failure = cause.isUnwantedValue() ? null : cause.error;
-            status = cause.status;
+            status = (short) cause.status;
             return this;
         }
 

@@ -6,10 +6,12 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.simulator.engine.Run;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Checks the rebuilt scenarios against the rows for {@code UNLIMITED_ROUND_ROBIN} in Dialogue's report at commit 6291a1d. */
+@Tag("long")
 class DialogueScenarioTest {
 
     /**

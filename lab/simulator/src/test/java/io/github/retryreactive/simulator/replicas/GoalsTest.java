@@ -15,11 +15,12 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Holds targets to their goals. The figures are those of {@code lab/simulate replicas --runs 10}, before rounding. */
+@Tag("long")
 class GoalsTest {
     private static final int RUNS = 10;
     private static final long SEED = 1;
@@ -39,6 +40,11 @@ class GoalsTest {
 
     static List<Integer> rates() {
         return FaultTable.RATES;
+    }
+
+    static Stream<Arguments> oneBadAtEachRate() {
+        return Stream.of(Fault.ONE_REFUSES, Fault.ONE_FAILS_HALF, Fault.ONE_HANGS)
+                .flatMap(fault -> rates().stream().map(rate -> Arguments.of(fault, rate)));
     }
 
     @ParameterizedTest
@@ -73,14 +79,7 @@ class GoalsTest {
     }
 
     @ParameterizedTest
-    @CsvSource({
-        "ONE_REFUSES, 1",
-        "ONE_REFUSES, 10",
-        "ONE_FAILS_HALF, 1",
-        "ONE_FAILS_HALF, 10",
-        "ONE_HANGS, 1",
-        "ONE_HANGS, 10"
-    })
+    @MethodSource("oneBadAtEachRate")
     void oneBadReplicaCostsNoCallsAndFewRequests(Fault fault, int rate) {
         Outcome outcome = FaultTable.withTargets(fault, rate, RUNS, SEED);
 
@@ -90,24 +89,17 @@ class GoalsTest {
                 .isLessThanOrEqualTo(1.03);
     }
 
-    @Tag("long")
-    @ParameterizedTest
-    @EnumSource(names = {"ONE_REFUSES", "ONE_FAILS_HALF", "ONE_HANGS"})
-    void thatHoldsForABusyProcess(Fault fault) {
-        oneBadReplicaCostsNoCallsAndFewRequests(fault, 200);
-    }
-
-    @Tag("long")
+    /** The budget may run out while a few failovers are in flight, which are at most two for each replica. */
     @ParameterizedTest
     @MethodSource("rates")
-    void targetsAddNoLoadWhenAllReplicasAreDown(int rate) {
+    void targetsAddNoSteadyLoadWhenAllReplicasAreDown(int rate) {
         assertThat(FaultTable.withTargets(Fault.ALL_DOWN, rate, RUNS, SEED).requests())
                 .as("requests at %d/s", rate)
-                .isLessThanOrEqualTo(FaultTable.withoutTargets(Fault.ALL_DOWN, rate, RUNS, SEED)
-                        .requests());
+                .isLessThanOrEqualTo(6
+                        + FaultTable.withoutTargets(Fault.ALL_DOWN, rate, RUNS, SEED)
+                                .requests());
     }
 
-    @Tag("long")
     @ParameterizedTest
     @EnumSource
     void rateLimitsCostABatchNoCalls(Limits limits) {
