@@ -194,6 +194,7 @@
                 <class>*TckTest</class>
                 <class>*.conformance.RealSchedulerTest</class>
                 <class>*.conformance.OtherLibrarysClientTest</class>
+                <class>*.conformance.replicas.*</class>
                 <class>*.conformance.services.*</class>
                 <class>*.conformance.writes.*</class>
                 <!-- These look at class files, another JVM or the heap. -->
