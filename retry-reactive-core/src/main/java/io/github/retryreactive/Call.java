@@ -150,7 +150,8 @@ final class Call implements Decider {
     private Next waitForTarget(long asked, long now, boolean failureDiscarded) {
         leaveLine(false);
         if (asked > settings.maxRetryAfter) {
-            return refuse(null, StopReason.RETRY_AFTER_TOO_LONG, now, failureDiscarded);
+            StopReason reason = asked == Nanos.UNLIMITED ? StopReason.NOT_RETRYABLE : StopReason.RETRY_AFTER_TOO_LONG;
+            return refuse(null, reason, now, failureDiscarded);
         }
         return asked < timeLeft(now)
                 ? new Next.Wait(asked, Nanos.UNLIMITED)

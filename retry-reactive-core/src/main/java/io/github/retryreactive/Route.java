@@ -189,7 +189,7 @@ final class Route {
 
     /** Returns how much longer the next attempt must wait, as it may if the target that it was meant for has left the list. */
     long waitLeft(long now) {
-        return faulty == null ? 0 : faulty.set.shortestOwnPause(tried(), now);
+        return tried == null || latest == null ? 0 : latest.set.waitAfterChange(tried, now);
     }
 
     private Tried tried() {

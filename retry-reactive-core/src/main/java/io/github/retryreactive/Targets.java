@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Several places that can serve the same call, such as replicas, regions or providers. Each attempt goes to one of them, and a
- * retry or a hedge goes to one that its call has not tried.
+ * retry or a hedge prefers one that its call has not tried.
  *
  * <pre>{@code
  * Targets<String> replicas = Targets.spread(List.of("a", "b", "c"));
@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A retry on another target that is well needs no backoff, and costs budget only if it fails too. A target that keeps
  * failing is left out, is tried again now and then, and gets its traffic back over ten seconds. The policy's gate and pacer
- * hear of a target's failure only when no other target is well.
+ * hear of a target's failure only when no other target is answering.
  *
  * <p>Targets have state, so make them once for each service and keep them. Policies may share them, and so may Reactor and
  * RxJava. They are thread-safe, and they neither block nor start a thread.

@@ -3,6 +3,7 @@ package io.github.retryreactive.internal.client;
 import io.github.retryreactive.Targets;
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
+import io.github.retryreactive.internal.failure.ErrorKind;
 import io.github.retryreactive.internal.http.RateLimit;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.InnerStop;
@@ -11,6 +12,7 @@ import io.github.retryreactive.internal.pacer.Turn;
 import io.github.retryreactive.internal.routing.Visit;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -104,10 +106,18 @@ public abstract class ClientCall implements Surface {
         }
     }
 
-    /** Returns what blames an attempt's target if a successful response's body breaks, or null if there is no target. */
-    public static @Nullable Runnable blameForBody(AttemptRecord attempt) {
+    /** Returns what blames an attempt's target if a successful response's body is cut or stalls, or null without a target. */
+    public static @Nullable Consumer<Throwable> blameForBody(AttemptRecord attempt) {
         Visit visit = attempt.visit();
-        return visit == null ? null : () -> attempt.call.onBodyBroken(visit);
+        if (visit == null) {
+            return null;
+        }
+        return error -> {
+            ErrorKind kind = ErrorKind.of(error);
+            if (kind == ErrorKind.IO || kind == ErrorKind.TIMEOUT) {
+                attempt.call.onBodyBroken(visit);
+            }
+        };
     }
 
     /** Gives the headers that the options add to an attempt. Each replaces any that the request has by that name. */

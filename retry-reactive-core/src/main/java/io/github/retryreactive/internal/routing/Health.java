@@ -28,10 +28,10 @@ final class Health {
 
     private static final int SICK = 3 * FAULT;
 
-    /** A busy target meets runs of faults by chance, so each probe that succeeds at once allows it one more, up to this. */
+    /** A busy target meets runs of faults by chance, so a recovery before its rest has grown allows it one more, up to this. */
     private static final int MOST_TOLERATED = 9 * FAULT;
 
-    /** Each rest is three times as long as the last. With jitter, no target waits over 30 s for its probe. */
+    /** Each rest is three times as long as the last. With jitter, none lasts over 30 s. */
     private static final long FIRST_REST = SECOND;
 
     private static final long LONGEST_REST = 20 * SECOND;
@@ -59,6 +59,9 @@ final class Health {
 
     /** The share grows from the first success after a cut. */
     private boolean grows;
+
+    /** Whether it is recovering from sickness, and not from a rate limit. */
+    private boolean wasSick;
 
     private long growsFrom;
     private long restLength;
@@ -143,7 +146,8 @@ final class Health {
         strain = Math.max(0, strain - 1);
         lastFailed = false;
         if (ofRound == round && state != State.HEALTHY && !grows) {
-            if (state == State.SICK && restLength == FIRST_REST) {
+            wasSick = state == State.SICK;
+            if (wasSick && restLength == FIRST_REST) {
                 sickAt = Math.min(sickAt + FAULT, MOST_TOLERATED);
             }
             state = State.RECOVERING;
@@ -165,7 +169,11 @@ final class Health {
         recoveriesSeen = recoveries;
         strain = Math.min(sickAt, strain + FAULT);
         // A probe whose answer broke off has not succeeded after all.
-        boolean relapses = fault == Fault.BROKEN_ANSWER && state == State.RECOVERING && strain >= SICK;
+        boolean relapses = fault == Fault.BROKEN_ANSWER
+                && state == State.RECOVERING
+                && wasSick
+                && ofRound == round
+                && strain >= SICK;
         if (state == State.SICK || relapses) {
             if (ofRound == round && othersSucceed) {
                 restLength = Math.min(REST_GROWTH * restLength, LONGEST_REST);
@@ -176,6 +184,7 @@ final class Health {
             startRest(now, jitter);
         } else if (ofRound == round && strain == sickAt) {
             round++;
+            wasSick = false;
             state = fault == Fault.RATE_LIMIT && shareAt(now) > LEAST_SHARE ? State.RECOVERING : State.SICK;
             restLength = FIRST_REST;
             startRest(now, jitter);

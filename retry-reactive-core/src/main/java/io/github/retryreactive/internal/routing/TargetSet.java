@@ -69,7 +69,7 @@ public final class TargetSet<T> {
         }
     }
 
-    private Roster<T> lastRoster() {
+    Roster<T> lastRoster() {
         return Objects.requireNonNull(roster.get());
     }
 
@@ -170,8 +170,8 @@ public final class TargetSet<T> {
     public boolean hasWellTarget(Tried tried, long now) {
         return failedFailovers.get() < MOST_FAILED_FAILOVERS
                 && lastRoster().targets.stream()
-                        .anyMatch(
-                                target -> tried.timesAt(target) == 0 && (target.isWell(now) || target.isForgiven(now)));
+                        .anyMatch(target ->
+                                tried.isFreeToTry(target, now) && (target.isWell(now) || target.isForgiven(now)));
     }
 
     /**
@@ -219,15 +219,23 @@ public final class TargetSet<T> {
                 .orElse(0);
     }
 
-    /** Returns the nanoseconds until the waits that a call was asked for let it go to some target that is listed now. */
-    public long shortestOwnPause(Tried tried, long now) {
-        List<Target> targets;
+    /**
+     * If the list has changed since a call planned its wait, returns the nanoseconds until what it was asked lets it go to some
+     * target that is listed now. That is {@code Nanos.UNLIMITED} if all are ruled out.
+     */
+    @SuppressWarnings("ReferenceEquality") // The values are the same object until they change.
+    public long waitAfterChange(Tried tried, long now) {
+        Roster<T> listed;
         try {
-            targets = roster().targets;
+            listed = roster();
         } catch (RuntimeException unreadable) {
             return 0; // The attempt reports it.
         }
-        return targets.stream()
+        if (listed.values == tried.plannedFor) {
+            return 0;
+        }
+        tried.plannedFor = listed.values;
+        return listed.targets.stream()
                 .mapToLong(target -> tried.ownPauseLeft(target, now))
                 .min()
                 .orElse(0);

@@ -2,7 +2,9 @@ package io.github.retryreactive.internal.routing;
 
 import io.github.retryreactive.internal.Nanos;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The targets that one call has tried, and the waits that they asked of it. Not thread-safe. */
 public final class Tried {
@@ -13,9 +15,14 @@ public final class Tried {
 
     private final Map<Target, History> byTarget = new HashMap<>(4);
 
+    /** The list as it was when the call last planned a wait. */
+    @Nullable
+    List<?> plannedFor;
+
     /** Notes an attempt that failed or is slow, and the nanoseconds that its target asked the call to wait. */
     public void add(Visit visit, long now, long pause) {
         History history = historyOf(visit);
+        plannedFor = visit.set.lastRoster().values;
         history.times++;
         history.pause = history.pause.orLonger(now, pause);
     }
@@ -36,6 +43,10 @@ public final class Tried {
 
     boolean isRuledOut(Target target) {
         return byTarget.getOrDefault(target, NEVER).isRuledOut;
+    }
+
+    boolean isFreeToTry(Target target, long now) {
+        return timesAt(target) == 0 && ownPauseLeft(target, now) == 0;
     }
 
     long timesAt(Target target) {

@@ -18,6 +18,7 @@ import io.micrometer.observation.contextpropagation.ObservationThreadLocalAccess
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import org.springframework.http.HttpRequest;
@@ -244,7 +245,7 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
         ErrorResponse failed = error;
         Optional<Duration> idleTimeout = call.policy.idleTimeout();
         Decider write = failed == null || call.stoppedOnWrite() ? record.write() : null;
-        Runnable onBroken = failed == null ? ClientCall.blameForBody(record) : null;
+        Consumer<Throwable> onBroken = failed == null ? ClientCall.blameForBody(record) : null;
         // The JDK's connector absorbs the cancellation of a body, which leaves the connection open.
         if (failed == null
                 && slot == null

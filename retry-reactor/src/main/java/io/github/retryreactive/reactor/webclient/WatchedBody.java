@@ -12,6 +12,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import org.springframework.core.io.buffer.DataBuffer;
@@ -36,7 +37,7 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> implements 
     private final long timeLimit;
     private final long startedAt;
     private final @Nullable Runnable onEnd;
-    private final @Nullable Runnable onBroken;
+    private final @Nullable Consumer<Throwable> onBroken;
     private final @Nullable Decider write;
     private final AtomicBoolean subscribed = new AtomicBoolean();
     private volatile boolean failed;
@@ -45,7 +46,7 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> implements 
      * @param idleTimeout the longest gap between chunks in nanoseconds, or {@code Nanos.UNLIMITED}
      * @param timeLimit the nanoseconds from now for the whole body, or {@code Nanos.UNLIMITED}
      * @param onEnd runs when the body ends in any way, perhaps more than once
-     * @param onBroken runs when the body fails or stalls
+     * @param onBroken takes the error when the body fails or stalls
      * @param write the call to tell if the body fails or is cut, because it answers a write
      */
     WatchedBody(
@@ -55,7 +56,7 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> implements 
             long idleTimeout,
             long timeLimit,
             @Nullable Runnable onEnd,
-            @Nullable Runnable onBroken,
+            @Nullable Consumer<Throwable> onBroken,
             @Nullable Decider write) {
         super(body);
         this.wire = wire;
@@ -213,7 +214,7 @@ final class WatchedBody extends FluxOperator<DataBuffer, DataBuffer> implements 
         private void fail(Throwable error) {
             failed = true;
             if (onBroken != null) {
-                onBroken.run();
+                onBroken.accept(error);
             }
             if (write != null) {
                 write.onBodyFailed(error);

@@ -20,7 +20,10 @@ import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.disposables.CompositeDisposable;
 import io.reactivex.rxjava3.disposables.Disposable;
 import io.reactivex.rxjava3.schedulers.Schedulers;
+import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.util.OptionalLong;
+import java.util.function.Consumer;
 import okhttp3.Request;
 import okhttp3.ResponseBody;
 import org.jspecify.annotations.Nullable;
@@ -155,11 +158,12 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
         }
         Runnable slot = holdForBody(attempt);
         Decider write = attempt.write();
-        Runnable blame = blameForBody(attempt);
+        Consumer<Throwable> blame = blameForBody(attempt);
         if (slot != null || write != null || blame != null) {
-            Runnable onBroken = () -> {
-                if (blame != null && !call.isCanceled()) {
-                    blame.run();
+            Consumer<IOException> onBroken = error -> {
+                // OkHttp's own callTimeout cancels the call too.
+                if (blame != null && (!call.isCanceled() || error instanceof InterruptedIOException)) {
+                    blame.accept(error);
                 }
             };
             WatchedBody watched = new WatchedBody(body, false, slot == null ? () -> {} : slot, onBroken, write);

@@ -2,6 +2,7 @@ package io.github.retryreactive.rxjava.retrofit;
 
 import io.github.retryreactive.internal.loop.Decider;
 import java.io.IOException;
+import java.util.function.Consumer;
 import okhttp3.MediaType;
 import okhttp3.ResponseBody;
 import okio.Buffer;
@@ -23,16 +24,22 @@ final class WatchedBody extends ResponseBody {
     private volatile @Nullable IOException failure;
     private volatile boolean beingRead;
     private volatile boolean ended;
+    private volatile boolean closed;
 
     /** The thread that got the response or its latest bytes, or null while a read is waiting for more. */
     private volatile @Nullable Thread served = Thread.currentThread();
 
     /**
      * @param onEnd runs, perhaps more than once, when the body is read to its end, fails or is closed
-     * @param onBroken runs the first time that a read fails
+     * @param onBroken takes the error of the first read that fails, unless the reader has closed the body
      * @param write the call to tell if the body fails or is cut, because it answers a write
      */
-    WatchedBody(ResponseBody body, boolean ofError, Runnable onEnd, Runnable onBroken, @Nullable Decider write) {
+    WatchedBody(
+            ResponseBody body,
+            boolean ofError,
+            Runnable onEnd,
+            Consumer<IOException> onBroken,
+            @Nullable Decider write) {
         this.write = write;
         this.body = body;
         this.onEnd = onEnd;
@@ -51,8 +58,8 @@ final class WatchedBody extends ResponseBody {
                     bytesRead += Math.max(0, count);
                     return count;
                 } catch (IOException thrown) {
-                    if (failure == null) {
-                        onBroken.run();
+                    if (failure == null && !closed) {
+                        onBroken.accept(thrown);
                     }
                     failure = thrown;
                     if (write != null) {
@@ -69,6 +76,7 @@ final class WatchedBody extends ResponseBody {
 
             @Override
             public void close() throws IOException {
+                closed = true;
                 if (isAwaited() && write != null) {
                     write.onWriteCut();
                 }

@@ -122,7 +122,7 @@ final class Wire {
         if (body == null) {
             return response;
         }
-        WatchedBody watched = new WatchedBody(body, !response.isSuccessful(), () -> {}, () -> {}, null);
+        WatchedBody watched = new WatchedBody(body, !response.isSuccessful(), () -> {}, error -> {}, null);
         watchedBody = watched;
         return response.newBuilder().body(watched).build();
     }

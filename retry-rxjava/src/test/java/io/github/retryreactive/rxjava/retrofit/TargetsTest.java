@@ -7,6 +7,7 @@ import static java.time.Duration.ofSeconds;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatException;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.Targets;
@@ -25,6 +26,7 @@ import okhttp3.Cache;
 import okhttp3.Dispatcher;
 import okhttp3.MultipartBody;
 import okhttp3.OkHttpClient;
+import okhttp3.ResponseBody;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -53,6 +55,32 @@ class TargetsTest extends Fixture {
 
     private List<Long> failures() {
         return targets.status().stream().map(Targets.Status::failures).toList();
+    }
+
+    @Test
+    void aStreamedBodyThatIsCutCountsAgainstItsTarget() throws IOException {
+        server.script(Server.head(200, 100));
+
+        try (ResponseBody body = valueOf(api().stream())) {
+            server.closeConnections();
+            assertThatIOException().isThrownBy(body::string);
+        }
+
+        assertThat(failures()).containsExactly(1L, 0L);
+    }
+
+    @Test
+    void aReaderThatIsInterruptedDoesNotCountAgainstItsTarget() {
+        server.script(Server.head(200, 100));
+
+        try (ResponseBody body = valueOf(api().stream())) {
+            Thread.currentThread().interrupt();
+            assertThatIOException().isThrownBy(body::string);
+        } finally {
+            Thread.interrupted();
+        }
+
+        assertThat(failures()).containsOnly(0L);
     }
 
     @Test

@@ -272,6 +272,17 @@ class FailoverTest {
         assertThat(rig.events).last().asString().endsWith("STOP#2 expired NOT_RETRYABLE");
     }
 
+    @OnSurfaces({ACROSS, STREAM})
+    void aTargetThatIsRuledOutGivesAStreamNoFailover(Rig rig) {
+        rig.failures.define("expired", new SSLHandshakeException("certificate_expired"));
+        Replicas replicas = Replicas.inOrder(rig, "a", "b").set("a", "!expired").set("b", "one !io");
+
+        replicas.start(seeded(rig.policy().afterItem(AfterItem.RESET)));
+        rig.advance(200);
+
+        assertThat(replicas.attempts).containsExactly("0 a", "0 b", "100 b", "200 b");
+    }
+
     @OnSurfaces(ACROSS)
     void eventsNameTheirTarget(Rig rig) {
         Replicas replicas = Replicas.inOrder(rig, "a", "b", "c").set("a", "!io").set("b", "");
