@@ -217,10 +217,11 @@ final class FailedAttempt {
      * @param route null unless the attempt went to a target
      */
     void tellOutcome(Admission admission, @Nullable Route route, long latency, long callAge) {
-        // One caller's impatience must not change what the other callers share.
-        if (wasCutShort() || diagnosis.blame == Blame.LOCAL || diagnosis.blame == Blame.EXCUSED) {
-            admission.onIgnored();
-        } else if (route != null && route.isOneTargetsTrouble) {
+        // Neither one caller's impatience nor one target's trouble may change what all callers share.
+        if (wasCutShort()
+                || diagnosis.blame == Blame.LOCAL
+                || diagnosis.blame == Blame.EXCUSED
+                || (route != null && route.isOneTargetsTrouble)) {
             admission.onIgnored();
         } else if (diagnosis.blame == Blame.REQUEST) {
             admission.onSuccess(latency, settings.timeouts.forAnswer());

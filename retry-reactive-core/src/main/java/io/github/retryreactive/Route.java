@@ -6,7 +6,6 @@ import io.github.retryreactive.internal.Fatal;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.log.Log;
 import io.github.retryreactive.internal.loop.AttemptRecord;
-import io.github.retryreactive.internal.pacer.Turn;
 import io.github.retryreactive.internal.routing.Tried;
 import io.github.retryreactive.internal.routing.Visit;
 import java.time.Duration;
@@ -81,8 +80,7 @@ final class Route {
             if (failure.is(Trait.LASTING_AT_TARGET)) {
                 tried().ruleOut(visit);
             }
-            Turn turn = attempt.turn();
-            boolean wasPaced = turn != null && turn.wasPaced();
+            boolean wasPaced = Objects.requireNonNull(attempt.admission).wasPaced();
             isOneTargetsTrouble = visit.isAloneInTrouble(wasPaced, now);
             if (!isOneTargetsTrouble && !failure.is(Trait.RATE_LIMIT)) {
                 visit.set.onCommonTrouble(now);

@@ -220,7 +220,7 @@ public final class ReactorRetry {
     }
 
     /**
-     * Returns a Mono whose attempts each go to one of several targets. A retry or a hedge goes to one that the call has not
+     * Returns a Mono whose attempts each go to one of several targets. A retry or a hedge prefers one that the call has not
      * tried. Otherwise it is what {@link #transformer()} makes of a Mono.
      *
      * @param call makes one attempt at the target that it is given

@@ -180,7 +180,7 @@ public final class RxRetry {
     }
 
     /**
-     * Returns a Single whose attempts each go to one of several targets. A retry or a hedge goes to one that the call has not
+     * Returns a Single whose attempts each go to one of several targets. A retry or a hedge prefers one that the call has not
      * tried. Otherwise it is what {@link #transformer()} makes of a Single. For a Completable, use {@code toSingleDefault}.
      *
      * @param call makes one attempt at the target that it is given

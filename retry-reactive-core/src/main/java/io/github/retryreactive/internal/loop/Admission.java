@@ -193,14 +193,6 @@ public final class Admission {
         settlePermit(Gate.Permit::onIgnored);
     }
 
-    /** Reports that the attempt never reached the service, before its call hears the answer. */
-    public void onAnsweredByCache() {
-        if (visit != null) {
-            visit.ignore();
-        }
-        onIgnored();
-    }
-
     /** Keeps the pacer's slot after the attempt ends, and returns what releases it. That may be run more than once. */
     Runnable holdTurn() {
         Turn held = turn;

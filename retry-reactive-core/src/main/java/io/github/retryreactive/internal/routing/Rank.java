@@ -53,8 +53,9 @@ final class Rank {
         } else {
             outlook = isSick || (tries > 0 && target.health.isFailing()) ? Outlook.POOR : Outlook.OPEN;
         }
-        if (target.isWell(now) || target.isForgiven(now)) {
-            standing = target.isWell(now) ? Standing.WELL : Standing.FORGIVEN;
+        boolean isWell = target.isWell(now);
+        if (isWell || target.isForgiven(now)) {
+            standing = isWell ? Standing.WELL : Standing.FORGIVEN;
             load = isOrdered ? 0 : target.load(now);
         } else if (isSick || target.health.isFailing()) {
             standing = Standing.FAILING;

@@ -145,7 +145,8 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
         }
         if (attempt.admission != null && raw.networkResponse() == null && raw.cacheResponse() != null) {
             // An answer from the cache says nothing about the service, and its rate-limit headers are old.
-            attempt.admission.onAnsweredByCache();
+            excuseTarget(attempt);
+            attempt.admission.onIgnored();
         } else {
             reportQuota(attempt, raw.headers()::values);
         }

@@ -284,6 +284,18 @@ class FailoverTest {
     }
 
     @OnSurfaces(ACROSS)
+    void aFailoverCostsAsMuchAtThePacerAsTheAttemptBeforeIt(Rig rig) {
+        Replicas replicas = Replicas.inOrder(rig, "a", "b").set("a", "!io");
+        Pacer pacer = Pacer.builder().maxCost(100, ofSeconds(1)).build();
+        Setup costly = new Setup(seeded(rig.policy().pacer(pacer))).cost(60);
+
+        rig.subscribe(rig.surface.across(replicas.targets, replicas::at, costly), 1);
+        rig.runOut();
+
+        assertThat(replicas.attempts).containsExactly("0 a", "1000 b");
+    }
+
+    @OnSurfaces(ACROSS)
     void eventsNameTheirTarget(Rig rig) {
         Replicas replicas = Replicas.inOrder(rig, "a", "b", "c").set("a", "!io").set("b", "");
         List<RetryEvent> events = new ArrayList<>();

@@ -1,10 +1,10 @@
 package io.github.retryreactive.simulator.replicas;
 
-import io.github.retryreactive.simulator.input.Values;
+import io.github.retryreactive.simulator.input.RunOptions;
 import io.github.retryreactive.simulator.output.Results;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 /** The replicas model's command. */
@@ -13,11 +13,8 @@ import picocli.CommandLine.Spec;
         description = "Calls across several targets: do they avoid the slow, broken and rate-limited ones?",
         usageHelpWidth = 100)
 public final class Replicas implements Runnable {
-    @Option(names = "--runs", paramLabel = "N", description = "Runs of each row. Default: ${DEFAULT-VALUE}.")
-    private int runs = 5;
-
-    @Option(names = "--seed", paramLabel = "N", description = "Sets the random seed. Default: ${DEFAULT-VALUE}.")
-    private long seed = 1;
+    @Mixin
+    private final RunOptions options = new RunOptions();
 
     @Spec
     @SuppressWarnings("NullAway.Init")
@@ -25,7 +22,8 @@ public final class Replicas implements Runnable {
 
     @Override
     public void run() {
-        Values.within("--runs", runs, 1, 1_000);
+        int runs = options.runs();
+        long seed = options.seed();
         Results results = new Results();
         results.add(DialogueTable.of(runs, seed));
         results.add(FaultTable.of(runs, seed));

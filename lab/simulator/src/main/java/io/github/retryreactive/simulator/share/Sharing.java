@@ -1,6 +1,6 @@
 package io.github.retryreactive.simulator.share;
 
-import io.github.retryreactive.simulator.input.Values;
+import io.github.retryreactive.simulator.input.RunOptions;
 import io.github.retryreactive.simulator.output.Results;
 import io.github.retryreactive.simulator.output.Table;
 import io.github.retryreactive.simulator.output.Text;
@@ -9,8 +9,8 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.function.ToDoubleFunction;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
 /** The sharing model's command. */
@@ -22,11 +22,8 @@ public final class Sharing implements Runnable {
     private static final List<String> COLUMNS = List.of(
             "People served", "In one queue", "Their time (s)", "Batch's time", "Batch lost", "Refusals per 100 calls");
 
-    @Option(names = "--runs", paramLabel = "N", description = "Runs of each row. Default: ${DEFAULT-VALUE}.")
-    private int runs = 5;
-
-    @Option(names = "--seed", paramLabel = "N", description = "Sets the random seed. Default: ${DEFAULT-VALUE}.")
-    private long seed = 1;
+    @Mixin
+    private final RunOptions options = new RunOptions();
 
     @Spec
     @SuppressWarnings("NullAway.Init")
@@ -35,9 +32,7 @@ public final class Sharing implements Runnable {
     @Override
     public void run() {
         Table table = new Table(
-                Text.format(
-                        "Means of %d runs. The batch's time is against the ideal for its share.",
-                        Values.within("--runs", runs, 1, 1_000)),
+                Text.format("Means of %d runs. The batch's time is against the ideal for its share.", options.runs()),
                 "Limit",
                 COLUMNS);
         for (Scenario scenario : Scenario.listed()) {
@@ -58,8 +53,8 @@ public final class Sharing implements Runnable {
     }
 
     private List<Outcome> play(Scenario scenario, boolean oneQueue) {
-        return new SplittableRandom(seed)
-                .longs(runs)
+        return new SplittableRandom(options.seed())
+                .longs(options.runs())
                 .mapToObj(runSeed -> new Traffic(scenario, oneQueue, runSeed).play())
                 .toList();
     }
