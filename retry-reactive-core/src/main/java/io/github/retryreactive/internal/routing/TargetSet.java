@@ -161,14 +161,17 @@ public final class TargetSet<T> {
         } catch (RuntimeException unreadable) {
             return 0; // The attempt reports it.
         }
-        if (listed.values == tried.plannedFor) {
+        if (listed.values == tried.plannedFor && hasTargetLeft(tried)) {
             return 0;
         }
-        tried.plannedFor = listed.values;
-        return listed.targets.stream()
+        long wait = listed.targets.stream()
                 .mapToLong(target -> tried.ownPauseLeft(target, now))
                 .min()
                 .orElse(0);
+        if (wait == 0) {
+            tried.plannedFor = listed.values; // No sooner, because a pacer's late wake-up can end the wait early.
+        }
+        return wait;
     }
 
     /** Returns true if there is no other target, so that what one says is about the whole service. */

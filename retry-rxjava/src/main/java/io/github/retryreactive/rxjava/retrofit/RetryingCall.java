@@ -21,7 +21,6 @@ import io.reactivex.rxjava3.disposables.CompositeDisposable;
 import io.reactivex.rxjava3.disposables.Disposable;
 import io.reactivex.rxjava3.schedulers.Schedulers;
 import java.io.IOException;
-import java.io.InterruptedIOException;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import okhttp3.Request;
@@ -162,8 +161,8 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
         Consumer<Throwable> blame = blameForBody(attempt);
         if (slot != null || write != null || blame != null) {
             Consumer<IOException> onBroken = error -> {
-                // OkHttp's own callTimeout cancels the call too.
-                if (blame != null && (!call.isCanceled() || error instanceof InterruptedIOException)) {
+                // OkHttp's callTimeout cancels the call too, and a slow reader can use that time up.
+                if (blame != null && !call.isCanceled()) {
                     blame.accept(error);
                 }
             };

@@ -296,6 +296,26 @@ class FailoverTest {
     }
 
     @OnSurfaces(ACROSS)
+    void aCallStopsIfOnlyATargetThatItHasRuledOutIsLeft(Rig rig) {
+        rig.failures.define("expired", new SSLHandshakeException("certificate_expired"));
+        List<String> listed = new ArrayList<>(List.of("a"));
+        Replicas replicas = new Replicas(rig, Targets.spread(() -> listed))
+                .set("a", "+10 !expired")
+                .set("b", "+10 !io");
+
+        replicas.start(seeded(rig.policy()));
+        listed.add("b");
+        replicas.targets.current();
+        rig.advance(15);
+        listed.remove("b");
+        replicas.targets.current();
+        rig.runOut();
+
+        assertThat(replicas.attempts).containsExactly("0 a", "10 b");
+        assertThat(rig.events).last().asString().endsWith("STOP#2 io NOT_RETRYABLE");
+    }
+
+    @OnSurfaces(ACROSS)
     void eventsNameTheirTarget(Rig rig) {
         Replicas replicas = Replicas.inOrder(rig, "a", "b", "c").set("a", "!io").set("b", "");
         List<RetryEvent> events = new ArrayList<>();
