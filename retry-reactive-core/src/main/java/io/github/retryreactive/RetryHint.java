@@ -7,7 +7,12 @@ import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What a server said about retrying. A hint never makes a failure retryable. */
+/**
+ * What a server said about retrying. A hint never makes a failure retryable.
+ *
+ * <p>A wait that is longer than the policy's {@code maxRetryAfter} stops the call. A policy that accepts any hint, as {@link
+ * RetryPolicy#reconnecting()} does, ignores one of more than a year.
+ */
 public final class RetryHint {
     private static final RetryHint DO_NOT_RETRY = new RetryHint(Kind.DO_NOT_RETRY, Duration.ZERO);
 
@@ -30,7 +35,10 @@ public final class RetryHint {
         return new RetryHint(Kind.AFTER, delay);
     }
 
-    /** Asks for a wait of exactly this long, after which the backoff restarts from its base, as gRPC's pushback does. */
+    /**
+     * Asks for a wait of exactly this long, after which the backoff restarts from its base, as gRPC's pushback does. After
+     * five such hints in a row, further ones are only a minimum, so that a hint of zero cannot cause a busy loop.
+     */
     public static RetryHint exactly(Duration delay) {
         return new RetryHint(Kind.EXACTLY, delay);
     }

@@ -117,6 +117,11 @@ public final class HttpFailure {
     /**
      * Returns true if the failure is transient. An error status decides alone, whatever became of its body.
      *
+     * <p>The transient statuses are 408, 421, 425, 502, 503, 504, 520 to 524, 529, and {@linkplain #isRateLimit() a rate
+     * limit}. So is any error status with {@code x-should-retry: true} or {@code Stripe-Should-Retry: true}, and a 5xx that
+     * {@linkplain #ranOutOfTime() ran out of time}. A 429 whose JSON body has the {@code code} or {@code type} {@code
+     * insufficient_quota} is a billing problem, and is never transient.
+     *
      * @param causeIsTransient whether the error's cause chain is that of a broken connection or a timeout
      * @param answersRetry whether the attempt was a retry, to which a 409 means "the first is still running"
      */
@@ -135,7 +140,11 @@ public final class HttpFailure {
         };
     }
 
-    /** Returns true for a 429 that is not about a spent quota, and for a 403 that shows a rate limit. */
+    /**
+     * Returns true for a 429 that is not about a spent quota, and for a 403 that shows a rate limit. A 403 shows one if it
+     * has {@code Retry-After}, if nothing remains of a limit, or if its JSON {@code message} speaks of a "secondary rate
+     * limit", as GitHub's does.
+     */
     public boolean isRateLimit() {
         boolean limited = status == 429
                 ? reason != RefusalReason.QUOTA_SPENT
@@ -198,7 +207,43 @@ public final class HttpFailure {
         return has(Fact.GIVEN_UP_ON);
     }
 
-    /** Returns what the response says about retrying. */
+    /**
+     * Returns what the response says about retrying. The first of these that is present applies:
+     *
+     * <ol>
+     *   <li>{@code x-should-retry: false}, {@code Stripe-Should-Retry: false}, {@code Qos-Retry-Hint: do-not-retry} and
+     *       {@code finagle-http-nonretryable-nack} forbid a retry.
+     *   <li>{@code retry-after-ms}, {@code x-ms-retry-after-ms} and {@code x-amz-retry-after} give a wait in milliseconds.
+     *   <li>{@code Retry-After} gives a wait in any form that {@link RetryAfter#parse} reads.
+     *   <li>A rate limit of which nothing remains gives the time until it allows another request.
+     *   <li>GitHub's secondary rate limit gives a minute.
+     * </ol>
+     *
+     * <p>If a header is repeated, the longest wait applies. A malformed wait is ignored. {@linkplain GrpcPushback gRPC's
+     * pushback} is read as a header too, if it is a number. Times are measured against the response's {@code Date} header, so
+     * a wrong clock does no harm.
+     *
+     * <p>These headers say what remains of a rate limit, and when it resets:
+     *
+     * <ul>
+     *   <li>The IETF draft has {@code RateLimit: "name";r=50;t=30}. Its 7th version has {@code RateLimit: limit=100,
+     *       remaining=50, reset=30}, and its oldest form has {@code RateLimit-Remaining} and {@code RateLimit-Reset}.
+     *   <li>GitHub, Reddit, Atlassian and Discord send {@code X-RateLimit-Remaining}, with {@code X-RateLimit-Reset-After}
+     *       or else {@code X-RateLimit-Reset}.
+     *   <li>OpenAI sends {@code x-ratelimit-remaining-requests} and {@code x-ratelimit-reset-requests}, and the same for
+     *       {@code tokens}.
+     *   <li>Anthropic sends {@code anthropic-ratelimit-requests-remaining} and {@code anthropic-ratelimit-requests-reset},
+     *       and the same for {@code tokens}, {@code input-tokens} and {@code output-tokens}.
+     * </ul>
+     *
+     * <p>A reset may be seconds from now, a Unix time in seconds or milliseconds, a duration such as {@code 6m0s}, or a date.
+     * One that is malformed or more than 32 days away is ignored. So are all rate-limit headers on a response with an {@code
+     * Age} above zero, because it comes from a cache.
+     *
+     * <p>OpenAI's and Anthropic's limits refill steadily, and their reset is the time when the limit is full again. The wait
+     * for one request is therefore the reset divided by {@code x-ratelimit-limit-requests} or {@code
+     * anthropic-ratelimit-requests-limit}. Without that header, or when only the tokens are spent, the limit gives no wait.
+     */
     public Optional<RetryHint> hint() {
         Optional<RetryHint> hint = headers.hint();
         return !hint.isPresent() && reason == RefusalReason.SECONDARY_LIMIT && isRateLimit()

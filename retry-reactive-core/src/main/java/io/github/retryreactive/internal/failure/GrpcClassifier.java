@@ -7,8 +7,10 @@ import java.lang.reflect.Field;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Reads grpc-java's two status exceptions, and the hints in their trailers. A hint does not prove that nothing was
- * done, because a handler that has written may pass on the status of a call of its own. */
+/**
+ * Reads grpc-java's two status exceptions, and the hints in their trailers. A hint does not prove that nothing was done,
+ * because a handler that has written may pass on the status of a call of its own.
+ */
 final class GrpcClassifier implements FailureClassifier {
 
     @Override

@@ -12,7 +12,15 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** What a response says is left of a rate limit, in any vendor's headers. A malformed header is ignored. */
+/**
+ * What a response says is left of a rate limit, in any vendor's headers. A malformed header is ignored. {@code
+ * HttpFailure.hint()} lists the headers.
+ *
+ * <p>A pacer reads more of them than a retry does. If a call costs more than 1, the pacer compares that with {@code
+ * x-ratelimit-remaining-tokens} or {@code anthropic-ratelimit-tokens-remaining}, and works out when enough will be back. If
+ * the response does not give the limit's size, the call waits for the reset. For a share, the pacer also reads the size of a
+ * window from {@code X-RateLimit-Limit}, {@code RateLimit-Limit} or the 7th draft's {@code limit}.
+ */
 public final class RateLimit {
     private static final long UNKNOWN = -1;
 
