@@ -33,8 +33,56 @@ import reactor.util.context.Context;
  *       x-should-retry: false}.
  * </ul>
  *
- * <p>The filter reads this library's headers and those of Envoy, gRPC and Palantir, and ignores malformed values. It
- * reaches calls through Reactor's Context, and never cancels or answers a request itself.
+ * <p>The filter reaches calls through Reactor's Context, and never cancels or answers a request itself. It sets its
+ * response headers whoever writes the response, including an exception handler.
+ *
+ * <p>The time left is sent as a duration, so clocks need not agree, but each service's deadline is later by the time that
+ * the request spent on its way. A failure that the caller's deadline caused does not count against a gate, a budget or a
+ * pacer, and does not shorten a hedge's delay. That includes a lower layer or service that refuses early because its pacer
+ * has no turn in time. A real error that arrives in time counts as usual.
+ *
+ * <h2>Rules for a service in another language</h2>
+ *
+ * <dl>
+ *   <dt>{@code x-retry-time-left-ms: 1500} on a request
+ *   <dd>The sender waits this many whole milliseconds for the response to begin. Start no call after that. Send what
+ *       remains on your own requests, or their timeout if that is shorter.
+ *   <dt>{@code x-is-retry: true} on a request
+ *   <dd>Do not retry or hedge the calls that you make for it, and send the header on each of them. Also send it on your own
+ *       retries and hedges.
+ *   <dt>{@code x-should-retry: false} on a 5xx response
+ *   <dd>Do not retry, and set it on your own 5xx response. Also set it when you have retried in vain.
+ *   <dt>{@code x-retry-time-left-ms: 0} on a 5xx response
+ *   <dd>The service failed because the time it was given was too short. Treat that as a timeout. If the limit came from
+ *       your caller, do not count it against the service, and set the header on your own 5xx response.
+ * </dl>
+ *
+ * <h2>Other request headers</h2>
+ *
+ * <ul>
+ *   <li>Envoy gives the time left in {@code x-envoy-expected-rq-timeout-ms}, where 0 means no limit. An {@code
+ *       x-envoy-attempt-count} above 1 marks a retry.
+ *   <li>gRPC gives it in {@code grpc-timeout}, such as {@code 250m}. A {@code grpc-previous-rpc-attempts} above 0 marks a
+ *       retry.
+ *   <li>Palantir gives it in {@code Expect-Within}, in decimal seconds. It is ignored if {@code Expect-Within-Enforced} is
+ *       {@code false}.
+ * </ul>
+ *
+ * <p>A malformed value is ignored. Of several values, the shortest time wins, and one retry mark is enough. A header can
+ * only shorten a deadline or remove retries, so the filter accepts them from any caller.
+ *
+ * <h2>Envoy's deadline</h2>
+ *
+ * <p>Envoy starts its timer at the end of the request's body. So that deadline counts from when the handler has read the
+ * body, and not while a slow upload arrives. Until then, it depends on the body:
+ *
+ * <ul>
+ *   <li>With no body, or a {@code Content-Length} of up to 16 KiB, the deadline counts from the request's arrival. While
+ *       the handler is reading, calls get the whole time. An attempt that was already running, as in a {@code @Retried}
+ *       handler, keeps its timer.
+ *   <li>With a longer or a chunked body, calls have no deadline. An attempt that is already running when the body ends is
+ *       not cancelled by the deadline, but later attempts and the calls inside it are.
+ * </ul>
  */
 public final class RetryWebFilter implements WebFilter, Ordered {
     private final Supplier<Scheduler> clock;
