@@ -44,7 +44,12 @@ import picocli.CommandLine.ScopeType;
             Overload.class,
             Sharing.class,
             Replicas.class
-        })
+        },
+        footer = """
+
+                A bad option exits with status 2. A policy that never finishes is stopped after --max-requests, or \
+                when three million calls are open. The other rows are still printed, and the status is 3. JAVA_OPTS \
+                replaces the launcher's heap settings.""")
 public final class Simulate {
     /** Kept here, because a logger that nothing refers to loses its level. */
     private static final Logger LIBRARY_LOG = Logger.getLogger("io.github.retryreactive");

@@ -17,7 +17,26 @@ import picocli.CommandLine.Option;
 /** The gauntlet's command: which services and policies are run, and the tables that compare them. */
 @Command(
         name = "gauntlet",
-        description = "Batches against rate-limited services: who finishes, how soon, how politely?")
+        description = "Batches against rate-limited services: who finishes, how soon, how politely?",
+        footer = """
+
+                Each process keeps 64 calls open, and takes the next call from one shared list. The twelve services \
+                limit requests with token buckets, fixed windows, sliding logs or a cap on concurrent requests. "With \
+                hints" means that a 429 comes with Retry-After, rounded up to whole seconds. A request takes 2 to 4 ms \
+                to arrive, a refusal takes 5 ms, and a success takes from 50 ms to 2 s, depending on the service.
+
+                The ideal is the time that a client would need if it knew the limit. A time below 1 means that the \
+                policy saved time by losing calls. The row "All" has the geometric mean of the times.
+
+                Retry.backoff has 10 attempts, with waits from 1 s to 30 s. "AWS adaptive" puts the real limiter from \
+                the adaptive retry mode of the AWS SDK for Java in front of those attempts. Neither reads Retry-After.
+
+                --random draws limits from one call a minute to 3,000 a second, and windows of up to an hour. Most of \
+                those services also have uneven costs, background 503s, stray 429s, or 503 in place of 429.
+
+                With --steady, every policy is interactive(). The load is requests per call during the outage. "Fail \
+                within 100 ms" is a share of the calls that start in the outage, and "Lost 5 s after" counts the lost \
+                calls that started more than 5 s after its end.""")
 public final class Gauntlet extends BatchCommand {
     private static final String CELLS = "Each cell is time against the ideal / refusals per 100 calls / calls lost.";
 

@@ -28,7 +28,17 @@ import reactor.core.scheduler.Scheduler;
         sortOptions = false,
         abbreviateSynopsis = true,
         usageHelpWidth = 100,
-        optionListHeading = "%nOptions:%n")
+        optionListHeading = "%nOptions:%n",
+        footer = """
+
+                The calls go through the real Reactor transformer on virtual time. Every row uses interactive(), \
+                except the hand-written hedge, which is Mono.firstWithSignal with a delayed copy of the call and has \
+                no retries. Each attempt's latency is drawn independently, and extra requests do not slow the service. \
+                Both assumptions favour hedging.
+
+                The last two tables count only the calls after the change, so a fixed hedge can pass its share by the \
+                hedges that it had saved before. In the last table, hedges and retries are paid from the same 10%% \
+                budget, so hedges add nothing to the load.""")
 public final class Hedging implements Runnable {
     private static final List<String> COLUMNS =
             List.of("p50 ms", "p99 ms", "p99.9 ms", "Extra requests", "Failed calls");

@@ -13,7 +13,14 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** What a budget saves a service that is down, and what it costs the callers of one that is partly down. */
-@Command(name = "budget", description = "1,000 calls in turn to a service that is down, with and without a budget.")
+@Command(
+        name = "budget",
+        description = "1,000 calls in turn to a service that is down, with and without a budget.",
+        footer = """
+
+                Each call has 4 attempts. With --sweep, the rows use interactive(), and both budgets are (0.1, 0.1, 60 \
+                s). One failure in three is what a proxy gives if it picks among three replicas and one is bad. "First \
+                at" is the lowest failure rate that brings the worst load.""")
 public final class Budget extends DeadService {
     private static final long SWEEP_NANOS = Duration.ofMinutes(10).toNanos();
 

@@ -8,7 +8,16 @@ import java.util.concurrent.atomic.AtomicInteger;
 import picocli.CommandLine.Command;
 
 /** Marc Brooker's model of optimistic concurrency, from "Exponential Backoff And Jitter". */
-@Command(name = "contention", description = "100 clients race to update one versioned row (Marc Brooker's model).")
+@Command(
+        name = "contention",
+        description = "100 clients race to update one versioned row (Marc Brooker's model).",
+        footer = """
+
+                Each client needs one write, which succeeds only if its version is current. An attempt is four \
+                messages of about 10 ms each. Backoff runs from 10 ms (5 ms for decorrelated jitter) to 2 s. Requests \
+                grow faster than clients, so keep to a few thousand.
+
+                The model is from "Exponential Backoff And Jitter" (AWS Architecture Blog, 2015).""")
 public final class Contention extends RaceModel {
     private static final Column WRITES = Column.mean("Writes", 0, Trial::requests);
     private static final Column LAST_VERDICT = Column.mean("Last verdict (ms)", 0, trial -> trial.doneAt() / 1e6);

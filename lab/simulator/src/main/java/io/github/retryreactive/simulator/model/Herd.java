@@ -12,7 +12,11 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** A crowd that calls at once, and a service that answers a few of them in each slot. */
-@Command(name = "herd", description = "2,000 clients call at once; the service answers 25 every 10 ms.")
+@Command(name = "herd", description = "2,000 clients call at once; the service answers 25 every 10 ms.", footer = """
+
+                The service picks the requests that it answers at random. A client that fails waits for as many whole \
+                slots as its delay holds, and at least one. Backoff runs from 200 ms to 5 s, with unlimited attempts. \
+                The perfect schedule books each client into a free slot.""")
 public final class Herd extends RaceModel {
     private static final Duration SLOT = Duration.ofMillis(10);
     private static final int CLIENTS_PER_ANSWER = 80;

@@ -12,7 +12,14 @@ import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 
 /** How retries multiply when every layer of a system makes them. */
-@Command(name = "layers", description = "Retry loops and services multiply retries, unless they tell each other.")
+@Command(
+        name = "layers",
+        description = "Retry loops and services multiply retries, unless they tell each other.",
+        footer = """
+
+                The first table is for nested retry loops that know nothing of each other. This library's own \
+                operators tell each other when they have retried, so they do not multiply like this. The second table \
+                is for a chain of services, with and without the signals between them.""")
 public final class Layers extends DeadService {
     public Layers() {
         super(1);

@@ -16,7 +16,11 @@ import picocli.CommandLine.Option;
 /** A service that answers nobody when too many call. */
 @Command(
         name = "meltdown",
-        description = "100 clients call a service that answers 30 a slot, and none if over 60 call.")
+        description = "100 clients call a service that answers 30 a slot, and none if over 60 call.",
+        footer = """
+
+                The clients call at once, with six attempts each. A slot is 100 ms, and backoff runs from 200 ms to 5 \
+                s.""")
 public final class Meltdown extends CrowdModel {
     private static final Duration SLOT = Duration.ofMillis(100);
     private static final int SLOTS_LISTED = 6;

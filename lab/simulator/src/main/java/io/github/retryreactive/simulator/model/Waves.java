@@ -8,7 +8,12 @@ import java.util.List;
 import picocli.CommandLine.Command;
 
 /** Clients that failed together, and how closely together they come back. */
-@Command(name = "waves", description = "1,000 clients fail together and retry six times: how high are the waves?")
+@Command(
+        name = "waves",
+        description = "1,000 clients fail together and retry six times: how high are the waves?",
+        footer = """
+
+                Every retry fails too. Backoff runs from 1 s to 30 s.""")
 public final class Waves extends CrowdModel {
     public Waves() {
         super(1_000, 100, new PolicyParser("7", Duration.ofSeconds(1), Duration.ofSeconds(30)));

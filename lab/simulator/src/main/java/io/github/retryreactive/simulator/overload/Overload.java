@@ -26,7 +26,22 @@ import picocli.CommandLine.Option;
 /** The overload model's command: which services and policies are run, and the tables that compare them. */
 @Command(
         name = "overload",
-        description = "Batches and people against services that run out of capacity: how much still gets done?")
+        description = "Batches and people against services that run out of capacity: how much still gets done?",
+        footer = """
+
+                A server goes on working on a request whose caller has left, and that is what makes a storm last. Work \
+                takes median * exp(0.3 * normal). The cells are as in the gauntlet, but count every request that was \
+                refused or timed out as wasted.
+
+                The two Netflix columns put the real limiters of concurrency-limits behind a queue, in front of \
+                Retry.backoff. They have their default settings, except that AIMD may go down to 1. Vegas draws its \
+                own random numbers, so its figures vary a little from run to run.
+
+                --random draws services with 2 to 60 workers of 20 ms to 3 s. Some thrash, drop 1%% of requests, lose \
+                workers for a while, or are shared by four processes.
+
+                With --people, every policy but Retry.backoff is interactive(). "Output" is the successes during the \
+                trouble against what the service could do, and "Calls fail for" counts from the trouble's end.""")
 public final class Overload extends BatchCommand {
     @Option(names = "--people", description = "Runs calls that people wait for through 30 s of overload instead.")
     private boolean people;

@@ -202,12 +202,29 @@ public final class Storm extends ModelCommand {
 
     /** States the defaults from the scenarios themselves, so that the help cannot fall behind. */
     static final class DefaultsInHelp implements IModelTransformer {
+        private static final String METHOD = """
+
+                The server works through its queue in order. It never learns that a client has timed out, so once the \
+                queue is longer than the timeout, all its work is wasted, and retries keep it that way.
+
+                A row has 4 attempts and a backoff from 200 ms to 5 s unless it says otherwise, and "10%% budget" \
+                means ratio(0.1, 10). Loads are multiples of the normal rate. The peak is the busiest second, and the \
+                end is the last fifth of the time after the outage. Latency counts all calls, including those that \
+                failed. Recovery is the time from the end of the outage until 99%% of the calls in every later second \
+                succeed.
+
+                --live gives Resilience4j ofExponentialRandomBackoff and, in one row, a default CircuitBreaker. A live \
+                run is limited to 2,000 calls a second, two minutes and a million requests for each policy. The \
+                command warns you if the machine was too busy to start calls on time. The simulation agrees least on \
+                what follows a gate, because one process's recovery depends on a few random draws.""";
+
         @Override
         public CommandSpec transform(CommandSpec command) {
             command.usageMessage()
                     .footer(
                             "%nBy default: " + Scenario.SIMULATED.describe().replace('\n', ' '),
-                            "%nWith --live: " + Scenario.LIVE.describe().replace('\n', ' '));
+                            "%nWith --live: " + Scenario.LIVE.describe().replace('\n', ' '),
+                            METHOD);
             return command;
         }
     }
