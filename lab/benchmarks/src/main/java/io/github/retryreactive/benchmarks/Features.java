@@ -13,7 +13,10 @@ import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.infra.Blackhole;
 import reactor.core.publisher.Mono;
 
-/** What each optional feature adds to a Mono that succeeds. */
+/**
+ * What each optional feature adds to a Mono that succeeds. A listener costs a second reading of the clock, and a
+ * timeout sets and cancels a timer on the scheduler.
+ */
 public class Features {
     private static final Mono<Integer> SOURCE = Mono.just(1);
     private static final LongAdder EVENTS = new LongAdder();

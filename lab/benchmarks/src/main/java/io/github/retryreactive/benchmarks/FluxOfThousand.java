@@ -6,7 +6,9 @@ import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.infra.Blackhole;
 import reactor.core.publisher.Flux;
 
-/** A stream of 1,000 items that does not fail. */
+/**
+ * A stream of 1,000 items that does not fail. Nearly all the bytes that it allocates are its boxed items.
+ */
 public class FluxOfThousand {
     private static final Flux<Integer> SOURCE = Flux.range(0, 1_000);
 

@@ -8,7 +8,13 @@ import org.openjdk.jmh.infra.Blackhole;
 import reactor.core.publisher.Mono;
 import reactor.util.retry.Retry;
 
-/** A single value that comes at the first attempt. */
+/**
+ * A single value that comes at the first attempt.
+ *
+ * <p>The transformer spends most of its time reading the clock once, for the budget and the time limit, and making four
+ * objects: the loop, the call, the attempt and its record. {@code spec} pays for {@code retryWhen}'s own machinery even
+ * when nothing fails.
+ */
 public class MonoSucceeds {
     private static final Mono<Integer> SOURCE = Mono.just(1);
     private static final Retry SPEC = ReactorRetry.spec(Contenders.POLICY);

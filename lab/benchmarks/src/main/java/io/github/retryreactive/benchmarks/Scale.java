@@ -17,7 +17,12 @@ import java.util.stream.IntStream;
 import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 
-/** Has many calls wait at once, to retry or in a pacer's line, and fails unless all of them then succeed. */
+/**
+ * Has many calls wait at once, to retry or in a pacer's line, and fails unless all of them then succeed.
+ *
+ * <p>The calls use the default schedulers. The time to finish runs until the last success, and does not count the
+ * backoff. Behind one slot, each call is handed to a scheduler's thread only when the one before it has ended.
+ */
 public final class Scale {
     private static final Duration WAIT = Duration.ofSeconds(10);
 

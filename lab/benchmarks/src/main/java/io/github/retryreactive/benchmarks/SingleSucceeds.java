@@ -8,7 +8,10 @@ import java.util.concurrent.TimeUnit;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.infra.Blackhole;
 
-/** RxJava's single value, at the first attempt. */
+/**
+ * RxJava's single value, at the first attempt. RxJava has no Context, so the transformer also pays for putting the
+ * attempt's record on the thread.
+ */
 public class SingleSucceeds {
     private static final Single<Integer> SOURCE = Single.just(1);
 

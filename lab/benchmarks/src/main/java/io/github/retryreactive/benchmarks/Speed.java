@@ -16,7 +16,13 @@ import org.openjdk.jmh.runner.options.CommandLineOptions;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.TimeValue;
 
-/** Runs the JMH benchmarks, and ends with each one's ratio to the fastest peer of its class in the same run. */
+/**
+ * Runs the JMH benchmarks, and ends with each one's ratio to the fastest peer of its class in the same run.
+ *
+ * <p>Each benchmark times assembling a call and subscribing to it, with a source that answers at once. The errors are
+ * JMH's, at 99.9%. Times on a virtual machine are noisy, and the ratios vary too, so compare figures only within one
+ * run.
+ */
 public final class Speed {
     private Speed() {}
 

@@ -13,7 +13,10 @@ import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 import reactor.util.retry.Retry;
 
-/** Measures the live heap of a call that waits for its retry, subscriber and timer included, and what a cancel leaves. */
+/**
+ * Measures the live heap of a call that waits for its retry, subscriber and timer included, and what a cancel leaves.
+ * The calls share one exception. The few bytes that remain after a cancel are in the timer queue's array.
+ */
 public final class WaitingHeap {
     /** A field, so that it is alive in every reading. */
     private static final Disposable[] CALLS = new Disposable[100_000];

@@ -10,7 +10,10 @@ import org.springframework.web.reactive.function.client.ExchangeStrategies;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Mono;
 
-/** A whole WebClient call, from building the request to decoding the body, with a stub in place of the network. */
+/**
+ * A whole WebClient call, from building the request to decoding the body, with a stub in place of the network. It needs
+ * a longer warm-up than the others: {@code lab/bench -wi 18 WebClientCall}.
+ */
 public class WebClientCall {
     private static final ExchangeStrategies CODECS = ExchangeStrategies.withDefaults();
     private static final ExchangeFunction STUB = request -> Mono.fromSupplier(
