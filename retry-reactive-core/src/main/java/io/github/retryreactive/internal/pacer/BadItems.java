@@ -1,6 +1,20 @@
 package io.github.retryreactive.internal.pacer;
 
-/** Tells a call that fails because of its item from one that fails because of the service. Not thread-safe. */
+/**
+ * Tells a call that fails because of its item from one that fails because of the service. The pacer ignores the
+ * failures of a call that keeps failing while others succeed.
+ *
+ * <p>That rule holds from the call's third attempt. If retries have lately succeeded, the other calls' successes must
+ * reach past the first tenth of the time for which this call has been failing, or it may be the victim of an outage.
+ * While no later call has failed and no retry has succeeded, each success also excuses one failure of a second attempt,
+ * if that came without a hint.
+ *
+ * <p>After eight failures of first or second attempts, the service is the likelier cause, so the third attempt no
+ * longer decides. Each success of an attempt that started after the first of those failures takes a quarter off that
+ * count.
+ *
+ * <p>Not thread-safe.
+ */
 final class BadItems {
     /** From this attempt on, a call is suspect even where other calls fail too. */
     static final int SUSPECT_ATTEMPT = 3;

@@ -3,8 +3,17 @@ package io.github.retryreactive.internal.pacer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Tells congestion from the failures that a service gives at any load. It takes a hint or a run of failures.
- * After a run, every failure of that kind counts. Not thread-safe.
+ * Tells congestion from the failures that a service gives at any load. It reports congestion after a hint, or after a
+ * run of four 429s or eight other failures close together. After a run, every failure of that kind counts, until {@link
+ * #reset} asks for a new run. If cuts have not helped, a hint only pauses until that run comes, and counts as a 429.
+ *
+ * <p>A few scattered faults lower the pace too slowly for {@link Throughput#hasCollapsed} to notice, so {@link
+ * #doubtsCut} recognizes them by their timing. A cut for a plain fault counts one if it comes between 8% and 80% of the
+ * way back to the refused rate, and sooner than the last cut did. A cut past 80% takes two off. At four, the pace goes
+ * to slow start from where it is, and such faults need a new run. A limit that keeps falling, or that other clients
+ * share, can cause the same timing. So 429s and hints, which are seldom noise, are left out of this count.
+ *
+ * <p>Not thread-safe.
  */
 final class NoiseFilter {
     /** A limit refuses again at once, or when the pace is nearly back, or in between but later after each cut. */

@@ -1,8 +1,11 @@
 package io.github.retryreactive.internal.pacer;
 
 /**
- * The learned limit on starts per second, which spaces them evenly. As in TCP's CUBIC, it begins in slow start. After a cut
- * it returns slowly to the rate that was refused, and then speeds up to find the new limit. Not thread-safe.
+ * The learned limit on starts per second, which spaces them evenly. As in TCP's CUBIC, it begins in slow start, in
+ * which it doubles in each round trip. After a cut it returns slowly to the rate that was refused, and then speeds up
+ * to find the new limit. The refused rate is at most what callers used, or twice that if the refusal cost a pause.
+ *
+ * <p>The pace does not age, because bursts of calls would then meet a rate limit afresh each time. Not thread-safe.
  */
 final class Pace {
     static final double FIRST = 100;

@@ -1,6 +1,15 @@
 package io.github.retryreactive.internal.pacer;
 
-/** How many attempts a second the service accepts, measured from one cut of the pace to the next. Not thread-safe. */
+/**
+ * How many attempts a second the service accepts, measured from one cut of the pace to the next, as in TCP Westwood.
+ *
+ * <p>If cuts take the pace far below the best throughput, the failures do not come from load, and the pacer undoes the
+ * cuts. Other processes that take our share look the same, and a wrong undo pushes them into one of their own. So the
+ * more refusals the {@link NoiseFilter} would let through, the deeper the fall must be: to a half for hints, 40% for
+ * 429s and 10% for other failures.
+ *
+ * <p>Not thread-safe.
+ */
 final class Throughput {
     /** The weight that earlier measurements keep. One alone may span only a part of the service's window. */
     private static final double FADE = 0.8;

@@ -1,6 +1,10 @@
 package io.github.retryreactive.internal.pacer;
 
-/** The learned limit on attempts in flight, like TCP's congestion window. At first there is none. Not thread-safe. */
+/**
+ * The learned limit on attempts in flight, like TCP's congestion window. At first there is none. It loses one place for
+ * each failure that is blamed on it, and gains one in 20 successes. After an outage whose failures were slow, it starts
+ * at 4 and grows by half in each round trip. Not thread-safe.
+ */
 final class Window {
     static final int FIRST = 4;
 
