@@ -18,7 +18,7 @@ import java.util.concurrent.atomic.AtomicReference;
  * still in flight is not taken for an outage. An attempt that is cancelled while others are being refused, as happens in
  * {@code zip}, is assumed to have fared like those that ended. The gate has no timer, is thread-safe and never blocks.
  */
-public final class AdaptiveThrottleGate implements Gate {
+public final class AdaptiveThrottleGate implements Gate, Resettable {
     private final double requestsPerAccept;
     private final double maxRefusalProbability;
     private final int minRequests;
@@ -89,6 +89,12 @@ public final class AdaptiveThrottleGate implements Gate {
     private void count(CallContext call, Outcome outcome) {
         long reading = call.nanoTime();
         counts.updateAndGet(seen -> seen.at(reading).plus(outcome));
+    }
+
+    /** Forgets all outcomes, so that nothing is refused. */
+    @Override
+    public void reset() {
+        counts.set(ThrottleCounts.over(window.toNanos()));
     }
 
     @Override

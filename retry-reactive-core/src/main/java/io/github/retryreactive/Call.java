@@ -16,6 +16,8 @@ import io.github.retryreactive.internal.loop.InnerRetries;
 import io.github.retryreactive.internal.loop.InnerStop;
 import io.github.retryreactive.internal.loop.InnerStops;
 import io.github.retryreactive.internal.loop.Next;
+import io.github.retryreactive.internal.loop.Refresh;
+import io.github.retryreactive.internal.loop.RefreshRun;
 import io.github.retryreactive.internal.loop.RequestProgress;
 import io.github.retryreactive.internal.loop.Scope;
 import io.github.retryreactive.internal.loop.Surface;
@@ -42,9 +44,6 @@ import org.jspecify.annotations.Nullable;
  * <p>Most calls succeed at once, so what only a failure or a wait needs is in a {@link RetryState} that is made on demand.
  */
 final class Call implements Decider {
-    /** How soon a call that never gives up asks a shut gate again, at the least. */
-    private static final long SHORTEST_WAIT_FOR_GATE = 100_000_000;
-
     private final Settings settings;
     private final Host host;
     private final Surface surface;
@@ -89,6 +88,15 @@ final class Call implements Decider {
             held = new Admission(this, settings.gate, settings.line);
         }
         try {
+            if (attempts > 0 && (isCalledOff() || settings.controls.areRetriesDisabled())) {
+                return whileDisabled(now, failureDiscarded);
+            }
+            Next instead = state == null || state.refreshing == null
+                    ? null
+                    : awaitRefresh(state.refreshing, now, failureDiscarded);
+            if (instead != null) {
+                return instead;
+            }
             Route route = knownRoute();
             long asked = route == null ? 0 : route.waitLeft(now);
             if (asked > 0) {
@@ -145,6 +153,45 @@ final class Call implements Decider {
         }
         boolean isSamePolicy = lender != null && lender.call instanceof Call around && around.settings == settings;
         return isSamePolicy && !surface.isRequest() ? Nesting.RECURSIVE : Nesting.LATER;
+    }
+
+    private Next whileDisabled(long now, boolean failureDiscarded) {
+        leaveLine(false);
+        long timeLeft = timeLeft(now);
+        long wait = !isCalledOff() && keepsGoing(timeLeft) ? state().nextRecheck() : Nanos.UNLIMITED;
+        if (wait >= timeLeft) {
+            return refuse(null, StopReason.RETRIES_DISABLED, now, failureDiscarded);
+        }
+        settings.listeners.onRefusal(StopReason.RETRIES_DISABLED, now);
+        return new Next.Wait(wait, Nanos.UNLIMITED);
+    }
+
+    @Override
+    public boolean isCalledOff() {
+        return state != null && state.isCalledOff();
+    }
+
+    /** Returns null if the next attempt may go on. */
+    private @Nullable Next awaitRefresh(Refreshing refreshing, long now, boolean failureDiscarded) {
+        long timeLeft = timeLeft(now);
+        long wait = refreshing.waitLeft(now);
+        Throwable error = wait > 0 || refreshing.isBackingOff() ? null : refreshing.run.failure();
+        if (error != null) {
+            Refresh refresh = Objects.requireNonNull(host.refresh());
+            Diagnosis failure = settings.diagnoser.diagnoseErrorOf(refresh, error, refreshing.failed);
+            if (failure.rule == null || !keepsGoing(timeLeft)) {
+                return new Next.Stop(abort(error));
+            }
+            wait = state().nextRecheck();
+            refreshing.backOff(now, wait);
+            publish(event(RetryEvent.Type.RETRY, now).because(failure).delayNanos(wait));
+        }
+        if (wait == 0) {
+            return null;
+        }
+        return timeLeft == 0
+                ? refuse(null, StopReason.TIME_EXHAUSTED, now, failureDiscarded)
+                : new Next.Wait(Math.min(wait, timeLeft), Nanos.UNLIMITED);
     }
 
     private Next waitForTarget(long asked, long now, boolean failureDiscarded) {
@@ -205,6 +252,7 @@ final class Call implements Decider {
             return null;
         }
         attempts = number;
+        endWait();
         Turn turn = attempt.turn();
         long cost = surface.cost().orElse(turn != null && turn.cost > 1 ? turn.cost : 0); // It may be an outer layer's.
         if (cost > 0) {
@@ -237,6 +285,7 @@ final class Call implements Decider {
     private void chooseTarget(Admission held, long now, boolean isHedge) {
         Targets<?> targets = surface.targets();
         if (targets != null) {
+            settings.controls.onUseOf(targets.set);
             Route route = knownRoute();
             long timeout = settings.timeouts.anyIsSet() ? settings.timeouts.forAnswer() : 0;
             Visit visit = targets.set.visit(
@@ -252,7 +301,7 @@ final class Call implements Decider {
         release(held);
         if (reason == StopReason.REJECTED && waitsForGate(timeLeft(now))) {
             settings.listeners.onRefusal(reason, now);
-            return new Next.Wait(Math.max(SHORTEST_WAIT_FOR_GATE, state().nextBackoff()), Nanos.UNLIMITED);
+            return new Next.Wait(state().nextRecheck(), Nanos.UNLIMITED);
         }
         Diagnosis last = lastFailure();
         if (held != null && held.lastAnswer() == Turn.TOO_COSTLY) {
@@ -280,6 +329,17 @@ final class Call implements Decider {
         return maxAttempts() == Long.MAX_VALUE && timeLeft == Nanos.UNLIMITED && host.canWait();
     }
 
+    /** Returns true if the call waits out an operator's switch or a failed refresh, and does not end on them. */
+    private boolean keepsGoing(long timeLeft) {
+        return waitsForGate(mayStaySilent() ? Nanos.UNLIMITED : timeLeft);
+    }
+
+    private void endWait() {
+        if (state != null) {
+            state.endWait();
+        }
+    }
+
     // After a failure.
 
     @Override
@@ -299,7 +359,14 @@ final class Call implements Decider {
         }
         Diagnosis diagnosis = null;
         try {
-            diagnosis = settings.diagnoser.diagnose(error, attempt, surface);
+            Refreshing before = state().refreshing;
+            state().refreshing = null;
+            Refresh refresh = before != null && before.isInVain(attempt, now) ? null : host.refresh();
+            diagnosis = refresh == null ? null : settings.diagnoser.diagnoseFor(refresh, error, attempt, surface);
+            if (diagnosis == null) {
+                refresh = null;
+                diagnosis = settings.diagnoser.diagnose(error, attempt, surface);
+            }
             state().lastFailure = diagnosis;
             // An attempt that timed out without an item does not count as healthy, however long it ran.
             boolean lasted = Nanos.between(attempt.startedAt, now) >= settings.resetAfter
@@ -308,16 +375,22 @@ final class Call implements Decider {
             if (lasted || (attempt.hasDelivered() && settings.afterItem == AfterItem.RESET)) {
                 countAfresh(now, lasted);
             }
-            StopReason reason = reasonToStop(failed, attempt.hasDelivered(), now);
+            if (refresh != null) {
+                joinRefresh(refresh, attempt, diagnosis, before != null && !before.isBackingOff() && !lasted, now);
+            }
+            StopReason reason = refresh != null
+                    ? reasonNotToRepeat(failed, attempt.hasDelivered(), now)
+                    : reasonToStop(failed, attempt.hasDelivered(), now);
             if (reason != null) {
                 return stop(reason, failed);
             }
             if (diagnosis.isUnwantedValue()) {
                 reportRetriesOver(true);
-            } else {
+            } else if (refresh == null) {
                 boolean firstTimedOut = attempts == 1 && state().retrying == null && diagnosis.is(Trait.OWN_TIMEOUT);
                 reportRetrying(firstTimedOut ? InnerStop.NONE : settings.giveUp);
             }
+            state().beginWait(host.canWait() && !keepsGoing(timeLeft(now)) ? host : null);
             long delay = state().delay;
             return new Decision.Retry(
                     delay,
@@ -348,11 +421,9 @@ final class Call implements Decider {
         // With a pacer, the budget is asked when the turn comes, because the retry may be free by then.
         retry.owesBudget = budget != null && settings.line != null;
         boolean budgetWilling = budget == null || retry.owesBudget || budget.onFailure(reading);
-        if (!failed.isSafeToRepeat()) {
-            return StopReason.NOT_IDEMPOTENT;
-        }
-        if (!failed.isReplayable()) {
-            return StopReason.BODY_NOT_REPLAYABLE;
+        StopReason unrepeatable = failed.whyNotRepeatable();
+        if (unrepeatable != null) {
+            return unrepeatable;
         }
         RetryHint hint = retry.withRivalsHint(failed.hint());
         if (hint != null && hint.kind == RetryHint.Kind.DO_NOT_RETRY) {
@@ -367,13 +438,16 @@ final class Call implements Decider {
         if (isCallerRetrying() && !failure.isUnwantedValue() && !delivered) {
             return StopReason.CALLER_IS_RETRYING;
         }
+        long timeLeft = timeLeft(now);
+        if (isEndedBySwitch(timeLeft)) {
+            return StopReason.RETRIES_DISABLED;
+        }
         if (retry.route != null) {
             hint = retry.route.hintOfAll(hint);
         }
         if (hint != null && Nanos.of(hint.wait) > settings.maxRetryAfter) {
             return StopReason.RETRY_AFTER_TOO_LONG;
         }
-        long timeLeft = timeLeft(now);
         long delay = failsOver ? retry.planNoDelay() : retry.planDelay(rule, hint, timeLeft);
         if (delay >= timeLeft) {
             return StopReason.TIME_EXHAUSTED;
@@ -386,6 +460,42 @@ final class Call implements Decider {
         // Last, so that a call which stops for another reason pays nothing.
         retry.paid = budget != null && !retry.owesBudget && budgetWilling && budget.tryRetry(reading);
         return budget == null || retry.owesBudget || retry.paid ? null : StopReason.BUDGET_EXHAUSTED;
+    }
+
+    /** Even a call that is not repeated starts the refresh, or every later call would fail in the same way. */
+    private void joinRefresh(Refresh refresh, AttemptRecord attempt, Diagnosis failure, boolean again, long now) {
+        RefreshRun run = refresh.runFor(
+                attempt, now, () -> publish(event(RetryEvent.Type.REFRESH, now).because(failure)));
+        state().refreshing = new Refreshing(run, attempt, again);
+    }
+
+    /** Takes the place of {@link #reasonToStop} for a failure that asks for a refresh. No budget or hint applies. */
+    private @Nullable StopReason reasonNotToRepeat(FailedAttempt failed, boolean delivered, long now) {
+        RetryState retry = state();
+        Refreshing refreshing = Objects.requireNonNull(retry.refreshing);
+        StopReason unrepeatable = failed.whyNotRepeatable();
+        if (unrepeatable != null) {
+            return unrepeatable;
+        }
+        if (delivered && settings.afterItem == AfterItem.STOP) {
+            return StopReason.ITEM_DELIVERED;
+        }
+        if (!surface.mayRetry() || (refreshing.isSecondInRow && attempts >= maxAttempts())) {
+            return StopReason.ATTEMPTS_EXHAUSTED;
+        }
+        long timeLeft = timeLeft(now);
+        if (isEndedBySwitch(timeLeft)) {
+            return StopReason.RETRIES_DISABLED;
+        }
+        if (retry.planRepeat(refreshing.isSecondInRow) >= timeLeft) {
+            return StopReason.TIME_EXHAUSTED;
+        }
+        refreshing.run.wakeAtEnd(host);
+        return null;
+    }
+
+    private boolean isEndedBySwitch(long timeLeft) {
+        return settings.controls.areRetriesDisabled() && !keepsGoing(timeLeft);
     }
 
     /** Ends a failed attempt, and tells its target, the gate, the pacer and the outer layers about it. */
@@ -450,6 +560,7 @@ final class Call implements Decider {
         return attempts < maxAttempts()
                 && (state == null || !state.hinted)
                 && !isCallerRetrying()
+                && !settings.controls.areRetriesDisabled()
                 && surface.mayHedge();
     }
 
@@ -533,7 +644,7 @@ final class Call implements Decider {
             long latency = 0;
             if (timeouts != null || attempt.admission.wasPaced()) {
                 long now = host.nanoTime();
-                settings.lastAnswerAt = now;
+                settings.controls.lastAnswerAt = now;
                 latency = Nanos.between(attempt.startedAt, now);
             }
             attempt.admission.onSuccess(latency, settings.timeouts.forAnswer());
@@ -601,6 +712,7 @@ final class Call implements Decider {
             RequestProgress.passOn(RequestProgress.HoldUp.CERTAIN, outer);
         }
         leaveLine(false);
+        endWait();
         if (state != null && state.retrying == settings.giveUp) {
             reportCancellation(retries -> retries.onUnrecovered(settings.giveUp));
         }
@@ -615,6 +727,7 @@ final class Call implements Decider {
     @Override
     public Decision.Stop abort(Throwable error) {
         leaveLine(false);
+        endWait();
         reportRetriesOver(false);
         Fatal.rethrow(error);
         Diagnosis last = lastFailure();
@@ -628,6 +741,7 @@ final class Call implements Decider {
     }
 
     private Decision.Stop stop(StopReason reason, FailedAttempt failed) {
+        endWait();
         Diagnosis failure = failed.diagnosis;
         Route route = knownRoute();
         if (route != null) {
@@ -732,7 +846,7 @@ final class Call implements Decider {
     }
 
     private void reportStop(StopReason reason, FailedAttempt failed) {
-        if (reason == StopReason.ATTEMPTS_EXHAUSTED && attempts > 1) {
+        if (reason == StopReason.ATTEMPTS_EXHAUSTED && attempts - state().freeAttempts > 1) {
             reportRetrying(settings.giveUp); // Hedges may have used the attempts up.
         }
         // A layer that is there only for its timeout or its gate leaves the retrying to the one around it.
@@ -826,7 +940,7 @@ final class Call implements Decider {
     }
 
     private long maxAttempts() {
-        return surface.mayRetry() ? settings.maxAttempts : 1;
+        return surface.mayRetry() ? Nanos.plus(settings.maxAttempts, state == null ? 0 : state.freeAttempts) : 1;
     }
 
     private int attemptsLeft() {

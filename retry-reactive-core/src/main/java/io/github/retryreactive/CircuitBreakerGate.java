@@ -20,10 +20,10 @@ import java.util.function.UnaryOperator;
  * <p>There is one probe at a time. If a probe is cancelled after another attempt was refused, as happens in {@code zip},
  * twice as many are allowed, until one of them ends.
  *
- * <p>It has no timer: it takes time and randomness from the calls that pass, and changes state only when one does. It
+ * <p>It has no timer: it takes time and randomness from the calls that pass, and changes state by itself only when one does. It
  * is thread-safe and never blocks.
  */
-public final class CircuitBreakerGate implements Gate {
+public final class CircuitBreakerGate implements Gate, Resettable {
 
     /** What a breaker does with attempts. */
     public enum State {
@@ -76,6 +76,25 @@ public final class CircuitBreakerGate implements Gate {
     /** Returns the state as of the latest call. An idle breaker stays {@code OPEN} although its time is over. */
     public State state() {
         return Objects.requireNonNull(circuit.get()).state;
+    }
+
+    /**
+     * Opens the breaker until {@link #reset()}. It lets no probe through, and ignores the attempts that are still running. A
+     * stream under {@link RetryPolicy#reconnecting()} waits for it, and any other call is refused.
+     */
+    public void forceOpen() {
+        announce(Objects.requireNonNull(circuit.getAndUpdate(Circuit::forcedOpen)).state, State.OPEN);
+    }
+
+    /** Returns true between {@link #forceOpen()} and {@link #reset()}. */
+    public boolean isForcedOpen() {
+        return Objects.requireNonNull(circuit.get()).isForcedOpen();
+    }
+
+    /** Closes the breaker at once, whatever its state, and forgets all outcomes, also of the attempts that are still running. */
+    @Override
+    public void reset() {
+        announce(Objects.requireNonNull(circuit.getAndUpdate(Circuit::reset)).state, State.CLOSED);
     }
 
     @Override
@@ -298,8 +317,8 @@ public final class CircuitBreakerGate implements Gate {
         }
 
         /**
-         * Adds a listener, which gets the old state and the new one, once for each change. It runs on the thread of the
-         * call that made the change and must not block; if it throws, that is logged. Changes made by different threads
+         * Adds a listener, which gets the old state and the new one, once for each change. It runs on the thread
+         * that made the change and must not block; if it throws, that is logged. Changes made by different threads
          * can arrive out of order, so read {@link CircuitBreakerGate#state()} for a gauge.
          */
         public Builder onStateChange(BiConsumer<State, State> listener) {

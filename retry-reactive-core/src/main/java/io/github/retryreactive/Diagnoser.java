@@ -14,6 +14,7 @@ import io.github.retryreactive.internal.failure.ErrorKind;
 import io.github.retryreactive.internal.failure.SpringTransactions;
 import io.github.retryreactive.internal.failure.UnwantedValue;
 import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.Refresh;
 import io.github.retryreactive.spi.FailureReader;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -58,6 +59,34 @@ final class Diagnoser {
         hintReaders = recipe.hintReaders;
         idempotency = recipe.idempotency;
         forTransactions = recipe.forTransactions;
+    }
+
+    /** A copy that has one rule and no vetoes. */
+    private Diagnoser(Diagnoser policys, RetryRule only) {
+        outlastsInner = policys.outlastsInner;
+        maxRetryAfter = policys.maxRetryAfter;
+        rules.add(only);
+        vetoes = Collections.emptyList();
+        classifiers = policys.classifiers;
+        namedCancellation = policys.namedCancellation;
+        hintReaders = Collections.emptyList();
+        idempotency = policys.idempotency;
+        forTransactions = policys.forTransactions;
+    }
+
+    /** Returns the diagnosis of a failure that asks for a refresh, or null if this one does not. */
+    @Nullable
+    Diagnosis diagnoseFor(Refresh refresh, Throwable error, AttemptRecord attempt, FailureReader reader) {
+        if (error instanceof UnwantedValue || refresh.isBehind(attempt)) {
+            return null;
+        }
+        Diagnosis diagnosis = new Diagnoser(this, refresh.rule).diagnose(error, attempt, reader);
+        return diagnosis.rule == null || diagnosis.is(Trait.STOPPED) ? null : diagnosis;
+    }
+
+    /** Diagnoses the error of the refresh that an attempt asked for. */
+    Diagnosis diagnoseErrorOf(Refresh refresh, Throwable error, AttemptRecord attempt) {
+        return diagnose(error, attempt, refresh.reader, null, new ArrayList<>());
     }
 
     Diagnosis diagnose(Throwable error, AttemptRecord attempt, FailureReader reader) {
@@ -156,6 +185,7 @@ final class Diagnoser {
             traits.add(Trait.HTTP);
             set(traits, Trait.GIVEN_UP_ON, http.wasGivenUpOn());
             set(traits, Trait.RATE_LIMIT, http.isRateLimit());
+            set(traits, Trait.REDIRECTED, http.has(HttpFailure.Fact.ANSWERED_BEFORE));
             set(traits, Trait.BODY_SPENT, !http.isReplayable());
             set(traits, Trait.TOO_LITTLE_TIME, http.ranOutOfTime());
         }
@@ -196,7 +226,8 @@ final class Diagnoser {
         if (rule != null && http == null && SpringTransactions.aroseAfterCommit(chain)) {
             return Effect.UNREPEATABLE;
         }
-        if ((rule != null && rule.noEffect) || (verdict != null && !verdict.mayHaveHadEffect())) {
+        if ((rule != null && rule.noEffect && !traits.contains(Trait.REDIRECTED))
+                || (verdict != null && !verdict.mayHaveHadEffect())) {
             return Effect.NONE;
         }
         if (http != null) {

@@ -84,7 +84,7 @@ final class FailedAttempt {
 
     /** A client's queue also fills up when the service hangs, so in doubt another call must have been answered meanwhile. */
     private boolean wasHeldUp(AttemptRecord attempt, long now) {
-        long answeredAt = settings.lastAnswerAt;
+        long answeredAt = settings.controls.lastAnswerAt;
         HoldUp holdUp = attempt.request().holdUp();
         return holdUp == HoldUp.CERTAIN
                 || (holdUp == HoldUp.LIKELY && answeredAt >= attempt.startedAt && answeredAt <= now);
@@ -107,8 +107,7 @@ final class FailedAttempt {
 
     /** Leaves out the effects whose repetition is the point of the policy. */
     private Effects bindingEffects(boolean reconnects, @Nullable InnerRetries retries) {
-        RetryRule rule = diagnosis.rule;
-        boolean vouchedFor = settings.idempotency == Idempotency.ALWAYS || (rule != null && rule.noEffect);
+        boolean vouchedFor = settings.idempotency == Idempotency.ALWAYS || isVouchedFor();
         if (reconnects && inside.has(Kind.MESSAGE_WRITES) && (vouchedFor || !inner.is(Fact.WRITE_FAILED))) {
             return Effects.NONE; // A stream reconnects although writes were made for its messages.
         }
@@ -137,7 +136,7 @@ final class FailedAttempt {
     }
 
     /** An attempt is safe to repeat only if its failure is, and so is everything known to have run inside it. */
-    boolean isSafeToRepeat() {
+    private boolean isSafeToRepeat() {
         if (isHeldByOpenTransaction() || repeatsOwnTransaction() || changedEntity()) {
             return false;
         }
@@ -146,6 +145,11 @@ final class FailedAttempt {
                         && (hadNoEffect()
                                 || diagnosis.effect == Effect.REPEATABLE
                                 || (diagnosis.is(Trait.BARE_TIMEOUT) && binding.has(Kind.DECLARED_SAFE))));
+    }
+
+    /** Returns true if a rule of the user's says that the failure had no effect. It cannot speak for a write that was redirected. */
+    private boolean isVouchedFor() {
+        return diagnosis.rule != null && diagnosis.rule.noEffect && !inner.effects.has(Kind.REDIRECTED_WRITE);
     }
 
     private boolean hadNoEffect() {
@@ -181,16 +185,22 @@ final class FailedAttempt {
 
     boolean wroteInside() {
         // A rule speaks for the failure that it matched, and not for an earlier one that was handled.
-        boolean vouchedFor = diagnosis.rule != null
-                && diagnosis.rule.noEffect
-                && inner.is(Fact.WRITE_FAILED)
-                && inner.effects.areUnrepeatable();
+        boolean vouchedFor = isVouchedFor() && inner.is(Fact.WRITE_FAILED) && inner.effects.areUnrepeatable();
         return binding.has(Kind.WRITE)
                 || (binding.has(Kind.FAILED_WRITE) && !vouchedFor)
                 || (binding.has(Kind.SAFE_REQUEST) && settings.idempotency == Idempotency.NEVER);
     }
 
-    boolean isReplayable() {
+    /** Returns why the attempt cannot be made again, or null if it can. */
+    @Nullable
+    StopReason whyNotRepeatable() {
+        if (!isSafeToRepeat()) {
+            return StopReason.NOT_IDEMPOTENT;
+        }
+        return isReplayable() ? null : StopReason.BODY_NOT_REPLAYABLE;
+    }
+
+    private boolean isReplayable() {
         return !diagnosis.is(Trait.BODY_SPENT) && !binding.has(Kind.BODY_SPENT);
     }
 
@@ -249,7 +259,8 @@ final class FailedAttempt {
 
     private Effects leftOf(Effects own) {
         // An outer layer would pass the same changed entity again.
-        return changedEntity() ? own.with(Kind.WRITE).afterFailure(false) : own.afterFailure(hadNoEffect());
+        Effects left = changedEntity() ? own.with(Kind.WRITE).afterFailure(false) : own.afterFailure(hadNoEffect());
+        return left.has(Kind.FAILED_WRITE) && diagnosis.is(Trait.REDIRECTED) ? left.with(Kind.REDIRECTED_WRITE) : left;
     }
 
     /** Returns what the outer layers learn when the call stops on this failure. */

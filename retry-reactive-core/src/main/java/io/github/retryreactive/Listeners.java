@@ -1,6 +1,7 @@
 package io.github.retryreactive;
 
 import io.github.retryreactive.internal.log.EventLog;
+import io.github.retryreactive.internal.log.EventText;
 import io.github.retryreactive.internal.log.Log;
 import io.github.retryreactive.internal.log.SilentListener;
 import io.github.retryreactive.internal.log.Warnings;
@@ -92,6 +93,14 @@ final class Listeners {
         if (!logsStops) {
             warnings.onInnerLayersDoing(reason, explanation, now);
         }
+    }
+
+    /** Logs an operator's change even if no listener does. */
+    void onSwitch(String change) {
+        if (!logsStops) {
+            Log.warn(EventText.about(policyName, change));
+        }
+        tellAll(change);
     }
 
     void onStandstill(long now) {

@@ -28,7 +28,9 @@ public final class RetryEvent {
         /** An attempt begins to wait in a pacer's line. */
         QUEUED,
         /** An attempt's turn has come, after a wait in a pacer's line. */
-        DEQUEUED
+        DEQUEUED,
+        /** An attempt failed, and starts the refresh that was given to {@code refreshOn}. Calls that share it have no such event. */
+        REFRESH
     }
 
     private final Type type;
@@ -91,7 +93,7 @@ public final class RetryEvent {
         return Duration.ofNanos(elapsedNanos);
     }
 
-    /** Returns the failure behind a retry or a stop; empty for other events, and when a value was the reason. */
+    /** Returns the failure behind a retry, a refresh or a stop; empty for other events, and when a value was the reason. */
     public Optional<Throwable> failure() {
         return Optional.ofNullable(failure);
     }

@@ -16,14 +16,15 @@ public interface RetryListener {
     void onEvent(RetryEvent event);
 
     /**
-     * Called when one of a policy's calls finds that its circuit breaker or its pacer has changed state.
+     * Called when one of a policy's calls finds that its circuit breaker, its pacer or a target has changed state, and
+     * when its retries are disabled or enabled.
      *
      * @param change a sentence for the log, whose wording may change
      */
     default void onStateChange(String policyName, String change) {}
 
     /**
-     * Returns a listener that logs each retry and hedge at {@code INFO}, and each stop and change of state at {@code WARNING} to the {@code
+     * Returns a listener that logs each retry, hedge and refresh at {@code INFO}, and each stop and change of state at {@code WARNING} to the {@code
      * java.util.logging} logger {@code io.github.retryreactive}. See {@link #logging(Consumer)} for what a line holds.
      */
     static RetryListener logging() {
@@ -35,6 +36,7 @@ public interface RetryListener {
      * Returns a listener that gives one line for each retry and stop to a logger of yours, such as {@code log::warn}.
      * Line breaks and control characters in an error's message are escaped; the paths, queries and credentials of URLs, and
      * messages that quote a header are left out. Calls that a gate or a pacer refuses are counted, and reported once a minute.
+     * A first attempt that is answered with a 4xx which is not retried, such as a 404, gets no line unless it is a 429.
      */
     static RetryListener logging(Consumer<String> log) {
         Require.nonNull(log, "log");

@@ -5,6 +5,7 @@ import io.github.retryreactive.internal.Require;
 import io.github.retryreactive.spi.CallFactory;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -16,10 +17,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Says which failures to retry, when, and how often.
  *
- * <p>A policy is immutable and thread-safe, but its budget, gate, pacer and hedge have state. Make one per dependency and share it
+ * <p>A policy is thread-safe and its settings never change, but its budget, gate, pacer and hedge have state. Make one per dependency and share it
  * among all calls: a policy built per call has a fresh budget each time, which limits nothing.
  */
-public final class RetryPolicy {
+public final class RetryPolicy implements Resettable {
     private final Builder recipe;
     private final Settings settings;
 
@@ -118,9 +119,56 @@ public final class RetryPolicy {
         return RetryBudget.window(0.1, 0.1, Duration.ofSeconds(60));
     }
 
-    /** Returns a builder with this policy's settings. What it builds shares this policy's budget, gate, pacer, hedge and listeners. */
+    /**
+     * Returns a builder with this policy's settings. What it builds shares this policy's budget, gate, pacer, hedge and
+     * listeners. This policy's {@link #reset()} and {@link #disableRetries()} also apply to the copy, but not the reverse.
+     */
     public Builder toBuilder() {
-        return new Builder(recipe);
+        Builder copy = new Builder(recipe);
+        copy.original = settings.controls;
+        return copy;
+    }
+
+    /**
+     * Forgets what the budget, gate, pacer and hedge have learned, and what is known of the {@link Targets} that this policy's
+     * calls have used. That includes their clock readings, so a test may follow on a new virtual clock. It is safe while calls run.
+     *
+     * <p>A pacer also forgets the starts that count against its {@code maxRate} and {@code maxCost}, and a breaker that was forced
+     * open closes. Policies that share these parts see the reset too. A budget or gate of your own is left alone unless it is
+     * {@link Resettable}. Retries that were disabled stay disabled.
+     */
+    @Override
+    public void reset() {
+        settings.controls.reset();
+    }
+
+    /**
+     * Stops all retries and hedges until {@link #enableRetries()}. First attempts still go out. A call that would have retried
+     * stops as {@link StopReason#RETRIES_DISABLED}, and one that is already waiting to retry does so now.
+     *
+     * <p>A stream under {@link #reconnecting()} waits instead, as does any call with no limit on its attempts or its time. It goes
+     * on within one backoff of retries being enabled, so such calls do not all return together. The change is logged.
+     */
+    public void disableRetries() {
+        if (settings.controls.setDisabled(true)) {
+            settings.listeners.onSwitch("retries were disabled");
+            settings.controls.callOffWaitingRetries();
+        }
+    }
+
+    /** Undoes this policy's {@link #disableRetries()}. The change is logged. */
+    public void enableRetries() {
+        if (settings.controls.setDisabled(false)) {
+            settings.listeners.onSwitch(
+                    retriesEnabled()
+                            ? "retries were enabled"
+                            : "retries were enabled, but stay off until the policy that this was copied from enables them");
+        }
+    }
+
+    /** Returns false while retries are disabled on this policy, or on one that it was copied from. */
+    public boolean retriesEnabled() {
+        return !settings.controls.areRetriesDisabled();
     }
 
     /** Returns the name that events, logs and metrics carry. */
@@ -186,6 +234,18 @@ public final class RetryPolicy {
     /** Returns {@link Builder#afterItem}, if it is set. */
     public Optional<AfterItem> afterItem() {
         return Optional.ofNullable(recipe.afterItem);
+    }
+
+    /** Returns the rules for what to retry, in the order in which they are asked. */
+    public List<RetryRule> retryRules() {
+        List<RetryRule> all = new ArrayList<>(recipe.addedRules);
+        all.addAll(recipe.baseRules);
+        return Collections.unmodifiableList(all);
+    }
+
+    /** Returns the rules from {@link Builder#neverRetry}. */
+    public List<RetryRule> neverRetryRules() {
+        return Collections.unmodifiableList(recipe.vetoes);
     }
 
     /** Returns which calls are safe to repeat. */
@@ -282,11 +342,16 @@ public final class RetryPolicy {
         DoubleSupplier random = () -> ThreadLocalRandom.current().nextDouble();
         final List<RetryListener> listeners = new ArrayList<>();
 
+        /** The controls of the policy whose {@code toBuilder()} made this builder. */
+        @Nullable
+        Controls original;
+
         private Builder() {
             baseRules.add(RetryRule.transientFailures());
         }
 
         Builder(Builder other) {
+            original = other.original;
             name = other.name;
             maxAttempts = other.maxAttempts;
             backoff = other.backoff;

@@ -4,6 +4,7 @@ import io.github.retryreactive.internal.Hints;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.backoff.BackoffSequence;
 import io.github.retryreactive.internal.loop.Admission;
+import io.github.retryreactive.internal.loop.Decider;
 import io.github.retryreactive.internal.loop.InnerStop;
 import java.util.IdentityHashMap;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,8 @@ import org.jspecify.annotations.Nullable;
 final class RetryState {
     /** As many exact hints in a row as gRPC has attempts. After that they are a floor, or a hint of zero could loop. */
     private static final int EXACT_HINTS_OBEYED = 5;
+
+    private static final long SOONEST_RECHECK = 100_000_000;
 
     private final Settings settings;
     private final BackoffSequence backoff;
@@ -55,8 +58,20 @@ final class RetryState {
     @Nullable
     Route route;
 
+    /** Null unless the last failure asked for a refresh. */
+    @Nullable
+    Refreshing refreshing;
+
+    /** The attempts that followed a refresh, which do not count towards {@code maxAttempts}. */
+    int freeAttempts;
+
     /** Whether a server has given this call a hint, after which it is not hedged. */
     boolean hinted;
+
+    /** Wakes the call while it waits for a retry that disabling retries must call off. */
+    private volatile Decider.@Nullable Host waiter;
+
+    private volatile boolean calledOff;
 
     private byte exactHints;
     private @Nullable RetryHint rivalsHint;
@@ -72,8 +87,39 @@ final class RetryState {
         ruleUses = null;
         rivalsHint = null;
         hinted = false;
+        freeAttempts = 0;
         waited = 0;
         exactHints = lasted ? 0 : exactHints;
+    }
+
+    /** Takes whom to wake if retries are disabled before {@link #endWait}, or null if the call would wait on. */
+    void beginWait(Decider.@Nullable Host host) {
+        calledOff = false;
+        if (host != null) {
+            waiter = host;
+            settings.controls.onWaitToRetry(this);
+        }
+    }
+
+    void endWait() {
+        if (waiter != null) {
+            waiter = null;
+            settings.controls.onWaitOver(this);
+        }
+    }
+
+    /** Thread-safe. The retry stays called off if retries are enabled again, because its wait has been cut short. */
+    void callOffRetry() {
+        Decider.Host host = waiter;
+        if (host != null) {
+            calledOff = true;
+            host.wake();
+        }
+    }
+
+    /** Thread-safe. */
+    boolean isCalledOff() {
+        return calledOff;
     }
 
     /** Keeps what the call must still know of an attempt that failed while another was running. */
@@ -91,8 +137,9 @@ final class RetryState {
         return stricter;
     }
 
-    long nextBackoff() {
-        return Nanos.of(backoff.next());
+    /** Returns when a call that never gives up should ask again, because a gate or an operator holds it back. */
+    long nextRecheck() {
+        return Math.max(SOONEST_RECHECK, Nanos.of(backoff.next()));
     }
 
     /** Counts a retry against a rule's own limit, and returns whether it is within it. */
@@ -116,6 +163,15 @@ final class RetryState {
     /** Plans a failover, which leaves the backoff where it was. */
     long planNoDelay() {
         delay = 0;
+        return delay;
+    }
+
+    /** Plans the attempt after a refresh, which costs no budget. Takes whether it counts as a retry in other ways. */
+    long planRepeat(boolean counts) {
+        owesBudget = false;
+        paid = false;
+        freeAttempts += counts ? 0 : 1;
+        delay = counts ? nextRecheck() : 0;
         return delay;
     }
 

@@ -50,6 +50,7 @@ final class Settings implements DeciderFactory {
     final boolean wrapFinalError;
     final DoubleSupplier random;
     final Listeners listeners;
+    final Controls controls;
 
     /** False under {@code retryWhen}, where a success looks like a cancellation. */
     final boolean seesCancellation;
@@ -57,16 +58,13 @@ final class Settings implements DeciderFactory {
     /** A private copy, which nothing changes. */
     private final RetryPolicy.Builder recipe;
 
-    /** When a call with timeouts and a gate or a pacer was last answered. It is the one thing here that changes. */
-    volatile long lastAnswerAt = Long.MIN_VALUE;
-
     private @Nullable Settings forRetryWhen;
 
     Settings(RetryPolicy.Builder recipe) {
         this(recipe, Use.PLAIN, null);
     }
 
-    private Settings(RetryPolicy.Builder recipe, Use use, @Nullable Listeners shared) {
+    private Settings(RetryPolicy.Builder recipe, Use use, @Nullable Settings plain) {
         Require.that(!recipe.name.trim().isEmpty(), "name", "more than white space", "'" + recipe.name + "'");
         Require.that(recipe.maxAttempts >= 1, "maxAttempts", "at least 1", recipe.maxAttempts);
         Require.that(!recipe.baseRules.isEmpty(), "retryOnly", "given at least one rule", "given none");
@@ -107,7 +105,8 @@ final class Settings implements DeciderFactory {
         freeRateLimits = recipe.freeRateLimits;
         wrapFinalError = recipe.wrapFinalError;
         random = recipe.random;
-        listeners = shared != null ? shared : newListeners();
+        listeners = plain != null ? plain.listeners : newListeners();
+        controls = plain != null ? plain.controls : Controls.of(recipe);
     }
 
     private static AfterItem afterItemOf(@Nullable AfterItem chosen, Use use) {
@@ -184,7 +183,7 @@ final class Settings implements DeciderFactory {
                 throw new IllegalArgumentException("retryWhen cannot honour " + setting + " of retry policy '" + name
                         + "': use " + transformer + " instead");
             }
-            checked = new Settings(recipe, Use.RETRY_WHEN, listeners);
+            checked = new Settings(recipe, Use.RETRY_WHEN, this);
             forRetryWhen = checked;
         }
         return checked;
@@ -211,12 +210,12 @@ final class Settings implements DeciderFactory {
 
     @Override
     public DeciderFactory forEventStream() {
-        return new Settings(recipe, Use.EVENT_STREAM, listeners);
+        return new Settings(recipe, Use.EVENT_STREAM, this);
     }
 
     @Override
     public DeciderFactory forResuming() {
-        return new Settings(recipe, Use.RESUMING, listeners);
+        return new Settings(recipe, Use.RESUMING, this);
     }
 
     private enum Use {

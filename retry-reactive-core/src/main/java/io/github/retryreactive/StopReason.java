@@ -29,7 +29,7 @@ public enum StopReason {
     /** The {@link Gate} refused an attempt. */
     REJECTED,
     /**
-     * A rule, backoff, budget, gate, scheduler or {@code beforeRetry} hook failed. The caller gets a {@link
+     * A rule, backoff, budget, gate, scheduler, {@code beforeRetry} hook or refresh failed. The caller gets a {@link
      * RetriesStoppedException} whose cause is the last failure, with the callback's own error as suppressed.
      */
     CALLBACK_FAILED,
@@ -38,7 +38,9 @@ public enum StopReason {
     /** The {@link Pacer}'s line already holds as many calls as it may. */
     LINE_FULL,
     /** The call was made for an incoming request that is itself a retry, so the retrying is left to its sender. */
-    CALLER_IS_RETRYING;
+    CALLER_IS_RETRYING,
+    /** {@link RetryPolicy#disableRetries()} has turned retries off. */
+    RETRIES_DISABLED;
 
     /**
      * Returns the reason that an error carries, at any depth of its cause chain. A {@link RetriesStoppedException} and

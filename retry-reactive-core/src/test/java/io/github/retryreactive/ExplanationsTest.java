@@ -41,7 +41,7 @@ class ExplanationsTest {
                     .hasSize(2)
                     .allSatisfy(line -> assertThat(line)
                             .startsWith("WARNING [forecast] The retry budget is used up")
-                            .contains("RetryPolicy.bulk()", "noBudget()"));
+                            .contains("RetryPolicy.bulk()", "reset()"));
         }
     }
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.EOFException;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -45,6 +46,40 @@ class LoggingListenerTest {
         endThreeCallsInEveryWay(RetryListener.logging(lines::add));
 
         assertThat(lines).containsExactly(RETRY, STOP);
+    }
+
+    @Test
+    void aPlainAnswerSuchAsA404IsNotLoggedButA500Is() {
+        List<String> lines = new ArrayList<>();
+        RetryPolicy.Builder policy = everySecond().listener(RetryListener.logging(lines::add));
+
+        start(policy).stop(HttpError.get(404));
+        start(policy).stop(HttpError.get(500));
+
+        assertThat(lines).singleElement().asString().contains("HTTP 500");
+    }
+
+    @Test
+    void aPollThatIsStillWaitingIsNotCalledAFailure() {
+        try (CapturedLog log = new CapturedLog()) {
+            RetryListener.logging()
+                    .onEvent(RetryEvent.builder(RetryEvent.Type.RETRY)
+                            .delay(Duration.ofSeconds(1))
+                            .build());
+
+            assertThat(log.lines)
+                    .containsExactly(
+                            "INFO [default] attempt 1 had no result yet, asking again in 1000 ms (0 ms elapsed)");
+        }
+    }
+
+    @Test
+    void disablingRetriesIsLoggedWithoutAnyListener() {
+        try (CapturedLog log = new CapturedLog()) {
+            everySecond().name("forecast").build().disableRetries();
+
+            assertThat(log.lines).containsExactly("WARNING [forecast] retries were disabled");
+        }
     }
 
     @Test

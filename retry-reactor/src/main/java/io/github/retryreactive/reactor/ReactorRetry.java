@@ -3,6 +3,7 @@ package io.github.retryreactive.reactor;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryHint;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.Targets;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.Require;
@@ -130,12 +131,31 @@ public final class ReactorRetry {
     }
 
     /**
-     * Adds work to do between each wait and the next attempt, such as refreshing a token. The attempt waits for the
+     * Adds work to do between each wait and the next attempt. The attempt waits for the
      * publisher to complete, and the publisher sees the subscriber's Context. If it fails, the call stops as {@link
      * io.github.retryreactive.StopReason#CALLBACK_FAILED}. Several hooks run in turn.
      */
     public ReactorRetry beforeRetry(Function<? super RetryEvent, ? extends Publisher<?>> hook) {
         return new ReactorRetry(deciders, options.withBeforeRetry(hook), retryOnEmpty);
+    }
+
+    /**
+     * Refreshes a credential when an attempt fails in a way that the rule matches, such as with a 401, and then repeats the
+     * call once, at once. Such a failure must have had no effect, because even a POST is repeated. The repeat costs no
+     * attempt and no budget. The rule's options are not used, and a second call of this method replaces the first.
+     *
+     * <p>Calls that fail together share one subscription to the refresh, as do all operators and clients that were given the
+     * same object. A call whose attempt began before the last refresh ended takes that result. If the refresh fails or takes over a
+     * minute, its calls stop as {@link io.github.retryreactive.StopReason#CALLBACK_FAILED}. A call that never gives up, such as a
+     * stream under {@code reconnecting()}, backs off instead if its policy retries the refresh's error.
+     *
+     * <p>The refresh belongs to no call. It is never cancelled, and has an empty Context. Calls that it makes do not trigger it, unless they lose its Context, as through {@code block}.
+     *
+     * @param refresh stores the new credential where the next attempt finds it, and then completes. It must do its work
+     *     anew for each subscription
+     */
+    public ReactorRetry refreshOn(RetryRule rule, Publisher<?> refresh) {
+        return new ReactorRetry(deciders, options.withRefresh(rule, refresh), retryOnEmpty);
     }
 
     /**

@@ -3,6 +3,7 @@ package io.github.retryreactive.rxjava;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryHint;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.Targets;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.DeciderFactory;
@@ -95,12 +96,36 @@ public final class RxRetry {
     }
 
     /**
-     * Adds work to do between each wait and the next attempt, such as refreshing a token. The attempt waits for it to
+     * Adds work to do between each wait and the next attempt. The attempt waits for it to
      * complete. If it fails, the call stops as {@link io.github.retryreactive.StopReason#CALLBACK_FAILED}. Several hooks
      * run in turn.
      */
     public RxRetry beforeRetry(Function<? super RetryEvent, ? extends CompletableSource> hook) {
         return new RxRetry(deciders, options.withBeforeRetry(hook), retryOnEmpty);
+    }
+
+    /**
+     * Refreshes a credential when an attempt fails in a way that the rule matches, such as with a 401, and then repeats the
+     * call once. Such a failure must have had no effect, because even a POST is repeated. The repeat costs no attempt and no budget.
+     *
+     * <p>Calls that fail together share one subscription to the refresh, as do all operators and clients that were given the
+     * same object. It is never disposed. If it fails or takes over a minute, its calls stop as {@link
+     * io.github.retryreactive.StopReason#CALLBACK_FAILED}. A call that never gives up backs off instead, if its policy retries
+     * that error. Calls that the refresh makes do not trigger it. Behind a thread hop of yours, that needs {@link #trackSchedulers()}.
+     *
+     * @param rule its options are not used. A second call of this method replaces the first
+     * @param refresh stores the new credential where the next attempt finds it, and then completes. It must do its work
+     *     anew for each subscription
+     */
+    @SuppressWarnings("overloads") // Nobody writes either type as a lambda.
+    public RxRetry refreshOn(RetryRule rule, CompletableSource refresh) {
+        return new RxRetry(deciders, options.withRefresh(rule, refresh), retryOnEmpty);
+    }
+
+    /** Does what {@link #refreshOn(RetryRule, CompletableSource)} does, and ignores the publisher's items. */
+    @SuppressWarnings("overloads") // Nobody writes either type as a lambda.
+    public RxRetry refreshOn(RetryRule rule, Publisher<?> refresh) {
+        return new RxRetry(deciders, options.withRefresh(rule, refresh), retryOnEmpty);
     }
 
     /**

@@ -27,6 +27,7 @@ final class CallMeters implements SilentListener {
     private final Timer waits;
     private final Counter hedges;
     private final Counter hedgesWon;
+    private final Counter refreshes;
     private final Timer waitsInLine;
 
     CallMeters(MeterRegistry registry, Tags tags) {
@@ -60,6 +61,10 @@ final class CallMeters implements SilentListener {
                 .description("Calls whose result came from a hedge")
                 .tags(tags)
                 .register(registry);
+        refreshes = Counter.builder("retryreactive.refreshes")
+                .description("Refreshes that were started, however many calls shared each")
+                .tags(tags)
+                .register(registry);
         waitsInLine = Timer.builder("retryreactive.pacer.waits")
                 .description("Waits in the pacer's line that ended with the attempt's turn")
                 .tags(tags)
@@ -81,6 +86,7 @@ final class CallMeters implements SilentListener {
                 waits.record(event.delay());
             }
             case HEDGE -> hedges.increment();
+            case REFRESH -> refreshes.increment();
             case QUEUED -> {} // The pacer's gauge counts the calls in the line.
             case DEQUEUED -> waitsInLine.record(event.delay());
             case SUCCESS -> {

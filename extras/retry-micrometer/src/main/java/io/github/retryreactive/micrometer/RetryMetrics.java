@@ -15,6 +15,8 @@ import java.util.Objects;
  *   <li>{@code retryreactive.call.attempts}: the attempts that each of them made
  *   <li>{@code retryreactive.retries}: retries that were scheduled
  *   <li>{@code retryreactive.waits}: the waits before them
+ *   <li>{@code retryreactive.retries.disabled}: 1 while retries are disabled, and otherwise 0
+ *   <li>{@code retryreactive.refreshes}: refreshes that were started
  *   <li>{@code retryreactive.cost}: the cost of the attempts of calls that ended, if they were given a cost
  *   <li>{@code retryreactive.budget.balance}: the retries that the budget could pay for
  *   <li>{@code retryreactive.gate.state}: 1 for a circuit breaker's current {@code state}, and 0 for the others
@@ -58,7 +60,10 @@ public final class RetryMetrics {
         policy.gate().ifPresent(gate -> StateGauges.registerGate(registry, all, gate));
         policy.pacer().ifPresent(pacer -> StateGauges.registerPacer(registry, all, pacer));
         policy.hedge().ifPresent(hedge -> StateGauges.registerHedge(registry, all, hedge));
-        return policy.toBuilder().listener(new CallMeters(registry, all)).build();
+        RetryPolicy monitored =
+                policy.toBuilder().listener(new CallMeters(registry, all)).build();
+        StateGauges.registerSwitch(registry, all, monitored);
+        return monitored;
     }
 
     /**

@@ -8,6 +8,7 @@ import io.github.retryreactive.Gate;
 import io.github.retryreactive.Hedge;
 import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryBudget;
+import io.github.retryreactive.RetryPolicy;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
@@ -18,6 +19,14 @@ import java.util.OptionalInt;
 /** Gauges for the parts of a policy that have state. One that cannot tell its state gets none. */
 final class StateGauges {
     private StateGauges() {}
+
+    static void registerSwitch(MeterRegistry registry, Tags tags, RetryPolicy policy) {
+        Gauge.builder("retryreactive.retries.disabled", policy, it -> it.retriesEnabled() ? 0 : 1)
+                .description("1 while the policy's retries are disabled, otherwise 0")
+                .strongReference(true) // An operator does not keep its policy.
+                .tags(tags)
+                .register(registry);
+    }
 
     static void registerBudget(MeterRegistry registry, Tags tags, RetryBudget budget) {
         if (budget.balance().isPresent()) {

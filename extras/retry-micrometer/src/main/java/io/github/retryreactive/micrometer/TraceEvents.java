@@ -73,6 +73,7 @@ final class TraceEvents implements PerCallListener, SilentListener {
         return switch (event.type()) {
             case RETRY -> "retry";
             case HEDGE -> "hedge";
+            case REFRESH -> "refresh";
             case QUEUED -> "queued";
             case DEQUEUED -> "dequeued";
             case SUCCESS -> {

@@ -14,6 +14,7 @@ import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryListener;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.reactor.ReactorRetry;
 import io.github.retryreactive.reactor.webclient.WebClientRetry;
@@ -40,6 +41,7 @@ import org.springframework.http.HttpStatus;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
@@ -98,6 +100,32 @@ class RetryMetricsTest {
                 .containsEntry(calls("success", "none"), 0.0)
                 .containsEntry(calls("cancelled", "none"), 0.0)
                 .containsEntry(series("call_attempts_count"), 1.0);
+    }
+
+    @Test
+    void disabledRetriesShowInAGaugeAndInTheStops() throws IOException {
+        RetryPolicy policy = monitor(forecast());
+        policy.disableRetries();
+        call(policy, failing(1));
+
+        assertThat(endpoint.scrape())
+                .containsEntry(series("retries_disabled"), 1.0)
+                .containsEntry(calls("stopped", "retries_disabled"), 1.0);
+    }
+
+    @Test
+    void aRefreshThatCallsShareIsCountedOnce() throws IOException {
+        ReactorRetry retry = ReactorRetry.of(monitor(forecast()))
+                .scheduler(time)
+                .refreshOn(RetryRule.on(IOException.class), Mono.delay(ofSeconds(1), time));
+        Flux.range(0, 5)
+                .flatMap(call -> failing(1).transform(retry.transformer()))
+                .subscribe();
+        time.advanceTimeBy(ofSeconds(1));
+
+        assertThat(endpoint.scrape())
+                .containsEntry(series("refreshes_total"), 1.0)
+                .containsEntry(calls("success", "none"), 5.0);
     }
 
     @Test

@@ -311,6 +311,7 @@ class PropertiesTest {
                 .usingRecursiveComparison()
                 .withStrictTypeChecking()
                 .ignoringFieldsMatchingRegexes("pacer\\.share.*") // Its running state.
+                .ignoringFields("original") // The policy that it was copied from, which is no setting.
                 .withEqualsForType((first, second) -> first.toString().equals(second.toString()), Hedge.class)
                 .withEqualsForType((first, second) -> first.sum() == second.sum(), LongAdder.class)
                 .isEqualTo(expected.name("order-service"));

@@ -8,7 +8,7 @@ import io.github.retryreactive.internal.Require;
 import java.math.BigInteger;
 import java.time.Duration;
 
-/** All that a {@link CircuitBreakerGate} remembers. Immutable, so that one compare-and-set makes a whole change. */
+/** All that a {@code CircuitBreakerGate} remembers. Immutable, so that one compare-and-set makes a whole change. */
 public final class Circuit {
     private static final Timeline UNREAD = Timeline.tolerating(1_000_000_000);
 
@@ -16,7 +16,7 @@ public final class Circuit {
 
     public final State state;
 
-    /** Advances when the breaker opens and when a probe succeeds. An outcome counts only in its own period. */
+    /** Advances when the breaker opens or is reset, and when a probe succeeds. An outcome counts only in its own period. */
     public final long period;
 
     /** Not read while the breaker is closed, so that calls to a healthy service change nothing. */
@@ -80,10 +80,23 @@ public final class Circuit {
     }
 
     public Circuit opened(Backoff openTime, CallContext call) {
-        long time = Nanos.of(Require.notNegative(openTime.delay(nextOpening(call)), "openTime"));
+        long drawn = Nanos.of(Require.notNegative(openTime.delay(nextOpening(call)), "openTime"));
+        long time = Math.min(drawn, Nanos.LONGEST_WAIT);
         int count = (int) Math.min(openings + 1L, Integer.MAX_VALUE);
         Timeline start = clock.at(call.nanoTime());
         return new Circuit(State.OPEN, period + 1, start, start.now, BigInteger.ZERO, count, time, Probes.NONE);
+    }
+
+    public Circuit forcedOpen() {
+        return new Circuit(State.OPEN, period + 1, UNREAD, 0, BigInteger.ZERO, 0, Nanos.UNLIMITED, Probes.NONE);
+    }
+
+    public boolean isForcedOpen() {
+        return openFor == Nanos.UNLIMITED;
+    }
+
+    public Circuit reset() {
+        return new Circuit(State.CLOSED, period + 1, UNREAD, 0, BigInteger.ZERO, 0, 0, Probes.NONE);
     }
 
     public Circuit plusProbe() {

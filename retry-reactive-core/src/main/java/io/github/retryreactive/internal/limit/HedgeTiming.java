@@ -1,5 +1,6 @@
 package io.github.retryreactive.internal.limit;
 
+import io.github.retryreactive.Resettable;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Each call earns its share of a hedge, and at most {@link #BURST} hedges can be saved. The first savings are a loan
  * that the first calls repay, so hedges never exceed the larger of {@code BURST} and the share of all calls so far.
  */
-public final class HedgeTiming {
+public final class HedgeTiming implements Resettable {
     /** From {@link #delay}: do not hedge. */
     public static final long NEVER = -1;
 
@@ -27,7 +28,7 @@ public final class HedgeTiming {
     private final double share;
     private final long creditPerCall;
     private final long fixedDelay;
-    private final @Nullable RecentLatencies latencies;
+    private volatile @Nullable RecentLatencies latencies;
     private final AtomicLong credits = new AtomicLong(FULL);
     private final AtomicLong loan = new AtomicLong(FULL);
 
@@ -46,6 +47,16 @@ public final class HedgeTiming {
 
     public static HedgeTiming fixed(long delay, double share) {
         return new HedgeTiming(share, delay, null);
+    }
+
+    @Override
+    public void reset() {
+        credits.set(FULL);
+        loan.set(FULL);
+        lastFullCallAt = 0;
+        if (latencies != null) {
+            latencies = new RecentLatencies(share * AIM);
+        }
     }
 
     public double share() {

@@ -1,6 +1,7 @@
 package io.github.retryreactive.internal.limit;
 
 import io.github.retryreactive.CallContext;
+import io.github.retryreactive.Resettable;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.internal.Require;
 import java.math.BigDecimal;
@@ -9,7 +10,7 @@ import java.util.OptionalDouble;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Counts in whole credits, because ten additions of the double 0.1 fall short of 1. */
-public final class RatioBudget implements RetryBudget {
+public final class RatioBudget implements RetryBudget, Resettable {
     private static final long RETRY_PRICE = 1_000_000_000;
 
     private final long creditPerCall;
@@ -44,6 +45,11 @@ public final class RatioBudget implements RetryBudget {
     @Override
     public OptionalDouble balance() {
         return OptionalDouble.of((double) credits.get() / RETRY_PRICE);
+    }
+
+    @Override
+    public void reset() {
+        credits.set(full);
     }
 
     @Override

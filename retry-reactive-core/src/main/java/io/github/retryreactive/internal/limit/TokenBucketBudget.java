@@ -1,6 +1,7 @@
 package io.github.retryreactive.internal.limit;
 
 import io.github.retryreactive.CallContext;
+import io.github.retryreactive.Resettable;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.internal.Require;
 import java.math.BigDecimal;
@@ -8,7 +9,7 @@ import java.util.OptionalDouble;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** The retry throttle of gRFC A6, counted in thousandths of a token. */
-public final class TokenBucketBudget implements RetryBudget {
+public final class TokenBucketBudget implements RetryBudget, Resettable {
     private static final int TOKEN = 1000;
 
     private final int full;
@@ -51,6 +52,11 @@ public final class TokenBucketBudget implements RetryBudget {
     public OptionalDouble balance() {
         int retries = Math.max(0, tokens.get() - full / 2 - 1) / TOKEN;
         return OptionalDouble.of(retries);
+    }
+
+    @Override
+    public void reset() {
+        tokens.set(full);
     }
 
     @Override

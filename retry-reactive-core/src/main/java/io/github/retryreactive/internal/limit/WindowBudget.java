@@ -3,6 +3,7 @@ package io.github.retryreactive.internal.limit;
 import static java.util.Objects.requireNonNull;
 
 import io.github.retryreactive.CallContext;
+import io.github.retryreactive.Resettable;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.Require;
@@ -22,7 +23,7 @@ import java.util.concurrent.atomic.LongAdder;
  * after the retry had left. The budget is not told which retry succeeded, so it removes the latest. Removing the oldest
  * would move the cost of failed retries forward with every success, and that cost would never leave the window.
  */
-public final class WindowBudget implements RetryBudget {
+public final class WindowBudget implements RetryBudget, Resettable {
     private static final int SLICES = 10;
 
     /** Slicing wastes a slice's share of the budget. That matters more with refunds, where one unit pays for many retries. */
@@ -35,6 +36,7 @@ public final class WindowBudget implements RetryBudget {
     private final double minPerSecond;
     private final double reserve;
     private final long window;
+    private final int slices;
     private final long slice;
     private final boolean refunds;
     private final LongAdder calls = new LongAdder();
@@ -52,11 +54,16 @@ public final class WindowBudget implements RetryBudget {
         this.ratio = ratio;
         this.minPerSecond = minPerSecond;
         this.reserve = minPerSecond * (this.window / 1e9);
-        int slices = refunds ? SLICES_WITH_REFUNDS : SLICES;
+        this.slices = refunds ? SLICES_WITH_REFUNDS : SLICES;
         this.slice = this.window / slices;
         this.refunds = refunds;
-        this.ledger = new AtomicReference<>(
-                new Ledger(Timeline.tolerating(this.window), 0, new long[slices], new long[slices + 1], 0, 0));
+        this.ledger = new AtomicReference<>(emptyLedger());
+    }
+
+    private Ledger emptyLedger() {
+        long[] callsBefore = new long[slices];
+        Arrays.fill(callsBefore, calls.sum());
+        return new Ledger(Timeline.tolerating(window), 0, callsBefore, new long[slices + 1], 0, 0);
     }
 
     @Override
@@ -122,6 +129,11 @@ public final class WindowBudget implements RetryBudget {
                 return;
             }
         }
+    }
+
+    @Override
+    public void reset() {
+        ledger.set(emptyLedger());
     }
 
     @Override

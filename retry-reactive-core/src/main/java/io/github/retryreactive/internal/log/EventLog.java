@@ -3,6 +3,7 @@ package io.github.retryreactive.internal.log;
 import io.github.retryreactive.CallRejectedException;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryListener;
+import io.github.retryreactive.StopReason;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -34,11 +35,23 @@ public final class EventLog implements RetryListener {
         if (minuteIsOver) {
             sumUp(event.policyName());
         }
-        if (event.type() == RetryEvent.Type.RETRY || event.type() == RetryEvent.Type.HEDGE) {
+        if (event.type() == RetryEvent.Type.RETRY
+                || event.type() == RetryEvent.Type.HEDGE
+                || event.type() == RetryEvent.Type.REFRESH) {
             info.accept(event.toString());
-        } else if (event.type() == RetryEvent.Type.STOP && !countedAsRefusal(event)) {
+        } else if (event.type() == RetryEvent.Type.STOP && !isPlainAnswer(event) && !countedAsRefusal(event)) {
             warning.accept(event.toString());
         }
+    }
+
+    /** A 4xx such as a 404 on the first attempt is the service's answer, and the policy had no part in it. */
+    private static boolean isPlainAnswer(RetryEvent stop) {
+        int status = stop.status().orElse(0);
+        return status / 100 == 4
+                && status != 429
+                && stop.attempt() == 1
+                && stop.stopReason().orElse(null) == StopReason.NOT_RETRYABLE
+                && !stop.explanation().isPresent();
     }
 
     private boolean countedAsRefusal(RetryEvent stop) {

@@ -28,7 +28,13 @@ public final class EventText {
         String attempt = "attempt " + event.attempt()
                 + event.target().map(name -> " on " + escape(name)).orElse("");
         String what = switch (event.type()) {
-            case RETRY -> attempt + " failed, retrying in " + event.delay().toMillis() + " ms";
+            case RETRY ->
+                attempt
+                        + (event.failure().isPresent()
+                                ? " failed, retrying in "
+                                : " had no result yet, asking again in ")
+                        + event.delay().toMillis() + " ms";
+            case REFRESH -> attempt + " failed, starting a refresh";
             case STOP ->
                 "stopped at " + attempt + ", "
                         + event.stopReason().map(Enum::name).orElse("");

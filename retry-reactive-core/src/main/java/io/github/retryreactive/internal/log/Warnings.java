@@ -25,13 +25,13 @@ public final class Warnings {
         }
     }
 
-    /** Warns if a budget, a gate or a pacer is why a call stopped. */
+    /** Warns if a budget, a gate, a pacer or an operator is why a call stopped. */
     public void onStop(StopReason reason, long now) {
         String advice = switch (reason) {
             case BUDGET_EXHAUSTED ->
                 "The retry budget is used up, so failed calls are not being retried. That protects a failing service."
-                        + " For a batch that must finish, use RetryPolicy.bulk(). In tests, build a new policy for"
-                        + " each test, or call noBudget().";
+                        + " For a batch that must finish, use RetryPolicy.bulk(). In tests, call reset() on the"
+                        + " policy before each test.";
             case REJECTED ->
                 "The gate is refusing attempts, because too many have failed. Check the service, and give callers a"
                         + " fallback for CallRejectedException.";
@@ -40,6 +40,8 @@ public final class Warnings {
                         + " give them more time with maxElapsed.";
             case LINE_FULL ->
                 "Calls are failing because the pacer's line is full. Start fewer at once, or raise maxWaiting.";
+            case RETRIES_DISABLED ->
+                "Failed calls are not being retried, because retries are disabled. Call enableRetries() to undo that.";
             default -> null;
         };
         if (advice != null) {

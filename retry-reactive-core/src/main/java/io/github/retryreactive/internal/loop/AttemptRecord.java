@@ -37,7 +37,7 @@ public final class AttemptRecord extends Scope implements Next {
     /** Whether a limit around the attempt ends before the hedge's delay does. */
     public boolean tooShortToHedge;
 
-    final int stopsBefore = InnerStops.countSoFar();
+    final int eventsBefore = EventOrder.countSoFar();
 
     private final int number;
 

@@ -31,7 +31,7 @@ public interface Decider extends CallContext {
         /** Returns the time on the call's scheduler. */
         long nanoTime();
 
-        /** Asks for {@link Decider#next} to be called again soon, because the call's turn may have come. Thread-safe. */
+        /** Asks for {@link Decider#next} to be called again soon, because what the call waits for may have changed. Thread-safe. */
         default void wake() {}
 
         /** Returns true if the host can follow a {@link Next.Wait}. */
@@ -42,6 +42,11 @@ public interface Decider extends CallContext {
         /** Tells the listeners something with the subscriber's thread-locals, if the application propagates them. */
         default void tellAsSubscriber(Runnable telling) {
             telling.run();
+        }
+
+        /** Returns what the user gave to {@code refreshOn}, if anything. */
+        default @Nullable Refresh refresh() {
+            return null;
         }
 
         default Reach reach() {
@@ -70,6 +75,9 @@ public interface Decider extends CallContext {
      * @param failureDiscarded whether the last failure was a response that can no longer be given to the caller
      */
     Next next(boolean failureDiscarded);
+
+    /** Returns true if the retry that the call waits for will not be made, so that being woken ends its backoff. Thread-safe. */
+    boolean isCalledOff();
 
     /** Decides what follows an attempt that failed. */
     Decision onFailure(AttemptRecord attempt, Throwable error);

@@ -14,6 +14,8 @@ public final class Effects {
         WRITE,
         /** Such a write failed, and nothing proves that it had no effect. */
         FAILED_WRITE,
+        /** The write that failed had been answered with a redirect, so the failure says nothing about its effect. */
+        REDIRECTED_WRITE,
         /** A request was sent that is safe by its method or its key. */
         SAFE_REQUEST,
         /** A request was sent that the user declared safe to repeat. */

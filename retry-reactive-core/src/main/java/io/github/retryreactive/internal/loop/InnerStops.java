@@ -4,7 +4,6 @@ import io.github.retryreactive.internal.failure.Composites;
 import io.github.retryreactive.internal.loop.Decider.Reach;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,15 +16,10 @@ import org.jspecify.annotations.Nullable;
  * timeout made, and a delivery that is under way. An attempt never sees a stop from before it began.
  */
 public final class InnerStops {
-    private static final AtomicInteger COUNT = new AtomicInteger();
     private static final ByError<Note> BY_ERROR = new ByError<>();
     private static final ThreadLocal<@Nullable Delivery> DELIVERY = new ThreadLocal<>();
 
     private InnerStops() {}
-
-    static int countSoFar() {
-        return COUNT.get();
-    }
 
     /**
      * Reports that a call stops on an error.
@@ -84,7 +78,7 @@ public final class InnerStops {
     public static InnerStop behind(
             Throwable error, AttemptRecord attempt, Decider.Host host, boolean isRequest, boolean isDistinctive) {
         InnerRetries retries = attempt.innerRetries();
-        if (retries == null && countSoFar() == attempt.stopsBefore) {
+        if (retries == null && EventOrder.countSoFar() == attempt.eventsBefore) {
             return InnerStop.NONE;
         }
         Set<Throwable> parts = Composites.partsOf(error);
@@ -110,7 +104,7 @@ public final class InnerStops {
     private static class Note {
         final InnerStop stop;
         final Reach reach;
-        private final int number = COUNT.incrementAndGet();
+        private final int number = EventOrder.next();
 
         Note(InnerStop stop, Reach reach) {
             this.stop = stop;
@@ -118,7 +112,7 @@ public final class InnerStops {
         }
 
         final boolean isAfter(AttemptRecord attempt) {
-            return number - attempt.stopsBefore > 0;
+            return EventOrder.cameAfterStartOf(attempt, number);
         }
     }
 

@@ -7,7 +7,7 @@ import io.github.retryreactive.internal.pacer.Line;
 import io.github.retryreactive.spi.Decision;
 import org.jspecify.annotations.Nullable;
 
-/** The time before an attempt: a backoff and then {@code beforeRetry}, or a wait for the attempt's turn. */
+/** The time before an attempt: a backoff and then {@code beforeRetry}, or a wait for something else, such as the attempt's turn. */
 final class Pause<T> extends Step<T> {
     /** What became of the value, if any, that the failed attempt ended with. */
     enum Reply {
@@ -19,10 +19,17 @@ final class Pause<T> extends Step<T> {
         DISCARDED
     }
 
+    private enum Kind {
+        BACKOFF,
+        UNTIL_WOKEN,
+        /** The move to the call's own scheduler after it has been woken. */
+        WAKING
+    }
+
     final Reply reply;
     final @Nullable T value;
     private final long nanos;
-    private final boolean inLine;
+    private final Kind kind;
 
     /** Null if there is no hook to give it to: in an outage, every call waits in memory. */
     private final @Nullable RetryEvent event;
@@ -48,7 +55,7 @@ final class Pause<T> extends Step<T> {
                 loop,
                 retry.delayNanos(),
                 Nanos.UNLIMITED,
-                false,
+                Kind.BACKOFF,
                 loop.hasBeforeRetry() ? retry.event() : null,
                 reply,
                 value);
@@ -56,21 +63,21 @@ final class Pause<T> extends Step<T> {
 
     /** A wait that being woken cuts short. */
     Pause(RetryLoop<T> loop, Next.Wait wait, Reply reply, @Nullable T value) {
-        this(loop, wait.nanos, wait.recheckNanos, true, null, reply, value);
+        this(loop, wait.nanos, wait.recheckNanos, Kind.UNTIL_WOKEN, null, reply, value);
     }
 
     private Pause(
             RetryLoop<T> loop,
             long nanos,
             long recheckNanos,
-            boolean inLine,
+            Kind kind,
             @Nullable RetryEvent event,
             Reply reply,
             @Nullable T value) {
         super(loop);
         this.nanos = nanos;
         this.recheck = recheckNanos == Nanos.UNLIMITED ? null : new Recheck(recheckNanos);
-        this.inLine = inLine;
+        this.kind = kind;
         this.event = event;
         this.reply = reply;
         this.value = value;
@@ -78,7 +85,7 @@ final class Pause<T> extends Step<T> {
 
     @Override
     void begin() {
-        if (inLine && loop.wasWoken()) {
+        if (loop.wasWoken() && mayBeWoken()) {
             wake();
             return;
         }
@@ -92,10 +99,14 @@ final class Pause<T> extends Step<T> {
 
     /** Goes on from the call's own scheduler. On the waker's stack, each call in a line would start inside the last. */
     void wake() {
-        if (inLine && close()) {
-            cancelTimers();
-            loop.open(new Pause<>(loop, 0, Line.GRACE / 2, false, null, reply, value));
+        if (mayBeWoken() && close()) {
+            cancelWork();
+            loop.open(new Pause<>(loop, 0, Line.GRACE / 2, Kind.WAKING, null, reply, value));
         }
+    }
+
+    private boolean mayBeWoken() {
+        return kind == Kind.UNTIL_WOKEN || (kind == Kind.BACKOFF && loop.call.isCalledOff());
     }
 
     private void runHook() {

@@ -4,8 +4,8 @@ import io.github.retryreactive.Pacer.State;
 import io.github.retryreactive.internal.Nanos;
 
 /**
- * Congestion control: what the service's answers say about when the next attempt may start. The project's {@code
- * docs/pacer-design.md} explains it. A <em>round</em> is the attempts that have started since the last cut. Only their
+ * Congestion control: what the service's answers say about when the next attempt may start. This package's description
+ * explains it. A <em>round</em> is the attempts that have started since the last cut. Only their
  * answers can cut the pace or raise a limit, so a burst of refusals makes one cut. Not thread-safe.
  */
 final class Congestion {
@@ -20,7 +20,7 @@ final class Congestion {
     private static final int FEW = 8;
 
     final QueueDetector queue = new QueueDetector();
-    final ReportedLimits reported = new ReportedLimits();
+    final ReportedLimits reported;
     final Outage outage = new Outage();
     private final NoiseFilter noise = new NoiseFilter();
     private final BadItems badItems = new BadItems();
@@ -45,6 +45,17 @@ final class Congestion {
 
     /** Four round trips. It rises by steps, so that one very late answer cannot stop the line for hours. */
     private long silence = SHORTEST_SILENCE;
+
+    Congestion(long starts, long spent) {
+        this.starts = starts;
+        this.startsBeforeRound = starts;
+        this.reported = new ReportedLimits(starts, spent);
+    }
+
+    /** Returns one that has learned nothing. The running totals go on, because attempts in flight refer to them. */
+    Congestion afresh() {
+        return new Congestion(starts, reported.spent());
+    }
 
     /** Returns true if nothing is held back, and a quick success would change nothing. */
     boolean isQuiet(long now) {

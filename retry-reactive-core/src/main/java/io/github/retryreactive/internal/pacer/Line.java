@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalLong;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -50,7 +51,7 @@ public final class Line {
     /** False if the line keeps only the user's limits, and its congestion control hears of no answer. */
     public final boolean adapts;
 
-    final Congestion congestion = new Congestion();
+    volatile Congestion congestion = new Congestion(0, 0);
 
     private final Object lock = new Object();
 
@@ -143,11 +144,33 @@ public final class Line {
             passAbsentCalls(own);
             answer = change.getAsLong();
             afterChange(own);
-            due = wakeUps.isEmpty() ? Collections.emptyList() : new ArrayList<>(wakeUps);
-            wakeUps.clear();
+            due = takeWakeUps();
         }
         due.forEach(WakeUps::run);
         return answer;
+    }
+
+    /** Calls that wait or run keep their places. The line's own time goes on from the next reading, whichever clock gives it. */
+    void reset(Share share) {
+        Turn nobody = new Turn(share, this, OptionalLong.empty(), 1, 1, () -> {}, null);
+        List<Runnable> due;
+        synchronized (lock) {
+            congestion = congestion.afresh();
+            clock = Timeline.tolerating(STALEST_READING);
+            clockRead = false;
+            for (Share level = share; level != null; level = level.parent) {
+                level.forgetStarts();
+            }
+            afterChange(nobody);
+            due = takeWakeUps();
+        }
+        due.forEach(WakeUps::run);
+    }
+
+    private List<Runnable> takeWakeUps() {
+        List<Runnable> due = wakeUps.isEmpty() ? Collections.emptyList() : new ArrayList<>(wakeUps);
+        wakeUps.clear();
+        return due;
     }
 
     /** The line's own time starts at zero, so that zero can stand for "at once". */
@@ -155,7 +178,7 @@ public final class Line {
         clock = clock.at(reading);
         if (!clockRead) {
             clockRead = true;
-            origin = clock.now;
+            origin = clock.now - now;
         }
         now = clock.now - origin;
     }

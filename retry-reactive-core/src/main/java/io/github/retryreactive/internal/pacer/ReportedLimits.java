@@ -18,6 +18,16 @@ final class ReportedLimits {
     /** The cost of all starts. It may wrap, so only differences count. */
     private long spent;
 
+    ReportedLimits(long starts, long spent) {
+        this.starts = starts;
+        this.startsBeforeBucket = starts;
+        this.spent = spent;
+    }
+
+    long spent() {
+        return spent;
+    }
+
     boolean areKnown() {
         return quota.isKnown() || requests.isKnown() || tokens.isKnown();
     }

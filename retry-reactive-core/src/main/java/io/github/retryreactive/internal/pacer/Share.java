@@ -1,5 +1,6 @@
 package io.github.retryreactive.internal.pacer;
 
+import io.github.retryreactive.Resettable;
 import io.github.retryreactive.internal.Nanos;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * A part of a line's limits, and how much of it is in use. Shares form a tree, whose root is the whole pacer. An attempt
  * counts against its own share and every share above it. The line's lock guards the fields that change.
  */
-public final class Share {
+public final class Share implements Resettable {
     public final Line line;
     public final Limits limits;
 
@@ -30,7 +31,7 @@ public final class Share {
     private int slotsHeld;
 
     /** When the last start was due. It is a little before that start if a timer ran late, which the next start makes up for. */
-    private long lastDueAt = Long.MIN_VALUE;
+    private long lastDueAt;
 
     Share(Line line, Limits limits, double fraction, @Nullable Share parent) {
         this.line = line;
@@ -38,6 +39,18 @@ public final class Share {
         this.fraction = fraction;
         this.parent = parent;
         this.waiters = new Waiters(this, parent == null ? null : parent.waiters);
+        forgetStarts();
+    }
+
+    /** Resets the whole line, and forgets the starts of this share and of those above it. */
+    @Override
+    public void reset() {
+        line.reset(this);
+    }
+
+    void forgetStarts() {
+        lastDueAt = Long.MIN_VALUE;
+        startLimits.clear();
         limits.rates.forEach(rate -> startLimits.add(new StartLimit(rate, false)));
         if (limits.cost != null) {
             startLimits.add(new StartLimit(limits.cost, true));

@@ -35,6 +35,10 @@ final class Chooser {
         commonTrouble = new Span(now, COMMON_TROUBLE_LASTS);
     }
 
+    void reset() {
+        commonTrouble = Span.NONE;
+    }
+
     /** Returns the first target that admits the attempt, unless one before it is due for a probe. */
     private @Nullable Target first(Roster<?> listed, CallContext call, long now) {
         List<Target> targets = listed.targets;

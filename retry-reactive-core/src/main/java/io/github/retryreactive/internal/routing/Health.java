@@ -53,6 +53,7 @@ final class Health {
     private int strain;
     private int sickAt = SICK;
     private boolean lastFailed;
+    private boolean hasFailed;
     private long faults;
     private long faultAt;
     private double share = 1;
@@ -114,7 +115,7 @@ final class Health {
 
     /** Returns true if the target was not well, but so long ago that it may be now. */
     synchronized boolean isForgiven(long now) {
-        return faults > 0 && pauseLeft(now) == 0 && Span.since(faultAt, now) >= MEMORY;
+        return hasFailed && pauseLeft(now) == 0 && Span.since(faultAt, now) >= MEMORY;
     }
 
     synchronized boolean isSick() {
@@ -163,6 +164,7 @@ final class Health {
     synchronized void onFault(long now, int ofRound, Fault fault, double jitter, int recoveries) {
         flawless = false;
         faults++;
+        hasFailed = true;
         lastFailed = true;
         faultAt = now;
         boolean othersSucceed = recoveries != recoveriesSeen;
@@ -189,6 +191,19 @@ final class Health {
             restLength = FIRST_REST;
             startRest(now, jitter);
         }
+    }
+
+    synchronized void reset() {
+        round++;
+        state = State.HEALTHY;
+        strain = 0;
+        sickAt = SICK;
+        lastFailed = false;
+        hasFailed = false;
+        share = 1;
+        grows = false;
+        pause = Span.NONE;
+        flawless = true;
     }
 
     /** The jitter keeps a fleet of clients from returning to a target all at once. */

@@ -158,6 +158,15 @@ public final class Target {
         ended.incrementAndGet();
     }
 
+    void reset() {
+        health.reset();
+        lastFault = 0;
+        lastFaultLostCall = false;
+        usedAt = 0;
+        onSuccess();
+        onAnyReply();
+    }
+
     private State state() {
         if (foundSilent) {
             return State.SICK;

@@ -1,6 +1,7 @@
 package io.github.retryreactive.internal.routing;
 
 import io.github.retryreactive.CallContext;
+import io.github.retryreactive.Resettable;
 import io.github.retryreactive.internal.Fatal;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,7 +14,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A changing list of targets, and what their answers say about the service as a whole. Thread-safe. */
-public final class TargetSet<T> {
+public final class TargetSet<T> implements Resettable {
     /** After this many failovers have failed with no success anywhere, the whole service is taken to be down. */
     private static final int MOST_FAILED_FAILOVERS = 10;
 
@@ -33,6 +34,9 @@ public final class TargetSet<T> {
 
     /** How many times a success has followed a fault. */
     private final AtomicInteger recoveries = new AtomicInteger();
+
+    /** The policy that last noted that it uses these targets, so that it need not do so for every call. */
+    public volatile @Nullable Object lastUser;
 
     public TargetSet(Supplier<? extends @Nullable List<? extends T>> source, boolean isOrdered, Names<T> names) {
         this.source = source;
@@ -57,6 +61,15 @@ public final class TargetSet<T> {
                 return changed;
             }
         }
+    }
+
+    /** The counts of attempts and faults go on, because meters read them. */
+    @Override
+    public void reset() {
+        failedFailovers.set(0);
+        troubled = false;
+        chooser.reset();
+        lastRoster().targets.forEach(Target::reset);
     }
 
     Roster<T> lastRoster() {

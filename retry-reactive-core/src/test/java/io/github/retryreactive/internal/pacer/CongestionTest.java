@@ -18,7 +18,7 @@ class CongestionTest {
     private static final long SECOND = 1_000_000_000;
 
     private final Pacer pacer = Pacer.adaptive();
-    private final Congestion congestion = new Congestion();
+    private final Congestion congestion = new Congestion(0, 0);
     private long now;
     private int inFlight;
 

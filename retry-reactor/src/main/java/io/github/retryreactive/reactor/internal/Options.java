@@ -1,10 +1,14 @@
 package io.github.retryreactive.reactor.internal;
 
 import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.Targets;
 import io.github.retryreactive.internal.failure.ForeignHttp;
 import io.github.retryreactive.internal.loop.OperatorSurface;
+import io.github.retryreactive.internal.loop.Refresh;
+import io.github.retryreactive.internal.loop.RefreshRun;
 import io.github.retryreactive.internal.loop.Surface;
+import io.github.retryreactive.spi.AttemptScope;
 import io.github.retryreactive.spi.FailureReader;
 import java.util.Objects;
 import java.util.function.Function;
@@ -13,22 +17,26 @@ import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.scheduler.Scheduler;
 import reactor.core.scheduler.Schedulers;
+import reactor.util.context.Context;
 
 /** What an operator needs beside its policy. Immutable. */
 public final class Options {
     /** Waits on {@code Schedulers.parallel()}, has no hook, and reads WebClient's errors if WebClient is present. */
-    public static final Options DEFAULT = new Options(null, null, ForeignHttp.after(defaultReader())::read);
+    public static final Options DEFAULT = new Options(null, null, null, ForeignHttp.after(defaultReader())::read);
 
     private final @Nullable Scheduler scheduler;
     final @Nullable Function<? super RetryEvent, ? extends Publisher<?>> beforeRetry;
+    final @Nullable Refresh refresh;
     final Surface surface;
 
     private Options(
             @Nullable Scheduler scheduler,
             @Nullable Function<? super RetryEvent, ? extends Publisher<?>> beforeRetry,
+            @Nullable Refresh refresh,
             Surface surface) {
         this.scheduler = scheduler;
         this.beforeRetry = beforeRetry;
+        this.refresh = refresh;
         this.surface = surface;
     }
 
@@ -46,7 +54,7 @@ public final class Options {
 
     /** Sets the scheduler. */
     public Options withScheduler(Scheduler value) {
-        return new Options(Objects.requireNonNull(value, "scheduler"), beforeRetry, surface);
+        return new Options(Objects.requireNonNull(value, "scheduler"), beforeRetry, refresh, surface);
     }
 
     /** Adds a hook after those already there. */
@@ -56,17 +64,27 @@ public final class Options {
         Function<RetryEvent, Publisher<?>> all = event -> earlier == null
                 ? hook.apply(event)
                 : Flux.from(earlier.apply(event)).thenMany(Flux.defer(() -> Flux.from(hook.apply(event))));
-        return new Options(scheduler, all, surface);
+        return new Options(scheduler, all, refresh, surface);
+    }
+
+    /** Sets the refresh. */
+    public Options withRefresh(RetryRule rule, Publisher<?> work) {
+        return new Options(
+                scheduler, beforeRetry, new Refresh(rule, work, DEFAULT.surface, run -> start(work, run)), surface);
+    }
+
+    private static void start(Publisher<?> work, RefreshRun run) {
+        Flux.from(work).subscribe(null, run::onEnd, () -> run.onEnd(null), Context.of(AttemptScope.class, run));
     }
 
     /** Sets what each attempt costs. */
     public Options withCost(long cost) {
-        return new Options(scheduler, beforeRetry, OperatorSurface.withCost(DEFAULT.surface, cost));
+        return new Options(scheduler, beforeRetry, refresh, OperatorSurface.withCost(DEFAULT.surface, cost));
     }
 
     /** Sets where the attempts go. */
     public Options withTargets(Targets<?> targets) {
-        return new Options(scheduler, beforeRetry, OperatorSurface.withTargets(surface, targets));
+        return new Options(scheduler, beforeRetry, refresh, OperatorSurface.withTargets(surface, targets));
     }
 
     public boolean hasCost() {
@@ -75,7 +93,7 @@ public final class Options {
 
     /** For one request of an HTTP client, which sees more than an operator does. */
     public Options forRequest(Surface request) {
-        return new Options(scheduler, beforeRetry, request);
+        return new Options(scheduler, beforeRetry, refresh, request);
     }
 
     /** Returns the scheduler for a subscription that starts now; tests replace the default at any time. */

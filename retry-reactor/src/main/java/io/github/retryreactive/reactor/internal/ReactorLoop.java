@@ -3,6 +3,7 @@ package io.github.retryreactive.reactor.internal;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.DeciderFactory;
+import io.github.retryreactive.internal.loop.Refresh;
 import io.github.retryreactive.internal.loop.RetryLoop;
 import io.github.retryreactive.internal.loop.Timer;
 import io.github.retryreactive.spi.AttemptScope;
@@ -94,6 +95,11 @@ abstract class ReactorLoop<T> extends RetryLoop<T> implements Subscription {
     @Override
     protected final Runnable onSchedule(Runnable task) {
         return Schedulers.onSchedule(task);
+    }
+
+    @Override
+    public final @Nullable Refresh refresh() {
+        return options.refresh;
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.github.retryreactive.reactor.webclient;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.Targets;
 import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.internal.loop.Surface;
@@ -108,11 +109,19 @@ public final class WebClientRetry {
     }
 
     /**
-     * Adds work to do between each wait and the next attempt, such as refreshing a token. See {@link
+     * Adds work to do between each wait and the next attempt. See {@link
      * io.github.retryreactive.reactor.ReactorRetry#beforeRetry}.
      */
     public WebClientRetry beforeRetry(Function<? super RetryEvent, ? extends Publisher<?>> hook) {
         return new WebClientRetry(client, options.withBeforeRetry(hook));
+    }
+
+    /**
+     * Refreshes a credential once for all calls that fail in a way that the rule matches, and then repeats each once. Add the
+     * filter that sends the credential after this one. See {@link io.github.retryreactive.reactor.ReactorRetry#refreshOn}.
+     */
+    public WebClientRetry refreshOn(RetryRule rule, Publisher<?> refresh) {
+        return new WebClientRetry(client, options.withRefresh(rule, refresh));
     }
 
     /**
@@ -193,7 +202,7 @@ public final class WebClientRetry {
      * short is dropped, and so is one without data, name or id, such as a heartbeat. The
      * policy's {@code idleTimeout} is the longest gap between bytes, so a heartbeat does keep the connection alive.
      *
-     * <p>Of this long form, the policy, the scheduler, {@code beforeRetry}, {@code propagate} and {@code targets} apply. If the client has a
+     * <p>Of this long form, the policy, the scheduler, {@code beforeRetry}, {@code refreshOn}, {@code propagate} and {@code targets} apply. If the client has a
      * retry filter, that does not retry these requests. With targets, it must have one. A POST reconnects only with a key, or if it is {@link #idempotent()}.
      *
      * @param request builds the request anew for each connection

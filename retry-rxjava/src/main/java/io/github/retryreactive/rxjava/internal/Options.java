@@ -1,10 +1,14 @@
 package io.github.retryreactive.rxjava.internal;
 
 import io.github.retryreactive.RetryEvent;
+import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.Targets;
 import io.github.retryreactive.internal.failure.ForeignHttp;
 import io.github.retryreactive.internal.loop.OperatorSurface;
+import io.github.retryreactive.internal.loop.Refresh;
+import io.github.retryreactive.internal.loop.RefreshRun;
 import io.github.retryreactive.internal.loop.Surface;
+import io.github.retryreactive.internal.loop.ThreadScope;
 import io.github.retryreactive.spi.FailureReader;
 import io.reactivex.rxjava3.core.Completable;
 import io.reactivex.rxjava3.core.CompletableSource;
@@ -13,22 +17,26 @@ import io.reactivex.rxjava3.functions.Function;
 import io.reactivex.rxjava3.schedulers.Schedulers;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 
 /** What an operator needs beside its policy. Immutable. */
 public final class Options {
     /** Waits on {@code Schedulers.computation()}, has no hook, and reads Retrofit's errors if Retrofit is present. */
-    public static final Options DEFAULT = new Options(null, null, ForeignHttp.after(defaultReader())::read);
+    public static final Options DEFAULT = new Options(null, null, null, ForeignHttp.after(defaultReader())::read);
 
     private final @Nullable Scheduler scheduler;
     final @Nullable Function<? super RetryEvent, ? extends CompletableSource> beforeRetry;
+    final @Nullable Refresh refresh;
     final Surface surface;
 
     private Options(
             @Nullable Scheduler scheduler,
             @Nullable Function<? super RetryEvent, ? extends CompletableSource> beforeRetry,
+            @Nullable Refresh refresh,
             Surface surface) {
         this.scheduler = scheduler;
         this.beforeRetry = beforeRetry;
+        this.refresh = refresh;
         this.surface = surface;
     }
 
@@ -43,7 +51,7 @@ public final class Options {
 
     /** Sets the scheduler. */
     public Options withScheduler(Scheduler value) {
-        return new Options(Objects.requireNonNull(value, "scheduler"), beforeRetry, surface);
+        return new Options(Objects.requireNonNull(value, "scheduler"), beforeRetry, refresh, surface);
     }
 
     /** Adds a hook after those already there. */
@@ -53,17 +61,39 @@ public final class Options {
         Function<RetryEvent, CompletableSource> all = event -> earlier == null
                 ? hook.apply(event)
                 : Completable.wrap(earlier.apply(event)).andThen(Completable.defer(() -> hook.apply(event)));
-        return new Options(scheduler, all, surface);
+        return new Options(scheduler, all, refresh, surface);
+    }
+
+    /** Sets the refresh. */
+    @SuppressWarnings("overloads") // Nobody writes either type as a lambda.
+    public Options withRefresh(RetryRule rule, Publisher<?> work) {
+        return withRefresh(rule, work, Completable.fromPublisher(Objects.requireNonNull(work, "refresh")));
+    }
+
+    /** Sets the refresh. */
+    @SuppressWarnings("overloads") // Nobody writes either type as a lambda.
+    public Options withRefresh(RetryRule rule, CompletableSource work) {
+        return withRefresh(rule, work, Completable.wrap(Objects.requireNonNull(work, "refresh")));
+    }
+
+    private Options withRefresh(RetryRule rule, Object given, Completable work) {
+        return new Options(
+                scheduler, beforeRetry, new Refresh(rule, given, DEFAULT.surface, run -> start(work, run)), surface);
+    }
+
+    private static void start(Completable work, RefreshRun run) {
+        ThreadScope.within(
+                run, () -> work.doOnEvent(run::onEnd).onErrorComplete().subscribe());
     }
 
     /** Sets what each attempt costs. */
     public Options withCost(long cost) {
-        return new Options(scheduler, beforeRetry, OperatorSurface.withCost(DEFAULT.surface, cost));
+        return new Options(scheduler, beforeRetry, refresh, OperatorSurface.withCost(DEFAULT.surface, cost));
     }
 
     /** Sets where the attempts go. */
     public Options withTargets(Targets<?> targets) {
-        return new Options(scheduler, beforeRetry, OperatorSurface.withTargets(surface, targets));
+        return new Options(scheduler, beforeRetry, refresh, OperatorSurface.withTargets(surface, targets));
     }
 
     public boolean hasCost() {
@@ -72,7 +102,7 @@ public final class Options {
 
     /** For one request of an HTTP client, which sees more than an operator does. */
     public Options forRequest(Surface request) {
-        return new Options(scheduler, beforeRetry, request);
+        return new Options(scheduler, beforeRetry, refresh, request);
     }
 
     /** Returns whether the user chose the scheduler. */

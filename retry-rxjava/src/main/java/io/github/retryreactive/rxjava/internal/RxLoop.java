@@ -3,6 +3,7 @@ package io.github.retryreactive.rxjava.internal;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.internal.loop.Decider;
 import io.github.retryreactive.internal.loop.DeciderFactory;
+import io.github.retryreactive.internal.loop.Refresh;
 import io.github.retryreactive.internal.loop.RetryLoop;
 import io.github.retryreactive.internal.loop.Scope;
 import io.github.retryreactive.internal.loop.ThreadScope;
@@ -103,6 +104,11 @@ abstract class RxLoop<T> extends RetryLoop<T> {
     @Override
     protected final Runnable onSchedule(Runnable task) {
         return RxJavaPlugins.onSchedule(task);
+    }
+
+    @Override
+    public final @Nullable Refresh refresh() {
+        return options.refresh;
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.github.retryreactive.rxjava.retrofit;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.Targets;
 import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.rxjava.internal.Options;
@@ -13,6 +14,7 @@ import java.util.Objects;
 import okhttp3.OkHttpClient;
 import okhttp3.Request;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 import retrofit2.CallAdapter;
 
 /**
@@ -77,10 +79,26 @@ public final class RetrofitRetry {
 
     /**
      * Adds work to do between each wait and the next attempt, as {@link io.github.retryreactive.rxjava.RxRetry#beforeRetry}
-     * does. The client's interceptors run again for each attempt, so they pick up a refreshed token.
+     * does.
      */
     public RetrofitRetry beforeRetry(Function<? super RetryEvent, ? extends CompletableSource> hook) {
         return new RetrofitRetry(client, options.withBeforeRetry(hook));
+    }
+
+    /**
+     * Refreshes a credential once for all calls that fail in a way that the rule matches, and then repeats each once. The
+     * client's interceptors run again for each attempt, so send the credential from one of those. See {@link
+     * io.github.retryreactive.rxjava.RxRetry#refreshOn(RetryRule, CompletableSource)}.
+     */
+    @SuppressWarnings("overloads") // Nobody writes either type as a lambda.
+    public RetrofitRetry refreshOn(RetryRule rule, CompletableSource refresh) {
+        return new RetrofitRetry(client, options.withRefresh(rule, refresh));
+    }
+
+    /** Does what {@link #refreshOn(RetryRule, CompletableSource)} does, and ignores the publisher's items. */
+    @SuppressWarnings("overloads") // Nobody writes either type as a lambda.
+    public RetrofitRetry refreshOn(RetryRule rule, Publisher<?> refresh) {
+        return new RetrofitRetry(client, options.withRefresh(rule, refresh));
     }
 
     /**

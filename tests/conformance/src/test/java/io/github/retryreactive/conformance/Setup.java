@@ -2,6 +2,7 @@ package io.github.retryreactive.conformance;
 
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.reactor.ReactorRetry;
 import io.github.retryreactive.reactor.webclient.WebClientRetry;
 import io.github.retryreactive.rxjava.RxRetry;
@@ -20,6 +21,7 @@ final class Setup {
     private Timers timers;
     private boolean retryOnEmpty;
     private Long cost;
+    private Publisher<?> refresh;
     Predicate<String> unwanted;
     Function<String, Publisher<String>> itemsAfter;
 
@@ -34,6 +36,12 @@ final class Setup {
 
     Setup beforeRetry(Function<RetryEvent, Publisher<?>> hook) {
         hooks.add(hook);
+        return this;
+    }
+
+    /** Refreshes on a 401. */
+    Setup refresh(Publisher<?> value) {
+        refresh = value;
         return this;
     }
 
@@ -59,6 +67,7 @@ final class Setup {
 
     ReactorRetry reactor() {
         ReactorRetry retry = ReactorRetry.of(policy);
+        retry = refresh == null ? retry : retry.refreshOn(RetryRule.onStatus(401), refresh);
         for (var hook : hooks) {
             retry = retry.beforeRetry(hook);
         }
@@ -69,6 +78,7 @@ final class Setup {
 
     WebClientRetry webClient() {
         WebClientRetry retry = WebClientRetry.of(policy);
+        retry = refresh == null ? retry : retry.refreshOn(RetryRule.onStatus(401), refresh);
         for (var hook : hooks) {
             retry = retry.beforeRetry(hook);
         }
@@ -77,6 +87,7 @@ final class Setup {
 
     RetrofitRetry retrofit() {
         RetrofitRetry retry = RetrofitRetry.of(policy);
+        retry = refresh == null ? retry : retry.refreshOn(RetryRule.onStatus(401), refresh);
         for (var hook : hooks) {
             retry = retry.beforeRetry(event -> Completable.fromPublisher(hook.apply(event)));
         }
@@ -85,6 +96,7 @@ final class Setup {
 
     RxRetry rx() {
         RxRetry retry = RxRetry.of(policy);
+        retry = refresh == null ? retry : retry.refreshOn(RetryRule.onStatus(401), refresh);
         for (var hook : hooks) {
             retry = retry.beforeRetry(event -> Completable.fromPublisher(hook.apply(event)));
         }

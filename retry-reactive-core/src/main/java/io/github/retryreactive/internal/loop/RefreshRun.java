@@ -1,0 +1,111 @@
+package io.github.retryreactive.internal.loop;
+
+import io.github.retryreactive.internal.Nanos;
+import io.github.retryreactive.internal.log.Log;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeoutException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One subscription to a user's refresh, whose result many calls share. It is also the scope of the calls that the refresh makes.
+ * It has no parent, so no caller's deadline, transaction or cancellation reaches them. Thread-safe.
+ */
+public final class RefreshRun extends Scope {
+    /**
+     * How long calls wait for a refresh. It may hang, and it may be waiting for itself, if a call of its own has lost this
+     * scope at a thread hop and then failed. It is not cancelled, because its server may have used up a token already.
+     */
+    private static final long PATIENCE = 60_000_000_000L;
+
+    final Object owner;
+    private final long startedAt;
+    private volatile boolean subscriptionEnded;
+
+    /** Null once there is a result. */
+    private @Nullable List<Decider.Host> waiters = new ArrayList<>();
+
+    private @Nullable Throwable failure;
+    private int endedAs;
+
+    RefreshRun(Object owner, long now) {
+        super(null);
+        this.owner = owner;
+        this.startedAt = now;
+    }
+
+    /** Takes the end of the user's publisher, with its error if it failed. */
+    public void onEnd(@Nullable Throwable error) {
+        subscriptionEnded = true;
+        settle(error);
+    }
+
+    private void settle(@Nullable Throwable error) {
+        List<Decider.Host> woken;
+        synchronized (this) {
+            woken = waiters;
+            if (woken == null) {
+                return;
+            }
+            waiters = null;
+            failure = error;
+            endedAs = EventOrder.next();
+        }
+        woken.forEach(call -> Log.guarded("The subscriber or scheduler of a call that awaited a refresh", call::wake));
+    }
+
+    /** Has the call woken when there is a result, unless there is one already. */
+    public synchronized void wakeAtEnd(Decider.Host call) {
+        if (waiters != null) {
+            waiters.add(call);
+        }
+    }
+
+    /** Returns the nanoseconds for which to wait for the result, or zero if there is one. Running out of time is a result. */
+    public long awaitFor(long now) {
+        if (!hasResult() && isOld(now)) {
+            settle(new TimeoutException("The refresh given to refreshOn has not ended after a minute. If it makes calls"
+                    + " through the client that it refreshes, do not block on them, and in RxJava call"
+                    + " RxRetry.trackSchedulers() at start-up"));
+        }
+        return hasResult() ? 0 : PATIENCE - Nanos.between(startedAt, now);
+    }
+
+    /** The clock can jump either way when tests share a client. */
+    public boolean isOld(long now) {
+        return Math.abs(now - startedAt) >= PATIENCE;
+    }
+
+    synchronized boolean hasResult() {
+        return waiters == null;
+    }
+
+    /** Returns true if an attempt may have been made with what this run has replaced, or is about to. */
+    synchronized boolean covers(AttemptRecord attempt) {
+        return !hasResult() || EventOrder.cameAfterStartOf(attempt, endedAs);
+    }
+
+    public synchronized @Nullable Throwable failure() {
+        return failure;
+    }
+
+    @Override
+    public int number() {
+        return 1;
+    }
+
+    @Override
+    long ownTimeLeft() {
+        return Nanos.UNLIMITED;
+    }
+
+    @Override
+    boolean isOwnRetry() {
+        return false;
+    }
+
+    @Override
+    public boolean hasEnded() {
+        return subscriptionEnded;
+    }
+}

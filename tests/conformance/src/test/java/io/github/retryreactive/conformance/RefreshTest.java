@@ -1,0 +1,292 @@
+package io.github.retryreactive.conformance;
+
+import static io.github.retryreactive.conformance.Trait.STREAM;
+import static io.github.retryreactive.conformance.Trait.TRANSFORMER;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.github.retryreactive.AfterItem;
+import io.github.retryreactive.Backoff;
+import io.github.retryreactive.CircuitBreakerGate;
+import io.github.retryreactive.Pacer;
+import io.github.retryreactive.RetryBudget;
+import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.conformance.Client.Kind;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.IntStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+
+/** Many calls that meet a 401 share one refresh, and each is then repeated once. */
+class RefreshTest {
+    private static Setup refreshing(RetryPolicy.Builder policy, Publisher<?> refresh) {
+        return new Setup(policy.build()).refresh(refresh);
+    }
+
+    private static RetryPolicy.Builder reconnecting() {
+        return RetryPolicy.reconnecting().backoff(Backoff.fixed(ofSeconds(1)));
+    }
+
+    @OnSurfaces
+    void fiftyWritesShareOneRefreshAndAreRepeatedWithNoAttemptOrBudgetLeft(Rig rig) {
+        Script refresh = rig.script("+500 .");
+        RetryBudget empty = call -> false;
+        Setup setup = refreshing(rig.policy().maxAttempts(1).budget(empty), refresh);
+
+        List<Probe> calls = IntStream.rangeClosed(1, 50)
+                .mapToObj(delay -> rig.start(rig.script("+" + delay + " !POST:401", "ok ."), setup))
+                .toList();
+        rig.runOut();
+
+        assertThat(refresh.attempts).containsExactly(1L);
+        assertThat(calls).allSatisfy(call -> assertThat(call.signals()).isEqualTo(rig.success(501, "ok")));
+        assertThat(rig.events).filteredOn(event -> event.contains("REFRESH")).containsExactly("1 REFRESH#1 POST:401");
+        assertThat(rig.lastTimerAt()).isLessThanOrEqualTo(501);
+    }
+
+    @OnSurfaces
+    void anAttemptThatBeganBeforeTheRefreshEndedTakesItsResultAndALaterOneStartsAnother(Rig rig) {
+        Script refresh = rig.script("+100 .");
+        Setup setup = refreshing(rig.policy(), refresh);
+
+        rig.start(rig.script("!401", "ok ."), setup);
+        rig.advance(99);
+        Probe before = rig.start(rig.script("+201 !401", "ok ."), setup);
+        rig.advance(1);
+        Probe after = rig.start(rig.script("+400 !401", "ok ."), setup);
+        rig.runOut();
+
+        assertThat(refresh.attempts).containsExactly(0L, 500L);
+        assertThat(before.signals()).isEqualTo(rig.success(300, "ok"));
+        assertThat(after.signals()).isEqualTo(rig.success(600, "ok"));
+    }
+
+    @OnSurfaces
+    void aBadResultIsSharedTooAndOnlyALaterCallTriesAgain(Rig rig) {
+        Script refresh = rig.script("+100 !io", ".");
+        Setup setup = refreshing(rig.policy(), refresh);
+
+        Probe waiting = rig.start(rig.script("!401"), setup);
+        Probe slow = rig.start(rig.script("+300 !401"), setup);
+        rig.advance(1000);
+        Probe later = rig.start(rig.script("!401", "ok ."), setup);
+        rig.runOut();
+
+        assertThat(waiting.signals()).containsExactly("100 !CALLBACK_FAILED(1)<401+io");
+        assertThat(slow.signals()).containsExactly("300 !CALLBACK_FAILED(1)<401+io");
+        assertThat(later.signals()).isEqualTo(rig.success(1000, "ok"));
+        assertThat(refresh.attempts).containsExactly(0L, 1000L);
+    }
+
+    @OnSurfaces
+    void aCallThatIsRefusedAgainEndsWithThatFailure(Rig rig) {
+        Script refresh = rig.script(".");
+        Script source = rig.script("!401");
+
+        assertThat(rig.run(source, refreshing(rig.policy(), refresh))).containsExactly("0 !401");
+        assertThat(source.attempts).hasSize(2);
+        assertThat(refresh.attempts).hasSize(1);
+    }
+
+    @OnSurfaces
+    void theRepeatLeavesTheCallAllItsRetries(Rig rig) {
+        Script source = rig.script("!401", "!io");
+
+        rig.run(source, refreshing(rig.policy().maxAttempts(3), rig.script(".")));
+
+        assertThat(source.attempts).containsExactly(0L, 0L, 100L, 200L);
+    }
+
+    @OnSurfaces
+    void otherFailuresStartNoRefresh(Rig rig) {
+        Script refresh = rig.script(".");
+
+        assertThat(rig.run(rig.script("!io", "!403"), refreshing(rig.policy(), refresh)))
+                .containsExactly("100 !403");
+        assertThat(refresh.attempts).isEmpty();
+    }
+
+    @OnSurfaces
+    void cancellingTheCallThatStartedTheRefreshLeavesItToTheOthers(Rig rig) {
+        Script refresh = rig.script("+100 .");
+        Setup setup = refreshing(rig.policy(), refresh);
+        Script cancelled = rig.script("!401", "ok .");
+
+        Probe first = rig.start(cancelled, setup);
+        Probe second = rig.start(rig.script("!401", "ok ."), setup);
+        rig.advance(10);
+        first.cancel();
+        rig.runOut();
+
+        assertThat(refresh.cancellations).isEmpty();
+        assertThat(cancelled.attempts).hasSize(1);
+        assertThat(second.signals()).isEqualTo(rig.success(100, "ok"));
+    }
+
+    @OnSurfaces
+    void aCallStopsWaitingAtItsTimeLimitAndTheRefreshGoesOn(Rig rig) {
+        Script refresh = rig.script("+5000 .");
+
+        assertThat(rig.run(rig.script("!401"), refreshing(rig.policy().maxElapsed(ofSeconds(1)), refresh)))
+                .containsExactly("1000 !401");
+        assertThat(rig.events).last().isEqualTo("1000 STOP#1 401 TIME_EXHAUSTED");
+        assertThat(refresh.cancellations).isEmpty();
+    }
+
+    @OnSurfaces
+    void aRefreshThatHangsIsGivenUpOnAfterAMinute(Rig rig) {
+        Script refresh = rig.script("", ".");
+        Setup setup = refreshing(rig.policy(), refresh);
+
+        assertThat(rig.run(rig.script("!401"), setup))
+                .containsExactly("60000 !CALLBACK_FAILED(1)<401+TimeoutException");
+        long later = rig.now();
+        assertThat(rig.run(rig.script("!401", "ok ."), setup)).isEqualTo(rig.success(later, "ok"));
+    }
+
+    @OnSurfaces
+    void aRefreshThatHangsIsReplacedAlthoughNobodyWaitedThatLong(Rig rig) {
+        Script refresh = rig.script("", ".");
+        Setup setup = refreshing(rig.policy().maxElapsed(ofSeconds(1)), refresh);
+
+        rig.start(rig.script("!401"), setup);
+        rig.advance(60_000);
+
+        assertThat(rig.run(rig.script("!401", "ok ."), setup)).isEqualTo(rig.success(60_000, "ok"));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aRefreshThatItselfGetsA401SendsOneRequest(Client client) {
+        try (Rig rig = client.rig()) {
+            Script tokenServer = rig.script("+10 !401");
+            AtomicReference<Setup> setup = new AtomicReference<>();
+            setup.set(refreshing(
+                    rig.policy(), Flux.defer(() -> client.call(Kind.POST, tokenServer, setup.get(), rig.failures))));
+
+            Probe call = rig.subscribe(client.call(Kind.GET, rig.script("!401"), setup.get(), rig.failures), 1);
+            rig.runOut();
+
+            assertThat(tokenServer.attempts).hasSize(1);
+            assertThat(call.signals()).containsExactly("10 !CALLBACK_FAILED(1)<401+401");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aRequestWithNoRetriesIsNotRepeatedButStillRefreshes(Client client) {
+        try (Rig rig = client.rig()) {
+            Script refresh = rig.script(".");
+            Script network = rig.script("!401", "ok");
+
+            Probe call = rig.subscribe(
+                    client.call(Kind.SINGLE_GET, network, refreshing(rig.policy(), refresh), rig.failures), 1);
+            rig.runOut();
+
+            assertThat(call.signals()).containsExactly("0 !401");
+            assertThat(refresh.attempts).hasSize(1);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aTransformerRepeatsTheRefusedWriteButNotOneThatCameBeforeIt(Client client) {
+        try (Rig rig = client.rig()) {
+            Setup plain = new Setup(rig.policy().build());
+            Setup outer = refreshing(rig.policy(), rig.script("."));
+            Script refused = rig.script("!401", "ok");
+            Script done = rig.script("ok");
+
+            rig.run(client.call(Kind.POST, refused, plain, rig.failures), outer);
+            rig.run(
+                    Flux.from(client.call(Kind.POST, done, plain, rig.failures))
+                            .thenMany(client.call(Kind.GET, rig.script("!401"), plain, rig.failures)),
+                    outer);
+
+            assertThat(refused.attempts).hasSize(2);
+            assertThat(done.attempts).hasSize(1);
+            assertThat(rig.events).last().asString().endsWith("NOT_IDEMPOTENT");
+        }
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void theRefreshCanUseTheOnlySlotAndTheBreakerHearsOfNoFailure(Rig rig) {
+        CircuitBreakerGate breaker = CircuitBreakerGate.builder().windowSize(1).build();
+        RetryPolicy policy = rig.policy()
+                .gate(breaker)
+                .pacer(Pacer.builder().maxConcurrency(1).build())
+                .build();
+        Publisher<String> refresh = rig.surface.retry(rig.script("+10 token ."), policy);
+
+        assertThat(rig.run(rig.script("!401", "ok ."), new Setup(policy).refresh(refresh)))
+                .isEqualTo(rig.success(10, "ok"));
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aLayerWithOneAttemptStillLeavesRetryingToTheOneAroundIt(Rig rig) {
+        Script source = rig.script("!401", "!io", "ok .");
+        Publisher<String> inner =
+                rig.surface.retry(source, refreshing(rig.policy().maxAttempts(1), rig.script(".")));
+
+        assertThat(rig.run(inner, rig.policy())).isEqualTo(rig.success(100, "ok"));
+    }
+
+    @OnSurfaces
+    void whileRetriesAreDisabledTheTokenIsRefreshedButNoCallIsRepeated(Rig rig) {
+        Script refresh = rig.script(".");
+        RetryPolicy policy = rig.policy().build();
+        policy.disableRetries();
+
+        rig.run(rig.script("!401", "ok ."), new Setup(policy).refresh(refresh));
+
+        assertThat(rig.events).containsExactly("0 REFRESH#1 401", "0 STOP#1 401 RETRIES_DISABLED");
+        assertThat(refresh.attempts).hasSize(1);
+    }
+
+    @OnSurfaces(STREAM)
+    void aStreamOutlivesManyTokensAndATokenServerThatIsAway(Rig rig) {
+        Script refresh = rig.script(".", "!io", "!503", ".");
+        Script source = rig.script("!401", "a +3600000 !401", "!401", "!401", "b .");
+
+        assertThat(rig.run(source, refreshing(reconnecting(), refresh)))
+                .containsExactly("0 a", "3602000 b", "3602000 .");
+        assertThat(refresh.attempts).containsExactly(0L, 3_600_000L, 3_601_000L, 3_602_000L);
+    }
+
+    @OnSurfaces(STREAM)
+    void aStreamEndsIfItsGrantIsRefusedForGood(Rig rig) {
+        assertThat(rig.run(rig.script("!401"), refreshing(reconnecting(), rig.script("!POST:400"))))
+                .containsExactly("0 !CALLBACK_FAILED(1)<401+POST:400");
+    }
+
+    @OnSurfaces(STREAM)
+    void aStreamThatTookAnOldResultMayRefreshAgain(Rig rig) {
+        Script refresh = rig.script(".");
+        Setup setup = refreshing(reconnecting(), refresh);
+
+        Probe stream = rig.start(rig.script("a +7200000 !401", "!401", "b ."), setup);
+        rig.start(rig.script("!401", "."), setup);
+        rig.runOut();
+
+        assertThat(stream.signals()).containsExactly("0 a", "7201000 b", "7201000 .");
+        assertThat(refresh.attempts).containsExactly(0L, 7_200_000L);
+    }
+
+    @OnSurfaces({STREAM, TRANSFORMER})
+    void aStreamThatIsRefusedAfterEachItemBacksOffAndRunsOutOfAttempts(Rig rig) {
+        Script source = rig.script("a !401");
+
+        rig.run(source, refreshing(rig.policy().maxAttempts(3).afterItem(AfterItem.CONTINUE), rig.script(".")));
+
+        assertThat(source.attempts).containsExactly(0L, 0L, 100L, 200L);
+    }
+
+    @OnSurfaces({STREAM, TRANSFORMER})
+    void noItemIsDeliveredTwice(Rig rig) {
+        assertThat(rig.run(rig.script("a !401"), refreshing(rig.policy(), rig.script("."))))
+                .containsExactly("0 a", "0 !401");
+    }
+}
