@@ -74,6 +74,16 @@
       <version>2.23.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.projectreactor.netty</groupId>
+      <artifactId>reactor-netty-http</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.squareup.retrofit2</groupId>
+      <artifactId>adapter-rxjava3</artifactId>
+      <scope>test</scope>
+    </dependency>
 
     <!-- ReflectionTest looks up in these what the library calls by name. -->
     <dependency>
