@@ -5,6 +5,7 @@ import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryPolicy;
@@ -16,11 +17,18 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLIntegrityConstraintViolationException;
 import java.sql.Statement;
+import java.util.Iterator;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -110,22 +118,67 @@ class RecipesTest {
                 .verifyComplete();
     }
 
-    @Test
-    void aPendingJobIsPolledUntilItIsDone() {
-        AtomicInteger polls = new AtomicInteger();
-        Mono<Job> status = Mono.fromSupplier(() -> new Job(polls.incrementAndGet() < 5));
-
+    private static Mono<Job> poll(Mono<Job> status) {
         RetryPolicy polling = RetryPolicy.builder()
                 .unlimitedAttempts()
                 .backoff(Backoff.equalJitter(ofSeconds(1), ofSeconds(10)))
-                .maxElapsed(ofMinutes(5))
+                .totalTimeout(ofMinutes(5))
                 .build();
-        Mono<Job> finished = status.transform(ReactorRetry.of(polling).transformerRetryingOn(Job::pending));
+        Mono<Job> finished = status.transform(
+                        ReactorRetry.of(polling).retryOnEmpty().transformerRetryingOn(Job::pending))
+                .filter(job -> !job.pending())
+                .switchIfEmpty(Mono.error(JobNotDoneException::new));
+        return finished;
+    }
 
-        StepVerifier.withVirtualTime(() -> finished)
+    @Test
+    void aJobIsPolledThroughPendingEmptyAndFailedAnswersUntilItIsDone() {
+        Iterator<Mono<Job>> answers = List.<Mono<Job>>of(
+                        Mono.empty(),
+                        Mono.just(new Job(true)),
+                        Mono.error(new IOException()),
+                        Mono.just(new Job(false)))
+                .iterator();
+
+        StepVerifier.withVirtualTime(() -> poll(Mono.defer(answers::next)))
                 .thenAwait(ofMinutes(1))
                 .expectNext(new Job(false))
-                .verifyComplete();
+                .expectComplete()
+                .verify(ofMinutes(1));
+    }
+
+    static Stream<Arguments> unfinishedJobs() {
+        return Stream.of(
+                argumentSet("pending", Mono.just(new Job(true)), JobNotDoneException.class),
+                argumentSet("empty", Mono.empty(), JobNotDoneException.class),
+                argumentSet("silent", Mono.never(), TimeoutException.class));
+    }
+
+    @ParameterizedTest
+    @MethodSource("unfinishedJobs")
+    void pollingFailsWithinOneWaitOfItsTimeLimit(Mono<Job> status, Class<? extends Throwable> error) {
+        StepVerifier.withVirtualTime(() -> poll(status))
+                .expectSubscription()
+                .expectNoEvent(ofSeconds(289))
+                .thenAwait(ofSeconds(11))
+                .expectError(error)
+                .verify(ofSeconds(10));
+    }
+
+    @ParameterizedTest
+    @MethodSource("unfinishedJobs")
+    void anOuterRetryDoesNotStartThePollingAgain(Mono<Job> status, Class<? extends Throwable> error) {
+        StepVerifier.withVirtualTime(() -> poll(status)
+                        .transform(
+                                ReactorRetry.transformer(RetryPolicy.builder().build())))
+                .thenAwait(ofMinutes(5))
+                .expectError(error)
+                .verify(ofSeconds(10));
+    }
+
+    /** Not a {@code TimeoutException}, which an outer layer would retry. */
+    static final class JobNotDoneException extends RuntimeException {
+        private static final long serialVersionUID = 1L;
     }
 
     interface Feed {
