@@ -15,6 +15,7 @@
 
   <properties>
     <kotlin.version>2.2.21</kotlin.version>
+    <coroutines.version>1.11.0</coroutines.version>
   </properties>
 
   <dependencies>
@@ -37,13 +38,19 @@
     <dependency>
       <groupId>org.jetbrains.kotlinx</groupId>
       <artifactId>kotlinx-coroutines-reactor</artifactId>
-      <version>1.11.0</version>
+      <version>${coroutines.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.jetbrains.kotlinx</groupId>
       <artifactId>kotlinx-coroutines-rx3</artifactId>
-      <version>1.11.0</version>
+      <version>${coroutines.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.jetbrains.kotlinx</groupId>
+      <artifactId>kotlinx-coroutines-test-jvm</artifactId>
+      <version>${coroutines.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
