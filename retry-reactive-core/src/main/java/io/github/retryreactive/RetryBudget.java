@@ -18,7 +18,7 @@ public interface RetryBudget {
 
     /**
      * Returns a budget that starts full at {@code burst} retries. Each call earns {@code ratio} of a retry, up to full,
-     * and each retry spends one.
+     * and each retry spends one. Time does not refill it.
      *
      * @param ratio from 0 to 1000; at 0.1, ten calls earn exactly one retry
      * @param burst 1 or more
@@ -29,7 +29,7 @@ public interface RetryBudget {
 
     /**
      * Returns a budget that keeps the retries in a sliding window within {@code ratio * calls + minPerSecond * window},
-     * as Finagle's does. It scales with traffic, and a quiet client recovers.
+     * as Finagle's does. It scales with traffic, and a quiet client recovers. The window slides in tenths, and errs towards refusing.
      *
      * @param ratio from 0 to 1000
      * @param minPerSecond zero or more
@@ -45,7 +45,7 @@ public interface RetryBudget {
      * sends more load than {@code window} to a service that is partly down, and about the same to one that is wholly down.
      *
      * <p>A success cancels the latest retry that still counts in the window, if there is one. Refunds therefore never
-     * add more than was spent. The budget counts successes, so {@code retryWhen} cannot use it.
+     * add more than was spent. A hedge gets none, and the window slides in fiftieths. The budget counts successes, so {@code retryWhen} cannot use it.
      *
      * @param ratio from 0 to 1000
      * @param minPerSecond zero or more

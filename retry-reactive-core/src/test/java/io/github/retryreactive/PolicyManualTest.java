@@ -31,12 +31,12 @@ class PolicyManualTest {
     void theRulesExampleDoesWhatItSays() {
         RetryPolicy policy = RetryPolicy.interactive()
                 .alsoRetry(RetryRule.onStatus(500).atMost(1))
-                .alsoRetry(RetryRule.onStatus(401).atMost(1).hadNoEffect().notServiceFault())
+                .alsoRetry(RetryRule.onStatus(423).atMost(1).hadNoEffect().notServiceFault())
                 .neverRetry(RetryRule.on(UnknownHostException.class))
                 .build();
 
         assertThat(start(policy.toBuilder()).failAlways(HttpError.get(500))).hasSize(1);
-        assertThat(start(policy.toBuilder()).failAlways(HttpError.post(401))).hasSize(1);
+        assertThat(start(policy.toBuilder()).failAlways(HttpError.post(423))).hasSize(1);
         assertThat(start(policy.toBuilder()).failAlways(new UnknownHostException()))
                 .isEmpty();
     }

@@ -12,12 +12,12 @@ import java.util.Objects;
  *
  * <ul>
  *   <li>{@code retryreactive.calls}: calls that ended, by {@code outcome} and {@code reason}
- *   <li>{@code retryreactive.call.attempts}: the attempts that each of them made
+ *   <li>{@code retryreactive.call.attempts}: the attempts that each of them made, hedges included, with buckets at 1, 2, 3, 5 and 10
  *   <li>{@code retryreactive.retries}: retries that were scheduled
  *   <li>{@code retryreactive.waits}: the waits before them
  *   <li>{@code retryreactive.retries.disabled}: 1 while retries are disabled, and otherwise 0
  *   <li>{@code retryreactive.refreshes}: refreshes that were started
- *   <li>{@code retryreactive.cost}: the cost of the attempts of calls that ended, if they were given a cost
+ *   <li>{@code retryreactive.cost}: the cost of the attempts of calls that ended, if they were given a cost. Each layer counts its own attempts, so read the innermost
  *   <li>{@code retryreactive.budget.balance}: the retries that the budget could pay for
  *   <li>{@code retryreactive.gate.state}: 1 for a circuit breaker's current {@code state}, and 0 for the others
  *   <li>{@code retryreactive.gate.refusal.probability}: the share of attempts that an adaptive throttle refuses
@@ -29,9 +29,14 @@ import java.util.Objects;
  *   <li>{@code retryreactive.pacer.waiting} and {@code retryreactive.pacer.waits}: the calls in its line, and their waits
  * </ul>
  *
+ * <p>A gauge shows the state as of the latest call, and is NaN while nothing has been learned. A gate of your own has no gauge,
+ * and a budget of your own has one only if it implements {@code balance()}. Policies that share a pacer show the same state, pace
+ * and concurrency. {@code pacer.waiting} counts the calls of a share from {@code upTo}, or else those of the whole pacer, so do
+ * not add it up across policies. A stream is one call, and is counted when it ends.
+ *
  * <p>{@code retryWhen} cannot see successes or cancellations, so under it the first two count only calls that stopped.
  *
- * <p>All meters are registered at once, and nothing that a call does adds another. Targets belong to no policy, so
+ * <p>All meters are registered at once, so a rate sees even the first stop for a reason. No tag comes from a request, a key or an error. Targets belong to no policy, so
  * {@link #monitorTargets(MeterRegistry, String, Targets)} reports them.
  */
 public final class RetryMetrics {
@@ -42,7 +47,8 @@ public final class RetryMetrics {
      * although the two share their budget, gate and pacer.
      *
      * <p>Monitor a policy once, and give each its own name. What {@link RetryPolicy#toBuilder()} makes from the copy is
-     * counted with it, even under another name.
+     * counted with it, even under another name, but a budget, gate or pacer of its own has no gauge. Two policies with one name add
+     * up their counters, and the gauges show only the first.
      */
     public static RetryPolicy monitor(MeterRegistry registry, RetryPolicy policy) {
         return monitor(registry, policy, Tags.empty());
@@ -79,7 +85,8 @@ public final class RetryMetrics {
      * </ul>
      *
      * <p>If the list changes, meters are added and removed when the registry next reads one of them, so the change shows by
-     * the second scrape. Calls do no work for these meters. Monitor targets once, and give each list its own name.
+     * the second scrape. Calls do no work for these meters. Targets with the same name are added up, and a list of more than 32 is
+     * read at most once a second. Monitor targets once, and give each list its own name.
      */
     public static void monitorTargets(MeterRegistry registry, String name, Targets<?> targets) {
         monitorTargets(registry, name, targets, Tags.empty());

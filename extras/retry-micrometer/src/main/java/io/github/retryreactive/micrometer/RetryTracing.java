@@ -5,7 +5,11 @@ import io.micrometer.observation.ObservationRegistry;
 import java.util.Objects;
 
 /**
- * Shows each retry, hedge and wait in a pacer's line in the caller's trace, as an event with its reason and delay.
+ * Shows each retry, hedge, refresh and wait in a pacer's line in the caller's trace, as an event with its reason and delay. The
+ * reason for a wait is the pacer's state, where {@code healthy} means that a limit of your own held the call back.
+ *
+ * <p>There is also an event when a hedge wins, when a call with targets succeeds after a retry, and when a call stops for a
+ * reason other than {@code NOT_RETRYABLE} or because of an inner layer.
  *
  * <pre>{@code
  * RetryPolicy policy = RetryPolicy.interactive().listener(RetryTracing.listener(observations)).build();
@@ -17,7 +21,8 @@ public final class RetryTracing {
     /**
      * Returns a listener that adds events to the caller's observation. That is the one in the subscriber's Reactor
      * Context, or else the current one on the thread that subscribes. A call with neither is not traced. If
-     * the registry makes meters from observations, the events go straight to the span, so that they make no meters.
+     * the registry makes meters from observations, the events go straight to the span, so that they make no meters,
+     * and no {@code ObservationHandler} hears them.
      * For a call with targets, the events name the target, and the key {@code retryreactive.target} has the one at which the
      * observation's latest call ended.
      *

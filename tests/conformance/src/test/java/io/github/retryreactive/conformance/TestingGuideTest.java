@@ -23,6 +23,8 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
 import reactor.test.StepVerifier;
@@ -35,9 +37,25 @@ class TestingGuideTest {
             .budget(RetryBudget.ratio(0.1, 10))
             .build();
 
+    @BeforeEach
+    void forgetEarlierTests() {
+        POLICY.reset();
+    }
+
+    /** Without the reset, the budget runs out before the last run. */
+    @RepeatedTest(8)
+    void everyTestGetsAllItsAttempts() {
+        AtomicInteger attempts = new AtomicInteger();
+        Mono<String> down = Mono.error(() -> new IOException("attempt " + attempts.incrementAndGet()));
+
+        StepVerifier.withVirtualTime(() -> down.retryWhen(ReactorRetry.spec(POLICY)))
+                .thenAwait(ofMinutes(1))
+                .verifyErrorMessage("attempt 3");
+    }
+
     @Test
     void reactorWaitsOnVirtualTime() {
-        RetryPolicy policy = POLICY.toBuilder().random(() -> 0.5).noBudget().build();
+        RetryPolicy policy = POLICY.toBuilder().random(() -> 0.5).build();
         AtomicInteger attempts = new AtomicInteger();
         Mono<String> flaky =
                 Mono.defer(() -> attempts.incrementAndGet() < 3 ? Mono.error(new IOException()) : Mono.just("sunny"));
@@ -52,7 +70,7 @@ class TestingGuideTest {
 
     @Test
     void rxJavaWaitsOnATestScheduler() {
-        RetryPolicy policy = POLICY.toBuilder().random(() -> 0.5).noBudget().build();
+        RetryPolicy policy = POLICY.toBuilder().random(() -> 0.5).build();
         TestScheduler time = new TestScheduler();
         Single<String> down = Single.error(new IOException());
 
@@ -84,7 +102,6 @@ class TestingGuideTest {
         List<RetryEvent> events = new ArrayList<>();
         RetryPolicy policy = POLICY.toBuilder()
                 .random(new Random(7)::nextDouble)
-                .budget(RetryBudget.ratio(0.1, 10))
                 .listener(events::add)
                 .build();
 
@@ -108,19 +125,5 @@ class TestingGuideTest {
                 .build());
 
         assertThat(lines).singleElement().asString().contains("weather", "BUDGET_EXHAUSTED");
-    }
-
-    @Test
-    void aTestOnRealSocketsShortensTheWaitsInstead() {
-        RetryPolicy quick = POLICY.toBuilder()
-                .backoff(Backoff.fixed(ofMillis(1)))
-                .noBudget()
-                .build();
-
-        AtomicInteger attempts = new AtomicInteger();
-        StepVerifier.create(Mono.error(() -> new IOException("attempt " + attempts.incrementAndGet()))
-                        .transform(ReactorRetry.transformer(quick)))
-                .expectErrorMessage("attempt 3")
-                .verify(ofSeconds(30));
     }
 }

@@ -7,6 +7,8 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Locale;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -17,6 +19,8 @@ class ManualTest {
     private static final Path ROOT = Path.of("../..").toAbsolutePath().normalize();
     private static final Pattern SNIPPET = Pattern.compile("```(?:java|kotlin)\\R(.*?)```", Pattern.DOTALL);
     private static final Pattern LOCAL_LINK = Pattern.compile("]\\((?!https?:|#)([^)#]+)[^)]*\\)");
+    private static final Pattern SECTION_LINK = Pattern.compile("]\\((?!https?:)([^)#]*)#([^)]+)\\)");
+    private static final Pattern HEADING = Pattern.compile("(?m)^#+ (.*)$");
 
     /** Without Javadoc, whose examples no compiler sees. */
     private static final List<String> SOURCES = filesEndingIn(ROOT, ".java", ".kt").stream()
@@ -26,7 +30,7 @@ class ManualTest {
             .toList();
 
     static Stream<Path> pages() {
-        return Stream.concat(Stream.of(ROOT.resolve("README.md")), filesEndingIn(ROOT.resolve("docs"), ".md").stream());
+        return Stream.concat(Stream.of(ROOT.resolve("README.md"), ROOT.resolve("CONTRIBUTING.md")), filesEndingIn(ROOT.resolve("docs"), ".md").stream());
     }
 
     @ParameterizedTest
@@ -46,6 +50,30 @@ class ManualTest {
     void everyLocalLinkLeadsToAFile(Path page) {
         assertThat(LOCAL_LINK.matcher(read(page)).results().map(link -> page.resolveSibling(link.group(1))))
                 .allMatch(Files::exists);
+    }
+
+    @ParameterizedTest
+    @MethodSource("pages")
+    void everyLinkToASectionLeadsToAHeading(Path page) {
+        List<String> broken = SECTION_LINK
+                .matcher(read(page))
+                .results()
+                .filter(link -> !anchorsIn(link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1)))
+                        .contains(link.group(2)))
+                .map(MatchResult::group)
+                .toList();
+
+        assertThat(broken).isEmpty();
+    }
+
+    private static List<String> anchorsIn(Path page) {
+        return HEADING.matcher(read(page))
+                .results()
+                .map(heading -> heading.group(1)
+                        .toLowerCase(Locale.ROOT)
+                        .replaceAll("[^\\w -]", "")
+                        .replace(' ', '-'))
+                .toList();
     }
 
     private static boolean isCompiled(String code) {

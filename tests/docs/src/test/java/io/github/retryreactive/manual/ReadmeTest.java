@@ -1,8 +1,10 @@
 package io.github.retryreactive.manual;
 
+import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.reactor.ReactorRetry;
 import io.github.retryreactive.reactor.webclient.WebClientRetry;
@@ -11,6 +13,7 @@ import io.reactivex.rxjava3.core.Single;
 import java.io.IOException;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Mono;
@@ -19,6 +22,28 @@ import reactor.test.StepVerifier;
 class ReadmeTest {
     // Make one policy for each service that you call. This one makes up to 3 attempts.
     static final RetryPolicy POLICY = RetryPolicy.interactive().name("weather").build();
+
+    @BeforeEach
+    void forgetEarlierTests() {
+        POLICY.reset();
+    }
+
+    @Test
+    void aMockServerIsTestedOnTheRealClock() throws IOException {
+        try (ScriptedServer server = new ScriptedServer(503, 503, 200)) {
+            WebClient.Builder builder = server.client();
+
+            RetryPolicy quick = POLICY.toBuilder().backoff(Backoff.fixed(ofMillis(1))).build();
+            WebClient client = builder.filter(WebClientRetry.filter(quick)).build();
+
+            StepVerifier.create(client.get().retrieve().bodyToMono(String.class))
+                    .expectNext("sunny")
+                    .expectComplete()
+                    .verify(ofSeconds(30));
+
+            assertThat(server.requests()).isEqualTo(3);
+        }
+    }
 
     @Test
     void theWebClientLineRetriesA503() throws IOException {
