@@ -26,6 +26,79 @@ import org.jspecify.annotations.Nullable;
  * <p>A pacer has state, so make one for each service and keep it. Policies may share one, and so may Reactor and
  * RxJava. Policies with different names then take turns, and {@link #upTo} keeps one of them from using up a limit.
  * A pacer is thread-safe, and it neither blocks nor starts a thread.
+ *
+ * <h2>What it learns</h2>
+ *
+ * <p>{@link State} says what the pacer concludes from the service's answers. It learns nothing from a request that
+ * never ends, so set a timeout. The policy's {@code attemptTimeout} is better than a timeout in the client, because the
+ * pacer then sees a queue grow before the first attempt times out. Allow at least three times the usual latency, or a
+ * slow spell can look like a queue.
+ *
+ * <p>A limit that answers a plain 503 can pass for scattered failures if it refuses under half of the attempts, above
+ * all if it keeps changing or other clients share it. For a pool of workers, set {@link Builder#maxConcurrency}. For a
+ * rate limit, set {@link Builder#maxRate} below its lowest rate, with a period so short that the burst fits too. The
+ * reverse holds for 429s: if a tenth of the answers or more are 429s at any load, the pacer takes them for a limit and
+ * slows down.
+ *
+ * <p>If slowing down does not make {@code Retry-After} answers rarer, or only bad items get them, each one still pauses
+ * the line. It then takes a run of them to lower the pace again.
+ *
+ * <h2>Rate-limit headers</h2>
+ *
+ * <p>The WebClient filter and the Retrofit adapter give the pacer the rate-limit headers of successful responses too.
+ * If those are true and nobody else uses your quota, you get no 429 after the first answers. Where a limit refills
+ * steadily, as OpenAI's and Anthropic's do, the pacer goes on as soon as one request is allowed.
+ *
+ * <p>For any other limit, the pacer subtracts the unanswered requests from what remains. It also does so for half an
+ * hour after a 429 that the headers did not foresee. Calls that last about as long as the limit's period then use only
+ * half of the limit. Give such a limit with {@link Builder#maxRate} and {@code adaptive(false)}.
+ *
+ * <h2>The order of the line</h2>
+ *
+ * <p>Policies with different names take turns, one attempt each, whatever it costs. Policies with the same name stand
+ * in one queue, unless they come from {@code policyPerKey}. Within a policy, first attempts leave in the order in which
+ * they came, and so do retries, and the two kinds take turns. A retry waits for its backoff before it joins the line. A
+ * cancelled call leaves the line at once. The order has three exceptions:
+ *
+ * <ul>
+ *   <li>A call that is 100 ms late for its turn, because its scheduler is busy or gone, is passed by the others until
+ *       it comes back. Each such call can cost the others 100 ms.
+ *   <li>If a learned limit has kept the oldest call waiting for nine tenths of its time, the newest call goes first,
+ *       provided that it has a time limit too. The calls that are served are then served quickly.
+ *   <li>From its fifth attempt, a call waits up to a second for another attempt to be answered, so that new calls
+ *       cannot crowd it out. The calls behind it wait with it, even while the pacer is healthy.
+ * </ul>
+ *
+ * <p>A retry at a learned pace costs no budget, because that pace already bounds the load. A retry that only waited for
+ * your own limits pays as usual. Both count towards {@code maxAttempts}.
+ *
+ * <h2>Layers that share a pacer</h2>
+ *
+ * <p>An attempt lends its slot to one inner call at a time and gets it back, so an operator above the WebClient filter
+ * does not wait for its own slot. The first inner call also takes over the attempt's start, so it does not queue again.
+ * Any other inner call counts as a start of its own. All inner calls wait out a pause, and those of one attempt may
+ * pass each other in the line.
+ *
+ * <p>An inner call has the outer attempt's cost unless it has one of its own, and it counts against the outer attempt's
+ * {@linkplain #upTo share}. Its own share applies only if that was made from the outer layer's pacer. Even then it does
+ * not apply to {@code maxConcurrency}, since the slot is the outer layer's. A call waits for its first turn under the
+ * outer policy's name.
+ *
+ * <p>Two kinds of inner call are taken for the next page of a recursion, and count against {@code maxRate} again. One
+ * starts after the attempt's first item. The other is an operator that starts late inside an attempt of its own policy.
+ * If that operator makes the attempt's only request, build a second policy for it with the same pacer. The pacer cannot
+ * see a request that the outer attempt makes without a layer, so if an inner call follows such a request, give that
+ * request a layer too.
+ *
+ * <p>If an inner call has to wait for its first attempt, the outer {@code attemptTimeout} counts again from its turn,
+ * or from {@code maxElapsed} at the latest. {@code totalTimeout} still ends the call on time. The outer {@code
+ * attemptTimeout} keeps running during these waits:
+ *
+ * <ul>
+ *   <li>An inner retry waits for its backoff, or in the line.
+ *   <li>An inner call waits for a slot that a call beside it holds.
+ *   <li>An inner call waits at a pacer that the outer layer does not share.
+ * </ul>
  */
 public final class Pacer {
     final Share share;
@@ -51,8 +124,20 @@ public final class Pacer {
      * Returns a new pacer whose calls wait in this one's line and count against its limits, but may use only a share of
      * each limit, given or learned. Give it to a batch, and the rest stays free for the calls that use this pacer itself.
      *
-     * <p>Policies that have the same result divide its share between them, and calling this again makes another share.
-     * A share of a limit is rounded down, but to no less than one.
+     * <p>Policies that have the same result divide its share between them, and get one turn together. Calling this
+     * again makes another share. A call that waits for its share holds nobody else up. A batch under {@code upTo(0.8)}
+     * may use this much:
+     *
+     * <ul>
+     *   <li>Of each limit that you gave to the {@link Builder}, it gets exactly 80%, even while nobody else calls. The
+     *       result is rounded down, but not below one call. For a rate, the period grows instead.
+     *   <li>Of a limit whose size the response's headers state, it gets all but the last 20%. If the limit refills
+     *       steadily, the batch may also go below that at up to 80% of the refill, so that it never starves.
+     *   <li>Of a learned limit, it gets roughly 80%. The pacer can measure a limit only by using all of it, so the
+     *       batch does that at first, and again from time to time. After a long pause, measuring can take twenty times
+     *       as long as the pause. The batch also uses what the service has saved up meanwhile. Scattered 429s can make
+     *       it several times slower than its share, so give the limit if you know it.
+     * </ul>
      *
      * @param share above 0, and at most 1
      */
@@ -127,13 +212,31 @@ public final class Pacer {
 
     /** What a pacer has concluded about its service. Your own limits apply in every state. */
     public enum State {
-        /** The service is healthy, and the pacer sets no pace. */
+        /**
+         * The service is healthy, and the pacer sets no pace. Scattered failures, scattered 429s without a hint, and
+         * answers that have always been slow do not change this.
+         */
         HEALTHY,
-        /** The service pushed back or is recovering, so attempts start at a learned pace. */
+        /**
+         * Attempts start at a learned pace. This follows a pause, a run of 429s, an outage, or answers that slow down
+         * to over a third of their timeout. If the service fails when it is crowded, the pacer also limits the attempts
+         * in flight. Successes raise both limits, until callers no longer need them.
+         *
+         * <p>A service that answers nothing but 429, and names no wait, is probed in this state. The gap between those
+         * probes grows to about five minutes for calls without a time limit.
+         */
         PACING,
-        /** The service asked for a wait, or reported that its quota is used up, so no attempt starts. */
+        /**
+         * The service asked for a wait, or reported that its quota is used up, so no attempt starts until then. A pause
+         * lasts no longer than the policy's {@code maxRetryAfter}, or an hour.
+         */
         PAUSED,
-        /** The service is failing, so single attempts test it while the others wait. */
+        /**
+         * About eight attempts in a row have failed, or most recent ones have, so single attempts test the service
+         * while the others wait. The gap between them is a quarter of the outage's length so far. It is at most about 3
+         * s for calls with a short time limit, and 20 s for others. It is longer if attempts take minutes to fail, or
+         * if the waiting calls are short of attempts, as they soon are when only a few calls are open.
+         */
         PROBING
     }
 
@@ -163,7 +266,8 @@ public final class Pacer {
 
         /**
          * Returns the learned limit on attempts in flight. An attempt is in flight until its value, its first item or the
-         * start of its response comes. It is empty while healthy, and while the service has objected only to the rate.
+         * start of its response comes, and a stream under {@link RetryPolicy#reconnecting()} never is. The result is empty
+         * while healthy, and while the service has objected only to the rate.
          */
         public OptionalInt concurrency() {
             return Double.isInfinite(concurrency) ? OptionalInt.empty() : OptionalInt.of((int) concurrency);
@@ -198,6 +302,9 @@ public final class Pacer {
          * attempts may start all at once, so choose a short period to spread them out. By default there is no limit.
          * Calling this again replaces the limit; {@link #alsoMaxRate} adds one.
          *
+         * <p>The limit is exact, and hedges count too. The network can bring two starts closer together than they were,
+         * so stay a little below a limit that the service keeps exactly.
+         *
          * @param attempts 1 or more
          * @param period positive
          */
@@ -224,6 +331,11 @@ public final class Pacer {
          * A call that costs more than this limit fails at once with an {@link IllegalArgumentException}. By default there is
          * no limit. Calling this again replaces it.
          *
+         * <p>A cost may be 0. It is never refunded, so estimate what the service will count. Cheaper calls wait behind
+         * an expensive one, so that they cannot starve it. The service's headers never raise this limit. With neither
+         * this limit nor such headers, the pacer learns only a rate of calls. Under a policy with no pacer, a cost
+         * holds nothing back.
+         *
          * @param cost 1 or more
          * @param period positive
          */
@@ -240,6 +352,10 @@ public final class Pacer {
         /**
          * Lets at most this many attempts run at once. An attempt keeps its slot until its stream or its response's
          * body ends. A call that is waiting to retry holds no slot. By default there is no limit.
+         *
+         * <p>This limit also spares the service the first burst of a batch, which the pacer sends before it has learned
+         * anything. Calls can wait for ever if every slot is held by work that needs another slot, so give the policy a
+         * {@code maxElapsed}.
          *
          * @param attempts 1 or more
          */
