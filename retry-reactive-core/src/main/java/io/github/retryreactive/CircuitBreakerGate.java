@@ -17,8 +17,19 @@ import java.util.function.UnaryOperator;
  * A gate that stops all attempts while a service is down, finds out with a probe whether it is back, and
  * then lets traffic return in steps.
  *
- * <p>There is one probe at a time. If a probe is cancelled after another attempt was refused, as happens in {@code zip},
- * twice as many are allowed, until one of them ends.
+ * <p>By default it opens when half of the last 20 attempts have failed, and ignores the attempts that are still running
+ * then. The first call after the open time becomes a probe. If the probe fails, the breaker opens again for longer. If
+ * it succeeds, the breaker lets 20%, 40%, 60% and 80% of attempts through for a second each, and then closes. It can
+ * open again during those steps, by the same rule as when it is closed. The steps go by time and not by calls, so a
+ * client that calls once a minute recovers with its first success.
+ *
+ * <p>There is one probe at a time. A cancelled probe makes room for the next one at once. A silent probe is replaced
+ * after {@link Builder#probeTimeout}, but still counts if it succeeds first.
+ *
+ * <p>One probe is not enough for {@code zip(a, b)}: {@code a} takes the probe, {@code b} is refused, and {@code zip}
+ * cancels {@code a}. So each time a probe is cancelled after a refusal, the breaker allows twice as many at once, up to
+ * 4,096. Probes that ran for 100 ms or more before they were cancelled raise the limit only to 16, since the service
+ * may be hanging. The limit returns to one when the breaker opens again.
  *
  * <p>It has no timer: it takes time and randomness from the calls that pass, and changes state by itself only when one does. It
  * is thread-safe and never blocks.

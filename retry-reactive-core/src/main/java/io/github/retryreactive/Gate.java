@@ -10,6 +10,23 @@ import java.util.Optional;
  * <p>A gate has state: make one per dependency and keep it. A refused first attempt fails at once with a {@link
  * CallRejectedException}; a refused retry stops the call as {@link StopReason#REJECTED}. A call with no limit on its attempts or its time waits for the gate instead.
  *
+ * <p>A gate judges the service's health, which is a different question from whether to retry. It counts each attempt in
+ * one of three ways:
+ *
+ * <ul>
+ *   <li>A success is a value, a stream's first item, or an error that is the caller's fault, such as a 404.
+ *   <li>A failure is a broken or refused connection, a timeout, a 408, a rate limit, a 5xx other than 501 and 505, or
+ *       any other failure that the policy retries.
+ *   <li>The gate ignores a cancellation, and a failure whose rule says {@code notServiceFault()}. It also ignores a
+ *       failure inside the client, such as a full connection pool or a timeout in the pool's queue.
+ * </ul>
+ *
+ * <p>A {@code timeout} operator before the transformer therefore counts as a failure, but one after it is only a
+ * cancellation.
+ *
+ * <p>The two built-in gates are lock-free and use constant memory. They take time and randomness from the calls that
+ * pass, so they work on virtual time.
+ *
  * <p>Your own gate must be thread-safe and must not block.
  */
 public interface Gate {

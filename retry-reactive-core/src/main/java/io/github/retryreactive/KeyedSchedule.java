@@ -12,6 +12,16 @@ import java.time.Instant;
  * The fleet's work is spread evenly, and a restart keeps its slot. {@code ReactorTicks} and {@code RxTicks} turn a
  * schedule into a stream.
  *
+ * <p>Those streams follow the wall clock:
+ *
+ * <ul>
+ *   <li>A slot that passed while the process was down is not made up.
+ *   <li>If the device sleeps or the clock is set forward, one tick comes within a minute, for the latest slot that was
+ *       missed.
+ *   <li>If the clock is set back, no slot is repeated. The exception is a clock that goes back to more than a period
+ *       before the last slot, which the ticks then follow.
+ * </ul>
+ *
  * <p>Immutable. All times are whole milliseconds, on UTC's time line: a period of a day ignores daylight saving.
  */
 public final class KeyedSchedule {

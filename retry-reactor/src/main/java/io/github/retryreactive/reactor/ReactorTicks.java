@@ -17,7 +17,8 @@ import reactor.core.scheduler.Schedulers;
  * clock, whenever it was subscribed.
  *
  * <p>Each item is the instant of its slot. A slot that comes while the subscriber is busy or has no demand is skipped,
- * so {@code concatMap(slot -> job())} never overlaps runs, queues them or overflows.
+ * so {@code concatMap(slot -> job())} never overlaps runs, queues them or overflows. {@link KeyedSchedule} says what
+ * happens when the clock changes.
  */
 public final class ReactorTicks {
     private ReactorTicks() {}

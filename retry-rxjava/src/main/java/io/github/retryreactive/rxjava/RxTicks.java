@@ -18,7 +18,9 @@ import java.util.function.LongSupplier;
  * slot on the wall clock, whenever it was subscribed.
  *
  * <p>Each item is the instant of its slot. A slot that comes while the subscriber is busy or has no demand is skipped,
- * so {@code flatMapCompletable(slot -> job(), false, 1)} never overlaps runs, queues them or overflows.
+ * so {@code flatMapCompletable(slot -> job(), false, 1)} never overlaps runs, queues them or overflows. Avoid {@code
+ * concatMap}, which prefetches and so queues slots behind a slow run. {@link KeyedSchedule} says what happens when the
+ * clock changes.
  */
 public final class RxTicks {
     /** RxJava's switch that turns the clock of its real schedulers into one with no fixed origin. */
