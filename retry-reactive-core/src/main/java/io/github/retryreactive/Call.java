@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The rules, applied to one subscription. {@link Admission#ask} is every rule before an attempt or a hedge, and {@link
- * #reasonToStop} is every rule after a failure, top to bottom.
+ * #reasonToStop} is every rule after a failure, top to bottom. A failure that asks for a refresh has {@link #reasonNotToRepeat}.
  *
  * <p>Most calls succeed at once, so what only a failure or a wait needs is in a {@link RetryState} that is made on demand.
  */
@@ -85,17 +85,14 @@ final class Call implements Decider {
         }
         Admission held = state == null ? null : state.placeInLine;
         if (held == null && (settings.needsAdmission || surface.targets() != null)) {
-            held = new Admission(this, settings.gate, settings.line);
+            held = newAdmission();
         }
         try {
             if (attempts > 0 && (isCalledOff() || settings.controls.areRetriesDisabled())) {
                 return whileDisabled(now, failureDiscarded);
             }
-            Next instead = state == null || state.refreshing == null
-                    ? null
-                    : awaitRefresh(state.refreshing, now, failureDiscarded);
-            if (instead != null) {
-                return instead;
+            if (awaitsRefresh()) {
+                return awaitRefresh(now, failureDiscarded);
             }
             Route route = knownRoute();
             long asked = route == null ? 0 : route.waitLeft(now);
@@ -115,6 +112,12 @@ final class Call implements Decider {
             release(held);
             return new Next.Stop(abort(error));
         }
+    }
+
+    /** A refresh's own calls must not queue behind the calls that wait for it, or for the slots that their outer layers hold. */
+    private Admission newAdmission() {
+        Line line = settings.line;
+        return new Admission(this, settings.gate, line != null && RefreshRun.isAwaitedIn(line, outer) ? null : line);
     }
 
     /** {@code slow} is the attempt that is being hedged, or null. */
@@ -171,27 +174,40 @@ final class Call implements Decider {
         return state != null && state.isCalledOff();
     }
 
-    /** Returns null if the next attempt may go on. */
-    private @Nullable Next awaitRefresh(Refreshing refreshing, long now, boolean failureDiscarded) {
+    @Override
+    public boolean awaitsRefresh() {
+        return state != null && state.refreshing != null && state.refreshing.pending != null;
+    }
+
+    private Next awaitRefresh(long now, boolean failureDiscarded) {
+        Refreshing refreshing = Objects.requireNonNull(state().refreshing);
         long timeLeft = timeLeft(now);
-        long wait = refreshing.waitLeft(now);
-        Throwable error = wait > 0 || refreshing.isBackingOff() ? null : refreshing.run.failure();
-        if (error != null) {
-            Refresh refresh = Objects.requireNonNull(host.refresh());
-            Diagnosis failure = settings.diagnoser.diagnoseErrorOf(refresh, error, refreshing.failed);
-            if (failure.rule == null || !keepsGoing(timeLeft)) {
-                return new Next.Stop(abort(error));
-            }
-            wait = state().nextRecheck();
-            refreshing.backOff(now, wait);
-            publish(event(RetryEvent.Type.RETRY, now).because(failure).delayNanos(wait));
+        long wait = refreshing.run.waitOrTimeOut(now);
+        if (wait > 0) {
+            return timeLeft == 0
+                    ? refuse(null, StopReason.TIME_EXHAUSTED, now, failureDiscarded)
+                    : new Next.Wait(Math.min(wait, timeLeft), Nanos.UNLIMITED);
         }
-        if (wait == 0) {
-            return null;
+        RetryEvent repeat = Objects.requireNonNull(refreshing.pending);
+        refreshing.pending = null;
+        if (refreshing.run.failure() != null) {
+            return afterFailedRefresh(refreshing, timeLeft, now);
         }
-        return timeLeft == 0
-                ? refuse(null, StopReason.TIME_EXHAUSTED, now, failureDiscarded)
-                : new Next.Wait(Math.min(wait, timeLeft), Nanos.UNLIMITED);
+        return new Next.Retry(new Decision.Retry(0, repeat));
+    }
+
+    private Next afterFailedRefresh(Refreshing refreshing, long timeLeft, long now) {
+        state().refreshing = null;
+        Diagnosis failure = settings.diagnoser.diagnoseErrorOf(refreshing.run, refreshing.failed);
+        long delay = failure.rule != null && keepsGoing(timeLeft) ? state().nextRecheck() : Nanos.UNLIMITED;
+        if (delay < timeLeft) {
+            return new Next.Retry(announceRetry(failure, delay, now));
+        }
+        Decision.Stop stop = abort(failure.error);
+        if (!settings.wrapFinalError && stop.error() instanceof RetriesStoppedException stopped) {
+            stopped.failedRefresh = refreshing.run;
+        }
+        return new Next.Stop(stop);
     }
 
     private Next waitForTarget(long asked, long now, boolean failureDiscarded) {
@@ -361,12 +377,11 @@ final class Call implements Decider {
         try {
             Refreshing before = state().refreshing;
             state().refreshing = null;
-            Refresh refresh = before != null && before.isInVain(attempt, now) ? null : host.refresh();
-            diagnosis = refresh == null ? null : settings.diagnoser.diagnoseFor(refresh, error, attempt, surface);
-            if (diagnosis == null) {
-                refresh = null;
-                diagnosis = settings.diagnoser.diagnose(error, attempt, surface);
-            }
+            Diagnosis refusal = settings.diagnoser.diagnoseFor(host.refresh(), error, attempt, surface);
+            state().refreshedInVain = refusal != null && before != null && before.wasInVain(attempt, now);
+            diagnosis = refusal != null && !state().refreshedInVain
+                    ? refusal
+                    : settings.diagnoser.diagnose(error, attempt, surface);
             state().lastFailure = diagnosis;
             // An attempt that timed out without an item does not count as healthy, however long it ran.
             boolean lasted = Nanos.between(attempt.startedAt, now) >= settings.resetAfter
@@ -375,31 +390,32 @@ final class Call implements Decider {
             if (lasted || (attempt.hasDelivered() && settings.afterItem == AfterItem.RESET)) {
                 countAfresh(now, lasted);
             }
-            if (refresh != null) {
-                joinRefresh(refresh, attempt, diagnosis, before != null && !before.isBackingOff() && !lasted, now);
+            if (diagnosis == refusal) {
+                return refresh(attempt, failed, before != null && !lasted && !before.wasUsedUp(attempt, now), now);
             }
-            StopReason reason = refresh != null
-                    ? reasonNotToRepeat(failed, attempt.hasDelivered(), now)
-                    : reasonToStop(failed, attempt.hasDelivered(), now);
+            StopReason reason = reasonToStop(failed, attempt.hasDelivered(), now);
             if (reason != null) {
                 return stop(reason, failed);
             }
             if (diagnosis.isUnwantedValue()) {
                 reportRetriesOver(true);
-            } else if (refresh == null) {
+            } else {
                 boolean firstTimedOut = attempts == 1 && state().retrying == null && diagnosis.is(Trait.OWN_TIMEOUT);
                 reportRetrying(firstTimedOut ? InnerStop.NONE : settings.giveUp);
             }
-            state().beginWait(host.canWait() && !keepsGoing(timeLeft(now)) ? host : null);
-            long delay = state().delay;
-            return new Decision.Retry(
-                    delay,
-                    publish(event(RetryEvent.Type.RETRY, now).because(diagnosis).delayNanos(delay)));
+            return announceRetry(diagnosis, state().delay, now);
         } catch (Throwable thrown) {
             state().lastFailure = diagnosis != null ? diagnosis : Diagnosis.outsideAttempt(error);
             onAbandoned(attempt);
             return abort(thrown);
         }
+    }
+
+    private Decision.Retry announceRetry(Diagnosis failure, long delay, long now) {
+        state().beginWait(host.canWait() && !keepsGoing(timeLeft(now)) ? host : null);
+        return new Decision.Retry(
+                delay,
+                publish(event(RetryEvent.Type.RETRY, now).because(failure).delayNanos(delay)));
     }
 
     /** Returns why the call stops; or null if it retries, having drawn the delay and paid the budget. */
@@ -463,16 +479,30 @@ final class Call implements Decider {
     }
 
     /** Even a call that is not repeated starts the refresh, or every later call would fail in the same way. */
-    private void joinRefresh(Refresh refresh, AttemptRecord attempt, Diagnosis failure, boolean again, long now) {
-        RefreshRun run = refresh.runFor(
-                attempt, now, () -> publish(event(RetryEvent.Type.REFRESH, now).because(failure)));
-        state().refreshing = new Refreshing(run, attempt, again);
+    private Decision refresh(AttemptRecord attempt, FailedAttempt failed, boolean isSecondInRow, long now) {
+        Refresh refresh = Objects.requireNonNull(host.refresh());
+        RefreshRun run = refresh.runFor(attempt, now, fresh -> {
+            publish(event(RetryEvent.Type.REFRESH, now).because(failed.diagnosis));
+            host.startRefresh(fresh);
+        });
+        Refreshing refreshing = new Refreshing(run, attempt, isSecondInRow);
+        StopReason reason = reasonNotToRepeat(failed, attempt.hasDelivered(), isSecondInRow, now);
+        if (reason != null) {
+            return stop(reason, failed);
+        }
+        run.wakeAtEnd(host);
+        Decision.Retry repeat = announceRetry(failed.diagnosis, state().delay, now);
+        refreshing.pending = repeat.event();
+        state().refreshing = refreshing;
+        return repeat;
     }
 
     /** Takes the place of {@link #reasonToStop} for a failure that asks for a refresh. No budget or hint applies. */
-    private @Nullable StopReason reasonNotToRepeat(FailedAttempt failed, boolean delivered, long now) {
-        RetryState retry = state();
-        Refreshing refreshing = Objects.requireNonNull(retry.refreshing);
+    private @Nullable StopReason reasonNotToRepeat(
+            FailedAttempt failed, boolean delivered, boolean isSecondInRow, long now) {
+        if (failed.inner.is(InnerStop.Fact.REFRESHED_IN_VAIN) || failed.allowsOneAttemptOnly()) {
+            return StopReason.NOT_RETRYABLE;
+        }
         StopReason unrepeatable = failed.whyNotRepeatable();
         if (unrepeatable != null) {
             return unrepeatable;
@@ -480,18 +510,14 @@ final class Call implements Decider {
         if (delivered && settings.afterItem == AfterItem.STOP) {
             return StopReason.ITEM_DELIVERED;
         }
-        if (!surface.mayRetry() || (refreshing.isSecondInRow && attempts >= maxAttempts())) {
+        if (!surface.mayRetry() || (isSecondInRow && attempts >= maxAttempts())) {
             return StopReason.ATTEMPTS_EXHAUSTED;
         }
         long timeLeft = timeLeft(now);
         if (isEndedBySwitch(timeLeft)) {
             return StopReason.RETRIES_DISABLED;
         }
-        if (retry.planRepeat(refreshing.isSecondInRow) >= timeLeft) {
-            return StopReason.TIME_EXHAUSTED;
-        }
-        refreshing.run.wakeAtEnd(host);
-        return null;
+        return state().planRepeat(isSecondInRow) >= timeLeft ? StopReason.TIME_EXHAUSTED : null;
     }
 
     private boolean isEndedBySwitch(long timeLeft) {
@@ -571,7 +597,7 @@ final class Call implements Decider {
             return null;
         }
         long now = host.nanoTime();
-        Admission held = new Admission(this, settings.gate, settings.line);
+        Admission held = newAdmission();
         try {
             Visit slowVisit = slow.visit();
             if (slowVisit != null) {
@@ -856,6 +882,9 @@ final class Call implements Decider {
                         && reason != StopReason.ITEM_DELIVERED);
         Diagnosis failure = failed.diagnosis;
         InnerStop stop = failed.toStop(gaveUp, surface.isMisleading(failure.error), ownEffects());
+        if (state().refreshedInVain) {
+            stop = stop.and(InnerStop.of(null, EnumSet.of(InnerStop.Fact.REFRESHED_IN_VAIN), Effects.NONE));
+        }
         state().lastFailure = failure;
         state().stop = stop;
         surface.onStop(stop);

@@ -91,7 +91,7 @@ public final class CircuitBreakerGate implements Gate, Resettable {
 
     /**
      * Opens the breaker until {@link #reset()}. It lets no probe through, and ignores the attempts that are still running. A
-     * stream under {@link RetryPolicy#reconnecting()} waits for it, and any other call is refused.
+     * call with no limit on its attempts or its time waits for it, and any other call is refused.
      */
     public void forceOpen() {
         announce(Objects.requireNonNull(circuit.getAndUpdate(Circuit::forcedOpen)).state, State.OPEN);

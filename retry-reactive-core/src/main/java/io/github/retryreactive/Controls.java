@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What an operator or a test can change in a policy that is in use: the switch for retries, and the reset. Both also reach the
- * copies that {@code toBuilder()} made, since meters, keys and event streams make their calls through copies. Thread-safe.
+ * copies that {@code toBuilder()} made, since meters and event streams make their calls through copies. Thread-safe.
  */
 final class Controls {
     private final @Nullable Controls original;
@@ -56,7 +56,12 @@ final class Controls {
     }
 
     boolean areRetriesDisabled() {
-        return disabled.get() || (original != null && original.areRetriesDisabled());
+        for (Controls policy = this; policy != null; policy = policy.original) {
+            if (policy.disabled.get()) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Returns true if this changed the switch. */
@@ -105,7 +110,7 @@ final class Controls {
             policy.lastAnswerAt = Long.MIN_VALUE;
             distinct.addAll(policy.parts);
         }
-        distinct.forEach(Resettable::reset);
+        distinct.forEach(part -> Log.guarded("A budget or gate that was being reset", part::reset));
     }
 
     private List<Controls> withCopies() {

@@ -15,12 +15,14 @@ import io.github.retryreactive.internal.failure.SpringTransactions;
 import io.github.retryreactive.internal.failure.UnwantedValue;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.Refresh;
+import io.github.retryreactive.internal.loop.RefreshRun;
 import io.github.retryreactive.spi.FailureReader;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
@@ -47,6 +49,9 @@ final class Diagnoser {
     private final boolean outlastsInner;
     private final boolean forTransactions;
 
+    /** Whether the one rule is that of {@code refreshOn}. */
+    private final boolean forRefresh;
+
     Diagnoser(RetryPolicy.Builder recipe, long maxRetryAfter, boolean outlastsInner) {
         this.outlastsInner = outlastsInner;
         this.maxRetryAfter = maxRetryAfter;
@@ -59,34 +64,37 @@ final class Diagnoser {
         hintReaders = recipe.hintReaders;
         idempotency = recipe.idempotency;
         forTransactions = recipe.forTransactions;
+        forRefresh = false;
     }
 
     /** A copy that has one rule and no vetoes. */
-    private Diagnoser(Diagnoser policys, RetryRule only) {
-        outlastsInner = policys.outlastsInner;
-        maxRetryAfter = policys.maxRetryAfter;
+    private Diagnoser(Diagnoser ofPolicy, RetryRule only) {
+        outlastsInner = ofPolicy.outlastsInner;
+        maxRetryAfter = ofPolicy.maxRetryAfter;
         rules.add(only);
         vetoes = Collections.emptyList();
-        classifiers = policys.classifiers;
-        namedCancellation = policys.namedCancellation;
+        classifiers = ofPolicy.classifiers;
+        namedCancellation = ofPolicy.namedCancellation;
         hintReaders = Collections.emptyList();
-        idempotency = policys.idempotency;
-        forTransactions = policys.forTransactions;
+        idempotency = ofPolicy.idempotency;
+        forTransactions = ofPolicy.forTransactions;
+        forRefresh = true;
     }
 
     /** Returns the diagnosis of a failure that asks for a refresh, or null if this one does not. */
     @Nullable
-    Diagnosis diagnoseFor(Refresh refresh, Throwable error, AttemptRecord attempt, FailureReader reader) {
-        if (error instanceof UnwantedValue || refresh.isBehind(attempt)) {
+    Diagnosis diagnoseFor(@Nullable Refresh refresh, Throwable error, AttemptRecord attempt, FailureReader reader) {
+        if (refresh == null || error instanceof UnwantedValue || refresh.isBehind(attempt)) {
             return null;
         }
-        Diagnosis diagnosis = new Diagnoser(this, refresh.rule).diagnose(error, attempt, reader);
+        Diagnosis diagnosis = new Diagnoser(this, refresh.rule)
+                .diagnose(error, attempt, attempt.readerOr(reader), null, new ArrayList<>());
         return diagnosis.rule == null || diagnosis.is(Trait.STOPPED) ? null : diagnosis;
     }
 
-    /** Diagnoses the error of the refresh that an attempt asked for. */
-    Diagnosis diagnoseErrorOf(Refresh refresh, Throwable error, AttemptRecord attempt) {
-        return diagnose(error, attempt, refresh.reader, null, new ArrayList<>());
+    /** Diagnoses the error of a refresh that an attempt, or a call inside it, has waited for. */
+    Diagnosis diagnoseErrorOf(RefreshRun run, AttemptRecord attempt) {
+        return diagnose(Objects.requireNonNull(run.failure()), attempt, run.reader(), null, new ArrayList<>());
     }
 
     Diagnosis diagnose(Throwable error, AttemptRecord attempt, FailureReader reader) {
@@ -94,6 +102,12 @@ final class Diagnoser {
             Effect effect = idempotency == Idempotency.NEVER ? Effect.UNREPEATABLE : Effect.REPEATABLE;
             RetryRule always = RetryRule.transientFailures();
             return new Diagnosis(error, 0, always, effect, Blame.REQUEST, sane(value.hint), Collections.emptySet());
+        }
+        Throwable stop = outlastsInner ? Causes.find(error, RetriesStoppedException.class::isInstance) : null;
+        if (stop instanceof RetriesStoppedException stopped && stopped.failedRefresh != null) {
+            // The inner call was turned away, and it is the token server that failed.
+            RetryRule rule = diagnoseErrorOf(stopped.failedRefresh, attempt).rule;
+            return new Diagnosis(error, 0, rule, Effect.NONE, Blame.EXCUSED, null, Collections.emptySet());
         }
         return diagnose(error, attempt, attempt.readerOr(reader), null, new ArrayList<>());
     }
@@ -186,6 +200,11 @@ final class Diagnoser {
             set(traits, Trait.GIVEN_UP_ON, http.wasGivenUpOn());
             set(traits, Trait.RATE_LIMIT, http.isRateLimit());
             set(traits, Trait.REDIRECTED, http.has(HttpFailure.Fact.ANSWERED_BEFORE));
+            // A client may drop the token when it follows a redirect, so a 401 is a likely end of one that nobody saw.
+            set(
+                    traits,
+                    Trait.REDIRECTED,
+                    forRefresh && idempotency == Idempotency.NEVER && http.has(HttpFailure.Fact.MAYBE_REDIRECTED));
             set(traits, Trait.BODY_SPENT, !http.isReplayable());
             set(traits, Trait.TOO_LITTLE_TIME, http.ranOutOfTime());
         }

@@ -131,6 +131,11 @@ final class FailedAttempt {
                 && (!settings.outlastsInner || sharesPacer() || misread);
     }
 
+    /** Returns true if the user allowed a request inside the attempt one attempt only, and this policy is bound by that. */
+    boolean allowsOneAttemptOnly() {
+        return inside.has(Kind.NO_RETRIES) && !settings.outlastsInner;
+    }
+
     boolean sharesPacer() {
         return inner.line != null && inner.line == settings.line;
     }

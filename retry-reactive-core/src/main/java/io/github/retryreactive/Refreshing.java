@@ -1,10 +1,10 @@
 package io.github.retryreactive;
 
-import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.RefreshRun;
+import org.jspecify.annotations.Nullable;
 
-/** One call's part in a refresh, from the failure that asked for it to the end of the attempt that follows it. */
+/** One call's part in a refresh, from the failure that asked for it to the end of the attempt that repeats it. */
 final class Refreshing {
     final RefreshRun run;
     final AttemptRecord failed;
@@ -12,9 +12,9 @@ final class Refreshing {
     /** Whether this follows another refresh directly. It then takes an attempt and a backoff, or it could loop. */
     final boolean isSecondInRow;
 
-    private boolean hasFailed;
-    private long failedAt;
-    private long backoff;
+    /** The event for {@code beforeRetry}, which runs after the refresh. Null once the call has taken the result. */
+    @Nullable
+    RetryEvent pending;
 
     Refreshing(RefreshRun run, AttemptRecord failed, boolean isSecondInRow) {
         this.run = run;
@@ -22,27 +22,13 @@ final class Refreshing {
         this.isSecondInRow = isSecondInRow;
     }
 
-    /**
-     * Returns true if the attempt after this refresh shows that refreshing does not help. It does not show that if it
-     * delivered an item, or if the token had time to expire again.
-     */
-    boolean isInVain(AttemptRecord repeat, long now) {
-        return !hasFailed && !repeat.hasDelivered() && !run.isOld(now);
+    /** Returns true if the repeat was refused too, before it had delivered an item and before the token could expire again. */
+    boolean wasInVain(AttemptRecord repeat, long now) {
+        return !repeat.hasDelivered() && !run.isOld(now);
     }
 
-    /** Notes that the refresh failed, and that the call is to make another attempt all the same. */
-    void backOff(long now, long delay) {
-        hasFailed = true;
-        failedAt = now;
-        backoff = delay;
-    }
-
-    boolean isBackingOff() {
-        return hasFailed;
-    }
-
-    /** Returns the nanoseconds until the refresh must have ended, or the backoff after its failure does. */
-    long waitLeft(long now) {
-        return hasFailed ? Nanos.left(backoff, Nanos.between(failedAt, now)) : run.awaitFor(now);
+    /** Returns true if the repeat was a stream that ran until the token expired again. */
+    boolean wasUsedUp(AttemptRecord repeat, long now) {
+        return repeat.hasDelivered() && run.isOld(now);
     }
 }

@@ -143,16 +143,17 @@ public final class RetryPolicy implements Resettable {
     }
 
     /**
-     * Stops all retries and hedges until {@link #enableRetries()}. First attempts still go out. A call that would have retried
-     * stops as {@link StopReason#RETRIES_DISABLED}, and one that is already waiting to retry does so now.
+     * Stops all retries and hedges until {@link #enableRetries()}, and logs that. First attempts still go out. A call that would have
+     * retried stops as {@link StopReason#RETRIES_DISABLED}, and one that is already waiting to retry does so now. Failovers, polls
+     * and the repeat after a refresh are retries too. The policies of {@code policyPerKey} are covered if they are copies of this one.
      *
-     * <p>A stream under {@link #reconnecting()} waits instead, as does any call with no limit on its attempts or its time. It goes
-     * on within one backoff of retries being enabled, so such calls do not all return together. The change is logged.
+     * <p>A call with unlimited attempts waits instead, if it is a stream under {@link #reconnecting()} or has no time limit. It goes
+     * on within one backoff of retries being enabled, so such calls do not all return together.
      */
     public void disableRetries() {
         if (settings.controls.setDisabled(true)) {
-            settings.listeners.onSwitch("retries were disabled");
             settings.controls.callOffWaitingRetries();
+            settings.listeners.onSwitch("retries were disabled");
         }
     }
 

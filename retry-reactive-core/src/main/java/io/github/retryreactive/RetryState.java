@@ -62,6 +62,9 @@ final class RetryState {
     @Nullable
     Refreshing refreshing;
 
+    /** Whether the last failure asked for a refresh although it came right after one. */
+    boolean refreshedInVain;
+
     /** The attempts that followed a refresh, which do not count towards {@code maxAttempts}. */
     int freeAttempts;
 

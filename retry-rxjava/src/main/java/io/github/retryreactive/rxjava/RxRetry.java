@@ -109,9 +109,11 @@ public final class RxRetry {
      * call once. Such a failure must have had no effect, because even a POST is repeated. The repeat costs no attempt and no budget.
      *
      * <p>Calls that fail together share one subscription to the refresh, as do all operators and clients that were given the
-     * same object. It is never disposed. If it fails or takes over a minute, its calls stop as {@link
+     * same object. It is subscribed to on the retry's scheduler, so give one that blocks a {@code subscribeOn}. It is never
+     * disposed. If it fails or takes over a minute, its calls stop as {@link
      * io.github.retryreactive.StopReason#CALLBACK_FAILED}. A call that never gives up backs off instead, if its policy retries
      * that error. Calls that the refresh makes do not trigger it. Behind a thread hop of yours, that needs {@link #trackSchedulers()}.
+     * They skip the line of the pacer whose calls wait for them. {@link #beforeRetry} hooks run after the refresh.
      *
      * @param rule its options are not used. A second call of this method replaces the first
      * @param refresh stores the new credential where the next attempt finds it, and then completes. It must do its work

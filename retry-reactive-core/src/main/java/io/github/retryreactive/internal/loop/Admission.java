@@ -39,7 +39,7 @@ public final class Admission {
 
     private final CallContext call;
     private final @Nullable Gate gate;
-    private final @Nullable Line line;
+    final @Nullable Line line;
 
     private Gate.@Nullable Permit permit;
 

@@ -49,6 +49,9 @@ public interface Decider extends CallContext {
             return null;
         }
 
+        /** Starts a run of that refresh from a task of its own, which the end of this call does not cancel or interrupt. */
+        default void startRefresh(RefreshRun run) {}
+
         default Reach reach() {
             return Reach.THREAD;
         }
@@ -78,6 +81,9 @@ public interface Decider extends CallContext {
 
     /** Returns true if the retry that the call waits for will not be made, so that being woken ends its backoff. Thread-safe. */
     boolean isCalledOff();
+
+    /** Returns true if the call has yet to take the result of a refresh, so that it is too early for {@code beforeRetry}. */
+    boolean awaitsRefresh();
 
     /** Decides what follows an attempt that failed. */
     Decision onFailure(AttemptRecord attempt, Throwable error);

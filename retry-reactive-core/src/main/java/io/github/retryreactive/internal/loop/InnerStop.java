@@ -23,7 +23,9 @@ public final class InnerStop {
         /** The failure is that of a write which may have been done. */
         WRITE_FAILED,
         /** A caller's deadline left the call too little time, which says nothing about any service. */
-        OUT_OF_TIME
+        OUT_OF_TIME,
+        /** The call was repeated after a refresh, and failed in the same way. */
+        REFRESHED_IN_VAIN
     }
 
     /** The policy that gave up, if one did and it is known. */

@@ -2,7 +2,7 @@ package io.github.retryreactive.internal.loop;
 
 import io.github.retryreactive.spi.Decision;
 
-/** The answer before each attempt: go, with its {@link AttemptRecord}; {@link Wait}; or {@link Stop}. */
+/** The answer before each attempt: go, with its {@link AttemptRecord}; {@link Wait}; {@link Retry}; or {@link Stop}. */
 public interface Next {
     /** Ask again after a time, or sooner if the call is woken. */
     final class Wait implements Next {
@@ -15,6 +15,15 @@ public interface Next {
         public Wait(long nanos, long recheckNanos) {
             this.nanos = nanos;
             this.recheckNanos = recheckNanos;
+        }
+    }
+
+    /** Back off, run {@code beforeRetry}, and ask again. It follows the wait for a refresh. */
+    final class Retry implements Next {
+        final Decision.Retry decision;
+
+        public Retry(Decision.Retry decision) {
+            this.decision = decision;
         }
     }
 

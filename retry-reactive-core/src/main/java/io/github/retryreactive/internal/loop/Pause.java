@@ -56,7 +56,7 @@ final class Pause<T> extends Step<T> {
                 retry.delayNanos(),
                 Nanos.UNLIMITED,
                 Kind.BACKOFF,
-                loop.hasBeforeRetry() ? retry.event() : null,
+                loop.hasBeforeRetry() && !loop.call.awaitsRefresh() ? retry.event() : null,
                 reply,
                 value);
     }
@@ -97,7 +97,10 @@ final class Pause<T> extends Step<T> {
         }
     }
 
-    /** Goes on from the call's own scheduler. On the waker's stack, each call in a line would start inside the last. */
+    /**
+     * Ends a wait, or a backoff whose retry was called off. The call goes on from its own scheduler. On the waker's stack, each
+     * call in a line would start inside the last.
+     */
     void wake() {
         if (mayBeWoken() && close()) {
             cancelWork();

@@ -1,7 +1,6 @@
 package io.github.retryreactive.internal.loop;
 
 import io.github.retryreactive.RetryRule;
-import io.github.retryreactive.internal.Fatal;
 import io.github.retryreactive.internal.Require;
 import io.github.retryreactive.spi.FailureReader;
 import java.lang.ref.WeakReference;
@@ -21,12 +20,12 @@ public final class Refresh {
     public final RetryRule rule;
 
     /** Reads the refresh's own errors. */
-    public final FailureReader reader;
+    final FailureReader reader;
 
-    private final Consumer<RefreshRun> subscribe;
+    final Consumer<RefreshRun> subscribe;
     private final AtomicReference<@Nullable RefreshRun> latest;
 
-    /** Takes the user's publisher, and how to subscribe to it within a run's scope and report its end to that run. */
+    /** Takes the user's publisher, and how to subscribe to it and report its end to a run. */
     public Refresh(RetryRule rule, Object publisher, FailureReader reader, Consumer<RefreshRun> subscribe) {
         this.rule = Require.nonNull(rule, "rule").hadNoEffect().notServiceFault();
         this.reader = reader;
@@ -46,31 +45,24 @@ public final class Refresh {
 
     /** Returns true if the attempt belongs to a call that this refresh made. */
     public boolean isBehind(AttemptRecord attempt) {
-        return attempt.nearest(RefreshRun.class, run -> run.owner == latest) != null;
+        return attempt.nearest(RefreshRun.class, run -> run.refresh.latest == latest) != null;
     }
 
-    /** Returns the run whose result a failed attempt takes. If that is a new one, this runs {@code onStart} and starts it. */
-    public RefreshRun runFor(AttemptRecord failed, long now, Runnable onStart) {
+    /** Returns the run whose result a failed attempt takes. If that is a new one, it is given to the starter first. */
+    public RefreshRun runFor(AttemptRecord failed, long now, Consumer<RefreshRun> starter) {
         while (true) {
             RefreshRun last = latest.get();
-            if (last != null && last.covers(failed) && (last.hasResult() || !last.isOld(now))) {
+            if (last != null && last.covers(failed, now)) {
                 return last;
             }
-            RefreshRun run = new RefreshRun(latest, now);
+            RefreshRun run = new RefreshRun(this, failed, now);
             if (latest.compareAndSet(last, run)) {
-                start(run, onStart);
+                if (last != null) {
+                    last.waitOrTimeOut(now); // If it hangs, it lets go of its calls.
+                }
+                starter.accept(run);
                 return run;
             }
-        }
-    }
-
-    private void start(RefreshRun run, Runnable onStart) {
-        try {
-            onStart.run();
-            subscribe.accept(run);
-        } catch (Throwable error) {
-            run.onEnd(error);
-            Fatal.rethrow(error);
         }
     }
 }

@@ -1,7 +1,10 @@
 package io.github.retryreactive.internal.loop;
 
+import io.github.retryreactive.internal.Fatal;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.log.Log;
+import io.github.retryreactive.internal.pacer.Line;
+import io.github.retryreactive.spi.FailureReader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
@@ -18,8 +21,12 @@ public final class RefreshRun extends Scope {
      */
     private static final long PATIENCE = 60_000_000_000L;
 
-    final Object owner;
+    final Refresh refresh;
     private final long startedAt;
+
+    /** The pacers of the call that started this run, and of the layers around that call. */
+    private final List<Line> lines = new ArrayList<>();
+
     private volatile boolean subscriptionEnded;
 
     /** Null once there is a result. */
@@ -28,16 +35,46 @@ public final class RefreshRun extends Scope {
     private @Nullable Throwable failure;
     private int endedAs;
 
-    RefreshRun(Object owner, long now) {
+    RefreshRun(Refresh refresh, AttemptRecord failed, long now) {
         super(null);
-        this.owner = owner;
+        this.refresh = refresh;
         this.startedAt = now;
+        for (Scope at = failed; at != null; at = at.parent) {
+            if (at instanceof AttemptRecord attempt && attempt.admission != null && attempt.admission.line != null) {
+                lines.add(attempt.admission.line);
+            }
+        }
+    }
+
+    /** Returns true if this work is part of a refresh that the calls of a pacer are waiting for. */
+    public static boolean isAwaitedIn(Line line, @Nullable Scope work) {
+        return work != null && work.nearest(RefreshRun.class, run -> run.lines.contains(line)) != null;
+    }
+
+    void startOn(Timer.Clock scheduler) {
+        new Timer() {
+            @Override
+            void onTime() {
+                try {
+                    ThreadScope.within(RefreshRun.this, () -> refresh.subscribe.accept(RefreshRun.this));
+                } catch (Throwable error) {
+                    onEnd(error);
+                    Fatal.rethrow(error);
+                }
+            }
+
+            @Override
+            public void onRefused(Throwable error) {
+                onEnd(error);
+            }
+        }.start(scheduler, 0);
     }
 
     /** Takes the end of the user's publisher, with its error if it failed. */
     public void onEnd(@Nullable Throwable error) {
         subscriptionEnded = true;
-        settle(error);
+        // Each call would rethrow a fatal error on its scheduler, and never end.
+        settle(error != null && Fatal.is(error) ? new IllegalStateException("The refresh failed", error) : error);
     }
 
     private void settle(@Nullable Throwable error) {
@@ -62,7 +99,7 @@ public final class RefreshRun extends Scope {
     }
 
     /** Returns the nanoseconds for which to wait for the result, or zero if there is one. Running out of time is a result. */
-    public long awaitFor(long now) {
+    public long waitOrTimeOut(long now) {
         if (!hasResult() && isOld(now)) {
             settle(new TimeoutException("The refresh given to refreshOn has not ended after a minute. If it makes calls"
                     + " through the client that it refreshes, do not block on them, and in RxJava call"
@@ -76,13 +113,25 @@ public final class RefreshRun extends Scope {
         return Math.abs(now - startedAt) >= PATIENCE;
     }
 
-    synchronized boolean hasResult() {
+    private synchronized boolean hasResult() {
         return waiters == null;
     }
 
-    /** Returns true if an attempt may have been made with what this run has replaced, or is about to. */
-    synchronized boolean covers(AttemptRecord attempt) {
-        return !hasResult() || EventOrder.cameAfterStartOf(attempt, endedAs);
+    /**
+     * Returns true if a failed attempt takes this run's result, because it began before the run ended. A stream may have done so
+     * hours ago, and is not ended by a failure of that time.
+     */
+    synchronized boolean covers(AttemptRecord attempt, long now) {
+        if (!hasResult()) {
+            return !isOld(now);
+        }
+        return EventOrder.cameAfterStartOf(attempt, endedAs)
+                && !(failure != null && attempt.hasDelivered() && isOld(now));
+    }
+
+    /** Returns what reads the refresh's own errors. */
+    public FailureReader reader() {
+        return refresh.reader;
     }
 
     public synchronized @Nullable Throwable failure() {

@@ -167,6 +167,11 @@ public abstract class RetryLoop<T> implements Decider.Host, Timer.Clock {
     }
 
     @Override
+    public final void startRefresh(RefreshRun run) {
+        run.startOn(this);
+    }
+
+    @Override
     public final void tellAsSubscriber(Runnable telling) {
         if (!ThreadLocals.areInForce(threadLocals)) {
             retrying().displaced = onSchedule(ThreadLocals.RUN_TASK);
@@ -270,6 +275,8 @@ public abstract class RetryLoop<T> implements Decider.Host, Timer.Clock {
             Pause<T> pause = new Pause<>(this, wait, reply, value);
             pause.onDemand();
             open(pause);
+        } else if (next instanceof Next.Retry retry) {
+            open(new Pause<>(this, retry.decision, reply, value));
         } else {
             stop(((Next.Stop) next).decision, reply, value);
         }

@@ -8,7 +8,6 @@ import io.github.retryreactive.internal.loop.OperatorSurface;
 import io.github.retryreactive.internal.loop.Refresh;
 import io.github.retryreactive.internal.loop.RefreshRun;
 import io.github.retryreactive.internal.loop.Surface;
-import io.github.retryreactive.internal.loop.ThreadScope;
 import io.github.retryreactive.spi.FailureReader;
 import io.reactivex.rxjava3.core.Completable;
 import io.reactivex.rxjava3.core.CompletableSource;
@@ -82,8 +81,7 @@ public final class Options {
     }
 
     private static void start(Completable work, RefreshRun run) {
-        ThreadScope.within(
-                run, () -> work.doOnEvent(run::onEnd).onErrorComplete().subscribe());
+        work.doOnEvent(run::onEnd).onErrorComplete().subscribe();
     }
 
     /** Sets what each attempt costs. */

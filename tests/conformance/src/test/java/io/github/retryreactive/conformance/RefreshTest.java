@@ -12,6 +12,7 @@ import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.conformance.Client.Kind;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
@@ -282,6 +283,126 @@ class RefreshTest {
         rig.run(source, refreshing(rig.policy().maxAttempts(3).afterItem(AfterItem.CONTINUE), rig.script(".")));
 
         assertThat(source.attempts).containsExactly(0L, 0L, 100L, 200L);
+    }
+
+    @OnSurfaces({STREAM, TRANSFORMER})
+    void aTokenThatExpiresEveryHourCostsAStreamNoAttempts(Rig rig) {
+        Script source = rig.script("a +3600000 !401", "b +3600000 !401", "c +3600000 !401", "d .");
+
+        rig.run(source, refreshing(rig.policy().maxAttempts(1).afterItem(AfterItem.CONTINUE), rig.script(".")));
+
+        assertThat(source.attempts).containsExactly(0L, 3_600_000L, 7_200_000L, 10_800_000L);
+    }
+
+    @OnSurfaces({STREAM, TRANSFORMER})
+    void aStreamIsNotEndedByARefreshThatFailedHoursAgo(Rig rig) {
+        Setup setup = refreshing(reconnecting(), rig.script("!POST:400", "."));
+
+        Probe stream = rig.start(rig.script("a +7200000 !401", "b ."), setup);
+        rig.start(rig.script("!401"), setup);
+        rig.runOut();
+
+        assertThat(stream.signals()).endsWith("7200000 .");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aConsumerOutlastsATokenServerThatIsAwayButNotARefusedGrant(Client client) {
+        try (Rig rig = client.rig()) {
+            Script refresh = rig.script("!POST:503", "!io", "!POST:400");
+            Publisher<String> call =
+                    client.call(Kind.POST, rig.script("!401"), refreshing(rig.policy(), refresh), rig.failures);
+
+            assertThat(rig.run(call, reconnecting())).containsExactly("2000 !CALLBACK_FAILED(1)<401+POST:400");
+            assertThat(refresh.attempts).containsExactly(0L, 1000L, 2000L);
+        }
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void noOtherOuterLayerRetriesAFailedRefresh(Rig rig) {
+        Script refresh = rig.script("!io");
+
+        rig.run(rig.surface.retry(rig.script("!401"), refreshing(rig.policy(), refresh)), rig.policy());
+        rig.run(
+                rig.surface.retry(rig.script("!401"), refreshing(rig.policy().wrapFinalError(), refresh)),
+                reconnecting());
+
+        assertThat(refresh.attempts).hasSize(2);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aRefreshDoesNotWaitBehindTheCallsThatNeedIt(Client client) {
+        try (Rig rig = client.rig()) {
+            Pacer pacer =
+                    Pacer.builder().maxRate(1, ofSeconds(1)).maxConcurrency(1).build();
+            RetryPolicy policy = RetryPolicy.bulk().pacer(pacer).build();
+            Script tokenServer = rig.script("+10 token");
+            Setup setup = new Setup(policy);
+            setup.refresh(Flux.defer(() -> client.call(Kind.POST, tokenServer, setup, rig.failures)));
+            Script network = rig.script("+10 !401", "ok");
+
+            List<Probe> calls = IntStream.range(0, 100)
+                    .mapToObj(call -> rig.start(client.call(Kind.GET, network, setup, rig.failures), new Setup(policy)))
+                    .toList();
+            rig.runOut();
+
+            assertThat(tokenServer.attempts).containsExactly(10L);
+            assertThat(calls)
+                    .allSatisfy(
+                            call -> assertThat(call.signals()).last().asString().endsWith(" ."));
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void twoLayersWithOneRefreshRepeatOnceAndRespectNoRetries(Client client) {
+        try (Rig rig = client.rig()) {
+            Script refresh = rig.script(".");
+            Setup setup = refreshing(rig.policy(), refresh);
+            Script write = rig.script("!401");
+            Script once = rig.script("!401");
+
+            rig.run(client.call(Kind.POST, write, setup, rig.failures), setup);
+            assertThat(write.attempts).hasSize(2);
+            assertThat(refresh.attempts).hasSize(1);
+
+            rig.run(client.call(Kind.SINGLE_GET, once, new Setup(rig.policy().build()), rig.failures), setup);
+            assertThat(once.attempts).hasSize(1);
+        }
+    }
+
+    @OnSurfaces
+    void theHookRunsOnceAndAfterTheRefresh(Rig rig) {
+        Script hook = rig.script("+10 .");
+        Setup setup = refreshing(rig.policy(), rig.script("+500 .")).beforeRetry(event -> hook);
+
+        assertThat(rig.run(rig.script("!401", "ok ."), setup)).isEqualTo(rig.success(510, "ok"));
+        assertThat(hook.attempts).containsExactly(500L);
+    }
+
+    @OnSurfaces
+    void aFatalErrorOfTheRefreshEndsItsCalls(Rig rig) {
+        assertThat(rig.run(rig.script("!401"), refreshing(rig.policy(), rig.script("+10 !fatal"))))
+                .containsExactly("10 !CALLBACK_FAILED(1)<401+IllegalStateException<fatal");
+    }
+
+    @OnSurfaces
+    void theRefreshDoesNotRunOnTheThreadOfTheAttemptWhichCancellingWouldInterrupt(Rig rig) {
+        Script refresh = rig.script(".");
+        Remote source = new Remote();
+        List<Runnable> tasks = new ArrayList<>();
+        Probe call = rig.start(source, refreshing(rig.policy(), refresh).scheduler((task, delay) -> {
+            tasks.add(task);
+            return () -> tasks.remove(task);
+        }));
+
+        source.latest().fail(rig.failures.get("401"));
+        call.cancel();
+        assertThat(refresh.attempts).isEmpty();
+
+        List.copyOf(tasks).forEach(Runnable::run);
+        assertThat(refresh.attempts).hasSize(1);
     }
 
     @OnSurfaces({STREAM, TRANSFORMER})

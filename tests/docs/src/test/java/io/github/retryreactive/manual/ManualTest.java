@@ -30,7 +30,9 @@ class ManualTest {
             .toList();
 
     static Stream<Path> pages() {
-        return Stream.concat(Stream.of(ROOT.resolve("README.md"), ROOT.resolve("CONTRIBUTING.md")), filesEndingIn(ROOT.resolve("docs"), ".md").stream());
+        return Stream.concat(
+                Stream.of(ROOT.resolve("README.md"), ROOT.resolve("CONTRIBUTING.md")),
+                filesEndingIn(ROOT.resolve("docs"), ".md").stream());
     }
 
     @ParameterizedTest

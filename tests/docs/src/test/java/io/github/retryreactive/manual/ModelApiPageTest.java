@@ -214,10 +214,11 @@ class ModelApiPageTest {
     }
 
     private void serveTenants() {
-        ExchangeFilterFunction perTenant = WebClientRetry.of(chatPolicy().build())
+        RetryPolicy chat = chatPolicy().build();
+        ExchangeFilterFunction perTenant = WebClientRetry.of(chat)
                 .policyPerKey(
                         request -> request.headers().getFirst(HttpHeaders.AUTHORIZATION),
-                        key -> chatPolicy().pacer(Pacer.adaptive()).build())
+                        key -> chat.toBuilder().pacer(Pacer.adaptive()).build())
                 .filter();
         client = builder.filter(perTenant).build();
     }

@@ -33,7 +33,8 @@ class ReadmeTest {
         try (ScriptedServer server = new ScriptedServer(503, 503, 200)) {
             WebClient.Builder builder = server.client();
 
-            RetryPolicy quick = POLICY.toBuilder().backoff(Backoff.fixed(ofMillis(1))).build();
+            RetryPolicy quick =
+                    POLICY.toBuilder().backoff(Backoff.fixed(ofMillis(1))).build();
             WebClient client = builder.filter(WebClientRetry.filter(quick)).build();
 
             StepVerifier.create(client.get().retrieve().bodyToMono(String.class))

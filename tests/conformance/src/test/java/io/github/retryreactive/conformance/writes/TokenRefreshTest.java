@@ -3,6 +3,7 @@ package io.github.retryreactive.conformance.writes;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.StopReason;
@@ -12,6 +13,8 @@ import io.github.retryreactive.rxjava.RxRetry;
 import io.github.retryreactive.rxjava.retrofit.RetrofitRetry;
 import io.reactivex.rxjava3.core.Single;
 import java.net.Proxy;
+import java.net.http.HttpClient.Redirect;
+import java.net.http.HttpClient.Version;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -20,10 +23,12 @@ import java.util.function.Function;
 import okhttp3.OkHttpClient;
 import okhttp3.ResponseBody;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.reactivestreams.Publisher;
+import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import org.springframework.http.client.reactive.ReactorClientHttpConnector;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.WebClient;
@@ -185,6 +190,29 @@ class TokenRefreshTest {
         open(place);
 
         assertThat(client.apply("/redirected").onErrorReturn("failed").block()).isEqualTo("failed");
+        assertThat(orders).containsExactly("/redirected");
+    }
+
+    @Test
+    void neverAlsoCoversAConnectorThatDoesNotTellOfRedirects() {
+        WebClient web = WebClient.builder()
+                .clientConnector(new JdkClientHttpConnector(java.net.http.HttpClient.newBuilder()
+                        .version(Version.HTTP_1_1)
+                        .followRedirects(Redirect.NORMAL)
+                        .build()))
+                .filter(WebClientRetry.of(policy.toBuilder()
+                                .idempotency(Idempotency.NEVER)
+                                .build())
+                        .refreshOn(UNAUTHORIZED, Mono.empty())
+                        .filter())
+                .build();
+
+        Mono<Integer> status = web.post()
+                .uri("http://127.0.0.1:" + server.port() + "/redirected")
+                .header("Token", token)
+                .exchangeToMono(response -> Mono.just(response.statusCode().value()));
+
+        assertThat(status.block()).isEqualTo(401);
         assertThat(orders).containsExactly("/redirected");
     }
 }
