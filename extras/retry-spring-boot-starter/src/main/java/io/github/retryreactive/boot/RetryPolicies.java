@@ -1,5 +1,6 @@
 package io.github.retryreactive.boot;
 
+import io.github.retryreactive.Resettable;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.boot.internal.Names;
 import java.util.Collections;
@@ -8,6 +9,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /**
  * The policies under {@code retryreactive.policies}, for code that picks one at run time. Each is built once, so all
@@ -16,8 +18,10 @@ import java.util.TreeSet;
 public final class RetryPolicies {
     private final Set<String> names;
     private final Map<String, RetryPolicy> byRelaxedName = new HashMap<>();
+    private final ConfigurableListableBeanFactory beans;
 
-    RetryPolicies(Map<String, RetryPolicy> policies) {
+    RetryPolicies(Map<String, RetryPolicy> policies, ConfigurableListableBeanFactory beans) {
+        this.beans = beans;
         names = Collections.unmodifiableSet(new TreeSet<>(policies.keySet()));
         policies.forEach((name, policy) -> byRelaxedName.put(Names.relaxed(name), policy));
     }
@@ -39,5 +43,22 @@ public final class RetryPolicies {
     /** Returns the policies' names, in alphabetical order. */
     public Set<String> names() {
         return names;
+    }
+
+    /**
+     * Calls {@link RetryPolicy#reset()} on every policy. Call it before each test, because Spring's tests share one application,
+     * and a spent budget or an open breaker would carry over to the next test.
+     *
+     * <p>It also resets the {@code RetryPolicy} beans that you declare yourself, and any other singleton that is {@link
+     * Resettable}. It does not create a lazy bean. {@link io.github.retryreactive.Targets} are reset if one of these policies has
+     * called them. Retries that were disabled stay disabled.
+     */
+    public void reset() {
+        byRelaxedName.values().forEach(RetryPolicy::reset);
+        for (String name : beans.getBeanNamesForType(Resettable.class, false, false)) {
+            if (beans.containsSingleton(name)) {
+                beans.getBean(name, Resettable.class).reset();
+            }
+        }
     }
 }

@@ -72,7 +72,8 @@ public final class RetryReactiveAutoConfiguration {
             Configured configured,
             ObjectProvider<FailureClassifier> classifierBeans,
             ObjectProvider<RetryPolicyCustomizer> customizerBeans,
-            ObjectProvider<PolicyMonitor> monitorBeans) {
+            ObjectProvider<PolicyMonitor> monitorBeans,
+            ConfigurableListableBeanFactory beans) {
         List<FailureClassifier> classifiers = classifierBeans.orderedStream().toList();
         List<RetryPolicyCustomizer> customizers =
                 customizerBeans.orderedStream().toList();
@@ -88,7 +89,7 @@ public final class RetryReactiveAutoConfiguration {
             }
             policies.put(name, policy);
         });
-        return new RetryPolicies(policies);
+        return new RetryPolicies(policies, beans);
     }
 
     /** Runs last, because customizers and annotated methods can give a rule its effect. */
