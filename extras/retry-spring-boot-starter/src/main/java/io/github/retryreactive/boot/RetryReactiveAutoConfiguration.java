@@ -10,6 +10,7 @@ import io.github.retryreactive.boot.internal.PolicyReader;
 import io.github.retryreactive.boot.internal.RetriedPostProcessor;
 import io.github.retryreactive.boot.internal.RetriesEndpoint;
 import io.github.retryreactive.boot.internal.RetriesHealth;
+import io.github.retryreactive.boot.internal.StopCounters;
 import io.github.retryreactive.boot.internal.Switch;
 import io.github.retryreactive.boot.internal.TransactionPostProcessor;
 import io.github.retryreactive.boot.internal.UselessRules;
@@ -39,6 +40,8 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Role;
+import org.springframework.core.Ordered;
+import org.springframework.core.annotation.Order;
 import org.springframework.core.env.Environment;
 import org.springframework.web.service.registry.HttpServiceProxyRegistry;
 
@@ -73,6 +76,7 @@ public final class RetryReactiveAutoConfiguration {
             ObjectProvider<FailureClassifier> classifierBeans,
             ObjectProvider<RetryPolicyCustomizer> customizerBeans,
             ObjectProvider<PolicyMonitor> monitorBeans,
+            ObjectProvider<StopCounters> stopCounters,
             ConfigurableListableBeanFactory beans) {
         List<FailureClassifier> classifiers = classifierBeans.orderedStream().toList();
         List<RetryPolicyCustomizer> customizers =
@@ -83,6 +87,7 @@ public final class RetryReactiveAutoConfiguration {
             RetryPolicy.Builder builder = settings.builder();
             classifiers.forEach(builder::classifier);
             customizers.forEach(customizer -> customizer.customize(name, builder));
+            stopCounters.ifAvailable(stops -> builder.listener(stops.listenerFor(name)));
             RetryPolicy policy = builder.build();
             for (PolicyMonitor monitor : monitors) {
                 policy = monitor.monitor(policy);
@@ -179,7 +184,9 @@ public final class RetryReactiveAutoConfiguration {
     @ConditionalOnClass({ObservationRegistry.class, RetryTracing.class})
     @Conditional(Switch.Tracing.class)
     static class Tracing {
+        /** Runs before the meters, whose gauge of the switch would not see a later copy of the policy being disabled. */
         @Bean
+        @Order(Ordered.HIGHEST_PRECEDENCE)
         PolicyMonitor retryReactivePolicyTracer(ObjectProvider<ObservationRegistry> registries) {
             return policy -> {
                 ObservationRegistry registry = registries.getIfUnique();
@@ -197,8 +204,14 @@ public final class RetryReactiveAutoConfiguration {
     static class Actuator {
         @Bean
         @ConditionalOnAvailableEndpoint
-        RetriesEndpoint retryReactiveEndpoint(RetryPolicies policies, NamedTargets targets) {
-            return new RetriesEndpoint(policies, targets);
+        RetriesEndpoint retryReactiveEndpoint(RetryPolicies policies, NamedTargets targets, StopCounters stops) {
+            return new RetriesEndpoint(policies, targets, stops);
+        }
+
+        @Bean
+        @ConditionalOnAvailableEndpoint(endpoint = RetriesEndpoint.class)
+        StopCounters retryReactiveStopCounters() {
+            return new StopCounters();
         }
     }
 

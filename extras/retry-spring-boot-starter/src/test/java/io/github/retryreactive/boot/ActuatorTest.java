@@ -6,8 +6,13 @@ import static org.assertj.core.api.InstanceOfAssertFactories.MAP;
 
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.boot.internal.RetriesEndpoint;
+import io.github.retryreactive.boot.internal.StopCounters;
 import io.github.retryreactive.reactor.ReactorRetry;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.micrometer.observation.ObservationRegistry;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
@@ -54,9 +59,51 @@ class ActuatorTest {
                     .containsEntry("budget", "ratio(0.1, 10)")
                     .doesNotContainKeys("totalTimeout", "pacer");
             assertThat(endpoint.policy("order-service"))
-                    .containsEntry("state", Map.of("budgetBalance", 10.0, "circuitBreaker", "open"));
-            assertThat(endpoint.policy("search")).containsEntry("state", Map.of("hedgeDelay", "PT0.08S"));
+                    .containsEntry(
+                            "state",
+                            Map.of(
+                                    "retriesEnabled",
+                                    true,
+                                    "budgetBalance",
+                                    10.0,
+                                    "circuitBreaker",
+                                    "open",
+                                    "forcedOpen",
+                                    false));
+            assertThat(endpoint.policy("search"))
+                    .containsEntry("state", Map.of("retriesEnabled", true, "hedgeDelay", "PT0.08S"));
             assertThat(endpoint.policy("orders")).isNull();
+        });
+    }
+
+    @Test
+    void theEndpointShowsTheRules() {
+        exposed.withPropertyValues(
+                        "retryreactive.policies.search.also-retry.statuses=500",
+                        "retryreactive.policies.search.also-retry.at-most=1",
+                        "retryreactive.policies.search.never-retry.statuses=503")
+                .run(context -> assertThat(context.getBean(RetriesEndpoint.class)
+                                .policy("search")
+                                .get("settings"))
+                        .asInstanceOf(MAP)
+                        .containsEntry("retryRules", List.of("onStatus(500).atMost(1)", "transientFailures()"))
+                        .containsEntry("neverRetryRules", List.of("onStatus(503)")));
+    }
+
+    @Test
+    void theEndpointCountsStopsAndThePolicyStillWarns() {
+        exposed.run(context -> {
+            try (Warnings warnings = new Warnings()) {
+                for (int call = 0; call < 3; call++) {
+                    openTheBreaker(context);
+                }
+                assertThat(warnings.lines).singleElement().asString().contains("The gate is refusing attempts");
+            }
+
+            assertThat(context.getBean(RetriesEndpoint.class).policy("orderService"))
+                    .containsEntry(
+                            "recentStops",
+                            Map.of("window", "PT5M", "byReason", Map.of("attempts-exhausted", 1L, "rejected", 2L)));
         });
     }
 
@@ -76,7 +123,7 @@ class ActuatorTest {
                     .containsEntry(
                             "pacer",
                             Map.of("maxConcurrency", 1, "maxWaiting", 1_000_000, "share", 1.0, "adaptive", true));
-            assertThat(report).containsEntry("state", Map.of("pacer", "healthy", "waiting", 2));
+            assertThat(report).containsEntry("state", Map.of("retriesEnabled", true, "pacer", "healthy", "waiting", 2));
         });
     }
 
@@ -141,9 +188,32 @@ class ActuatorTest {
     }
 
     @Test
+    void healthAndTheGaugeShowThatRetriesAreDisabled() {
+        application
+                .withPropertyValues("management.health.retries.enabled=true")
+                .withBean(SimpleMeterRegistry.class)
+                .withBean(ObservationRegistry.class, ObservationRegistry::create)
+                .run(context -> {
+                    context.getBean(RetryPolicies.class).get("search").disableRetries();
+
+                    Health health = context.getBean(HealthIndicator.class).health();
+                    assertThat(health.getStatus().getCode()).isEqualTo("DEGRADED");
+                    assertThat(health.getDetails()).containsOnlyKeys("search");
+                    assertThat(context.getBean(MeterRegistry.class)
+                                    .get("retryreactive.retries.disabled")
+                                    .tag("policy", "search")
+                                    .gauge()
+                                    .value())
+                            .isOne();
+                });
+    }
+
+    @Test
     void neitherExistsUnlessAskedFor() {
-        application.run(context ->
-                assertThat(context).doesNotHaveBean(RetriesEndpoint.class).doesNotHaveBean(HealthIndicator.class));
+        application.run(context -> assertThat(context)
+                .doesNotHaveBean(RetriesEndpoint.class)
+                .doesNotHaveBean(StopCounters.class)
+                .doesNotHaveBean(HealthIndicator.class));
     }
 
     @Test

@@ -6,7 +6,9 @@ import io.github.retryreactive.Gate;
 import io.github.retryreactive.Hedge;
 import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.RetryRule;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -28,6 +30,8 @@ final class PolicyReport {
         put(settings, "gate", policy.gate());
         policy.pacer().ifPresent(pacer -> settings.put("pacer", limitsOf(pacer)));
         put(settings, "hedge", policy.hedge());
+        settings.put("retryRules", textOf(policy.retryRules()));
+        settings.put("neverRetryRules", textOf(policy.neverRetryRules()));
         put(settings, "idempotency", Optional.of(policy.idempotency()));
         put(settings, "maxRetryAfter", Optional.of(policy.maxRetryAfter()));
         put(settings, "retryAfterMode", Optional.of(policy.retryAfterMode()));
@@ -36,6 +40,10 @@ final class PolicyReport {
         settings.put("outlastInnerRetries", policy.outlastsInnerRetries());
         settings.put("wrapFinalError", policy.wrapsFinalError());
         return settings;
+    }
+
+    private static List<String> textOf(List<RetryRule> rules) {
+        return rules.stream().map(RetryRule::toString).toList();
     }
 
     private static Map<String, Object> limitsOf(Pacer pacer) {
@@ -63,10 +71,12 @@ final class PolicyReport {
 
     static Map<String, Object> state(RetryPolicy policy) {
         Map<String, Object> state = new LinkedHashMap<>();
+        state.put("retriesEnabled", policy.retriesEnabled());
         policy.budget().ifPresent(budget -> budget.balance().ifPresent(left -> state.put("budgetBalance", left)));
         Gate gate = policy.gate().orElse(null);
         if (gate instanceof CircuitBreakerGate breaker) {
             state.put("circuitBreaker", Names.dashed(breaker.state().name()));
+            state.put("forcedOpen", breaker.isForcedOpen());
         } else if (gate instanceof AdaptiveThrottleGate throttle) {
             state.put("refusalProbability", throttle.refusalProbability());
         }
@@ -80,10 +90,11 @@ final class PolicyReport {
         return state;
     }
 
-    /** Returns true if the policy is refusing or delaying first attempts because of its service. */
-    static boolean isHoldingCallsBack(RetryPolicy policy) {
+    /** Returns true if the policy is refusing or delaying first attempts, or its retries are disabled. */
+    static boolean isDegraded(RetryPolicy policy) {
         Gate gate = policy.gate().orElse(null);
-        return (gate instanceof CircuitBreakerGate breaker && breaker.state() != CircuitBreakerGate.State.CLOSED)
+        return !policy.retriesEnabled()
+                || (gate instanceof CircuitBreakerGate breaker && breaker.state() != CircuitBreakerGate.State.CLOSED)
                 || (gate instanceof AdaptiveThrottleGate throttle && throttle.refusalProbability() > 0)
                 || policy.pacer()
                         .filter(pacer -> pacer.status().state() != Pacer.State.HEALTHY)

@@ -85,7 +85,7 @@ public final class RetriesHealth implements FactoryBean<Object> {
         RetryPolicies all = policies.getObject();
         Map<String, Object> details = new TreeMap<>();
         for (String name : all.names()) {
-            if (PolicyReport.isHoldingCallsBack(all.get(name))) {
+            if (PolicyReport.isDegraded(all.get(name))) {
                 details.put(name, PolicyReport.state(all.get(name)));
             }
         }
