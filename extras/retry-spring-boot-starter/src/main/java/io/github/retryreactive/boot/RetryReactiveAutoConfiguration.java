@@ -8,6 +8,7 @@ import io.github.retryreactive.boot.internal.LoadBalancedClients;
 import io.github.retryreactive.boot.internal.NamedTargets;
 import io.github.retryreactive.boot.internal.PolicyReader;
 import io.github.retryreactive.boot.internal.RetriedPostProcessor;
+import io.github.retryreactive.boot.internal.RetriesActions;
 import io.github.retryreactive.boot.internal.RetriesEndpoint;
 import io.github.retryreactive.boot.internal.RetriesHealth;
 import io.github.retryreactive.boot.internal.StopCounters;
@@ -212,6 +213,13 @@ public final class RetryReactiveAutoConfiguration {
         @ConditionalOnAvailableEndpoint(endpoint = RetriesEndpoint.class)
         StopCounters retryReactiveStopCounters() {
             return new StopCounters();
+        }
+
+        @Bean
+        @ConditionalOnAvailableEndpoint(endpoint = RetriesEndpoint.class)
+        @Conditional(Switch.WritableEndpoint.class)
+        RetriesActions retryReactiveEndpointActions(RetriesEndpoint endpoint, RetryPolicies policies) {
+            return new RetriesActions(endpoint, policies);
         }
     }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.InstanceOfAssertFactories.MAP;
 
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.boot.internal.RetriesActions;
 import io.github.retryreactive.boot.internal.RetriesEndpoint;
 import io.github.retryreactive.boot.internal.StopCounters;
 import io.github.retryreactive.reactor.ReactorRetry;
@@ -12,9 +13,11 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import java.io.IOException;
+import java.security.Principal;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
@@ -172,6 +175,42 @@ class ActuatorTest {
                             .containsEntry("pacer", "pacing")
                             .containsEntry("concurrency", 4);
                 });
+    }
+
+    private record User(String name) implements SecurityContext {
+        @Override
+        public Principal getPrincipal() {
+            return this::name;
+        }
+
+        @Override
+        public boolean isUserInRole(String role) {
+            return false;
+        }
+    }
+
+    @Test
+    void eachChangeIsLoggedOnceWithWhoAskedForIt() {
+        exposed.withPropertyValues("retryreactive.endpoint.writable=true").run(context -> {
+            RetriesActions actions = context.getBean(RetriesActions.class);
+            try (Warnings warnings = new Warnings()) {
+                for (String action : List.of("disable-retries", "disable-retries", "open-breaker", "open-breaker")) {
+                    actions.change("orderService", action, new User("ann\nbob"));
+                }
+                for (String action : List.of("enable-retries", "reset-breaker", "reset")) {
+                    actions.change("orderService", action, SecurityContext.NONE);
+                }
+
+                assertThat(warnings.lines)
+                        .containsExactly(
+                                "[order-service] disable-retries was requested through Actuator by 'ann\\nbob'",
+                                "[order-service] retries were disabled",
+                                "[order-service] the circuit breaker was forced open through Actuator by 'ann\\nbob'",
+                                "[order-service] retries were enabled",
+                                "[order-service] the circuit breaker was reset through Actuator",
+                                "[order-service] the policy was reset through Actuator");
+            }
+        });
     }
 
     @Test

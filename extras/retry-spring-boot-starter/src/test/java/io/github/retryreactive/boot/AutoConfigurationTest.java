@@ -271,6 +271,7 @@ class AutoConfigurationTest {
                         "retryreactive.targets",
                         "retryreactive.server-filter.enabled",
                         "retryreactive.tracing.enabled",
+                        "retryreactive.endpoint.writable",
                         "management.health.retries.enabled")
                 .containsAll(keysOf("retryreactive.policies.*", PolicyProperties.class)
                         .toList())

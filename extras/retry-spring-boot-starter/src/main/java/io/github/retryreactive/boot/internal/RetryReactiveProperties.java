@@ -17,7 +17,8 @@ public record RetryReactiveProperties(
         @DefaultValue Map<String, PacerLimits> pacers,
         @DefaultValue Map<String, TargetsProperties> targets,
         @DefaultValue ServerFilter serverFilter,
-        @DefaultValue Tracing tracing) {
+        @DefaultValue Tracing tracing,
+        @DefaultValue Endpoint endpoint) {
 
     /**
      * The WebFlux server filter.
@@ -32,4 +33,11 @@ public record RetryReactiveProperties(
      * @param enabled Whether each retry, hedge and wait in line is added to the caller's observation.
      */
     public record Tracing(@DefaultValue("true") Boolean enabled) {}
+
+    /**
+     * Actuator's retries endpoint.
+     *
+     * @param writable Whether a POST may disable or enable retries, reset a policy, and open or reset its breaker. Boot's access settings can still forbid that. JMX only reads.
+     */
+    public record Endpoint(@DefaultValue("false") Boolean writable) {}
 }

@@ -39,6 +39,13 @@ public abstract class Switch implements Condition {
     }
 
     /** Off by default. */
+    public static final class WritableEndpoint extends Switch {
+        WritableEndpoint() {
+            super(Names.PREFIX + ".endpoint.writable", false);
+        }
+    }
+
+    /** Off by default. */
     public static final class Health extends Switch {
         Health() {
             super("management.health.retries.enabled", false);
