@@ -3,6 +3,7 @@ package io.github.retryreactive.boot;
 import io.github.retryreactive.FailureClassifier;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.boot.internal.Configured;
+import io.github.retryreactive.boot.internal.ConfiguredRefresh;
 import io.github.retryreactive.boot.internal.HttpServices;
 import io.github.retryreactive.boot.internal.LoadBalancedClients;
 import io.github.retryreactive.boot.internal.NamedTargets;
@@ -110,6 +111,14 @@ public final class RetryReactiveAutoConfiguration {
                 .policies()
                 .forEach((name, settings) ->
                         UselessRules.checkTransaction(settings, policies.get(name), mayHaveClassifiers, methods));
+    }
+
+    /** Runs last, because a refresh bean may depend on the client that it refreshes. */
+    @Bean
+    @Lazy(false)
+    SmartInitializingSingleton retryReactiveRefreshCheck(
+            Configured configured, RetriedPostProcessor methods, ConfigurableListableBeanFactory beans) {
+        return () -> configured.policies().values().forEach(policy -> ConfiguredRefresh.check(policy, methods, beans));
     }
 
     @Bean
@@ -255,8 +264,9 @@ public final class RetryReactiveAutoConfiguration {
                 ObjectProvider<RetryPolicies> policies,
                 NamedTargets targets,
                 ObjectProvider<HttpServiceProxyRegistry> registries,
-                ObjectProvider<LoadBalancedClients> balanced) {
-            return new HttpServices(configured, policies::getObject, targets, registries, balanced);
+                ObjectProvider<LoadBalancedClients> balanced,
+                ConfigurableListableBeanFactory beans) {
+            return new HttpServices(configured, policies::getObject, targets, registries, balanced, beans);
         }
     }
 

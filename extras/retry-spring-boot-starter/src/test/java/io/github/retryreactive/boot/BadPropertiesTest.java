@@ -93,6 +93,10 @@ class BadPropertiesTest {
             retry-only.statuses=5xx                             | retry-only.statuses
             never-retry.exceptions=java.lang.String             | never-retry.exceptions
             never-retry.exceptions=IOException                  | never-retry.exceptions
+            refresh-on.statuses=403                             | refresh-on.bean
+            refresh-on.bean=token; refresh-on.statuses=4        | refresh-on.statuses
+            refresh-on.bean=token; refresh-on.exceptions=java.lang.String | refresh-on.exceptions
+            refresh-on.bean=token; refresh-on.statuses=401; refresh-on.exceptions=java.io.IOException | refresh-on.exceptions
             """)
     void anImpossibleValueIsRefusedByItsKey(String settings, String key) {
         for (Source source : Source.values()) {
@@ -112,6 +116,8 @@ class BadPropertiesTest {
                 "also-retry.status[0]",
                 "max-attempts[0]",
                 "preset.name",
+                "refresh-on.at-most",
+                "refresh-on",
                 "backoff",
                 "budget"
             })

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import javax.security.auth.login.CredentialExpiredException;
 import org.junit.jupiter.api.Test;
 import org.reactivestreams.Publisher;
 import org.springframework.transaction.reactive.TransactionSynchronization;
@@ -35,6 +36,18 @@ class CommittedTransactionTest extends TransactionalApplication {
             reset();
             assertAttempts(3, method.get());
         }
+    }
+
+    @Test
+    void aRefreshRepeatsOnlyATransactionThatWasRolledBack() {
+        assertWrittenOnceAndStopped(orders.refreshing(insert().then(Mono.error(new CredentialExpiredException()))));
+
+        reset();
+        assertAttempts(
+                2,
+                orders.refreshing(
+                        insert().then(Mono.error(new IllegalStateException(new CredentialExpiredException())))));
+        assertThat(rows()).isZero();
     }
 
     private List<Supplier<Publisher<?>>> everyType(Mono<Void> work) {

@@ -188,6 +188,14 @@ class LoadBalancerTest {
     }
 
     @Test
+    void aGroupWithARefreshAlsoChoosesAnInstanceForEachAttempt() {
+        application
+                .withBean("refreshToken", Mono.class, Mono::empty)
+                .withPropertyValues("retryreactive.policies.shop.refresh-on.bean=refreshToken")
+                .run(context -> assertAllSucceed(context.getBean(Catalog.class).items()));
+    }
+
+    @Test
     void eachAttemptChoosesAnInstanceHoweverTheFilterIsAddedToABalancedBuilder() {
         ExchangeFilterFunction retry = WebClientRetry.filter(POLICY);
         application.run(context -> {

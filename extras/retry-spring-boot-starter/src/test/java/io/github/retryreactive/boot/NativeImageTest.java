@@ -6,11 +6,13 @@ import static org.springframework.aot.hint.predicate.RuntimeHintsPredicates.refl
 
 import io.github.retryreactive.boot.internal.PacerLimits;
 import io.github.retryreactive.boot.internal.PolicyProperties;
+import io.github.retryreactive.boot.internal.RetriesActions;
 import io.github.retryreactive.boot.internal.TargetsProperties;
 import io.github.retryreactive.rxjava.RxRetry;
 import java.net.UnknownHostException;
 import java.util.Arrays;
 import java.util.stream.Stream;
+import javax.security.auth.login.CredentialExpiredException;
 import org.junit.jupiter.api.Test;
 import org.springframework.aot.generate.DefaultGenerationContext;
 import org.springframework.aot.generate.GenerationContext;
@@ -30,6 +32,10 @@ class NativeImageTest {
     private static final TestPropertyValues PROPERTIES = TestPropertyValues.of(
             "retryreactive.policies.forecast.backoff.base=1ms",
             "retryreactive.policies.forecast.never-retry.exceptions=java.net.UnknownHostException",
+            "retryreactive.policies.forecast.refresh-on.bean=token",
+            "retryreactive.policies.forecast.refresh-on.exceptions=javax.security.auth.login.CredentialExpiredException",
+            "retryreactive.endpoint.writable=true",
+            "management.endpoints.web.exposure.include=retries",
             "retryreactive.policies.other.preset=interactive",
             "retryreactive.targets.weather.spread=http://a.test,http://b.test",
             "management.health.retries.enabled=true");
@@ -52,6 +58,8 @@ class NativeImageTest {
                         .test(hints));
         assertThat(hints)
                 .matches(reflection().onType(UnknownHostException.class))
+                .matches(reflection().onType(CredentialExpiredException.class))
+                .matches(reflection().onMethodInvocation(RetriesActions.class, "change"))
                 .matches(reflection().onType(RxRetry.class))
                 .matches(reflection().onMethodInvocation(Service.class, "call"))
                 .matches(proxies().forInterfaces(HealthIndicator.class))

@@ -23,6 +23,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.UnaryOperator;
+import javax.security.auth.login.CredentialExpiredException;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -102,6 +103,12 @@ abstract class TransactionalApplication {
     }
 
     static class Orders {
+        @Retried("refreshing")
+        @Transactional
+        public Mono<Void> refreshing(Mono<Void> work) {
+            return work;
+        }
+
         @Retried("database")
         @Transactional
         public Mono<Void> mono(Mono<Void> work) {
@@ -347,6 +354,8 @@ abstract class TransactionalApplication {
                         policies + "timed-database.preset=transaction",
                         policies + "timed-database.attempt-timeout=" + TIMEOUT,
                         policies + "write.idempotency=never",
+                        policies + "refreshing.refresh-on.bean=refreshToken",
+                        policies + "refreshing.refresh-on.exceptions=" + CredentialExpiredException.class.getName(),
                         policies + "timed.max-attempts=3",
                         policies + "timed.attempt-timeout=" + TIMEOUT,
                         policies + "timed.backoff.base=1ms",
@@ -358,6 +367,7 @@ abstract class TransactionalApplication {
         application.register(SelfInjected.class, InCycle.class, RestOfCycle.class, Cart.class);
         application.getDefaultListableBeanFactory().setSerializationId(url);
         application.registerBean(Manager.class, () -> manager, bean -> bean.setPrimary(true));
+        application.registerBean("refreshToken", Mono.class, Mono::empty);
         application.registerBean("blocking", DataSourceTransactionManager.class, () -> blockingManager);
         application.registerBean(
                 RetryPolicyCustomizer.class,

@@ -2,6 +2,7 @@ package io.github.retryreactive.boot.internal;
 
 import io.github.retryreactive.RetryPolicy;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What the properties say about one policy. */
 public final class ConfiguredPolicy {
@@ -10,6 +11,7 @@ public final class ConfiguredPolicy {
     final String name;
     final PolicyProperties properties;
     final Section section;
+    final @Nullable ConfiguredRefresh refresh;
 
     ConfiguredPolicy(
             String name,
@@ -22,6 +24,7 @@ public final class ConfiguredPolicy {
         this.httpServices = httpServices;
         this.properties = properties;
         this.section = section;
+        this.refresh = properties.refreshOn().toRefresh(section.child("refresh-on"));
     }
 
     /** Returns the policy's settings, which have been checked. */

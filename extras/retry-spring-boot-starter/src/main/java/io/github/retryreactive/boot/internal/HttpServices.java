@@ -18,6 +18,7 @@ import java.util.TreeSet;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.annotation.AnnotatedElementUtils;
 import org.springframework.util.StringUtils;
 import org.springframework.web.reactive.function.client.WebClient;
@@ -32,6 +33,7 @@ public final class HttpServices implements WebClientHttpServiceGroupConfigurer, 
     private final NamedTargets targets;
     private final ObjectProvider<HttpServiceProxyRegistry> registries;
     private final ObjectProvider<LoadBalancedClients> balanced;
+    private final ConfigurableListableBeanFactory beans;
     private final Map<String, String> policyByGroup = new TreeMap<>();
     private final Map<String, ConfiguredTargets> targetsByGroup;
     private final Set<String> attached = new HashSet<>();
@@ -43,13 +45,15 @@ public final class HttpServices implements WebClientHttpServiceGroupConfigurer, 
             Supplier<RetryPolicies> policies,
             NamedTargets targets,
             ObjectProvider<HttpServiceProxyRegistry> registries,
-            ObjectProvider<LoadBalancedClients> balanced) {
+            ObjectProvider<LoadBalancedClients> balanced,
+            ConfigurableListableBeanFactory beans) {
         this.configured = configured.policies();
         this.policies = policies;
         this.targets = targets;
         this.targetsByGroup = configured.targetsByGroup();
         this.registries = registries;
         this.balanced = balanced;
+        this.beans = beans;
         this.configured.forEach((name, policy) -> policy.httpServices().forEach(group -> {
             String other = policyByGroup.put(group, name);
             if (other != null) {
@@ -71,8 +75,11 @@ public final class HttpServices implements WebClientHttpServiceGroupConfigurer, 
         configured.forEach((name, policy) -> groups.filterByName(
                         policy.httpServices().toArray(String[]::new))
                 .forEachGroup((group, client, proxies) -> {
-                    client.filter(withTargets(optionsOf(name, policy), group.name(), client)
-                            .filter());
+                    WebClientRetry options = withTargets(optionsOf(name, policy), group.name(), client);
+                    client.filter(
+                            policy.refresh == null
+                                    ? options.filter()
+                                    : new RefreshingFilter(options, policy.refresh, beans));
                     proxies.httpRequestValuesProcessor(
                             (method, parameters, arguments, request) -> applyAnnotations(method, request));
                     attached.add(group.name());

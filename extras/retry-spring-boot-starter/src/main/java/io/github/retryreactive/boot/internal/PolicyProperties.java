@@ -38,6 +38,7 @@ import org.springframework.util.StringUtils;
  * @param alsoRetry Failures to retry besides the transient ones.
  * @param retryOnly Failures to retry in place of the transient ones.
  * @param neverRetry Failures not to retry, whatever else matches.
+ * @param refreshOn Refresh of credentials after a failure such as a 401, which is then repeated once.
  * @param idempotency Which calls are safe to repeat.
  * @param maxRetryAfter Longest server hint to wait for. A longer one stops the call.
  * @param retryAfterMode How a server's hint combines with the backoff.
@@ -67,6 +68,7 @@ public record PolicyProperties(
         @NestedConfigurationProperty @DefaultValue RuleProperties alsoRetry,
         @NestedConfigurationProperty @DefaultValue RuleProperties retryOnly,
         @NestedConfigurationProperty @DefaultValue RuleProperties neverRetry,
+        @NestedConfigurationProperty @DefaultValue RefreshProperties refreshOn,
         @Nullable Idempotency idempotency,
         @Nullable Duration maxRetryAfter,
         @Nullable RetryAfterMode retryAfterMode,

@@ -33,8 +33,10 @@ public final class PolicyReader {
     Stream<Class<?>> exceptionsNamed() {
         return read().policies().values().stream()
                 .map(policy -> policy.properties)
-                .flatMap(policy -> Stream.of(policy.alsoRetry(), policy.retryOnly(), policy.neverRetry()))
-                .flatMap(PolicyReader::exceptionsIn);
+                .flatMap(policy -> Stream.concat(
+                        Stream.of(policy.alsoRetry(), policy.retryOnly(), policy.neverRetry())
+                                .flatMap(PolicyReader::exceptionsIn),
+                        policy.refreshOn().exceptions().stream()));
     }
 
     private static Stream<Class<?>> exceptionsIn(RuleProperties rule) {

@@ -1,6 +1,7 @@
 package io.github.retryreactive.boot.internal;
 
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.ThreadScope;
 import io.github.retryreactive.reactor.ReactorRetry;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.springframework.util.ClassUtils;
 import reactor.core.Exceptions;
@@ -49,10 +51,13 @@ interface RetriedMethod {
         Object proceed() throws Throwable;
     }
 
+    /** The arguments of {@code refreshOn}. */
+    record Refresh(RetryRule rule, Publisher<?> publisher) {}
+
     /** Throws {@link IllegalArgumentException} if the type is not supported, or its operator refuses the policy. */
-    static RetriedMethod of(Class<?> returnType, RetryPolicy policy) {
+    static RetriedMethod of(Class<?> returnType, RetryPolicy policy, @Nullable Refresh refresh) {
         if (returnType == Mono.class) {
-            Function<Publisher<Object>, Publisher<Object>> retry = ReactorRetry.transformer(policy);
+            Function<Publisher<Object>, Publisher<Object>> retry = reactorTransformer(policy, refresh);
             return (attempts, blocks) -> Mono.deferContextual(context -> mustMove(blocks)
                             ? Mono.defer(() -> Mono.from(attemptIn(context, attempts)))
                                     .subscribeOn(Schedulers.boundedElastic())
@@ -60,7 +65,7 @@ interface RetriedMethod {
                     .transform(retry);
         }
         if (returnType == Flux.class || returnType == Publisher.class) {
-            Function<Publisher<Object>, Publisher<Object>> retry = ReactorRetry.transformer(policy);
+            Function<Publisher<Object>, Publisher<Object>> retry = reactorTransformer(policy, refresh);
             return (attempts, blocks) -> Flux.deferContextual(context -> mustMove(blocks)
                             ? Flux.defer(() -> attemptIn(context, attempts)).subscribeOn(Schedulers.boundedElastic())
                             : attemptIn(context, attempts))
@@ -72,7 +77,13 @@ interface RetriedMethod {
         if (!ClassUtils.isPresent("io.github.retryreactive.rxjava.RxRetry", RetriedMethod.class.getClassLoader())) {
             throw new IllegalArgumentException("It returns an RxJava type, so add the dependency retry-rxjava");
         }
-        return Rx.of(returnType, policy);
+        return Rx.of(returnType, policy, refresh);
+    }
+
+    private static Function<Publisher<Object>, Publisher<Object>> reactorTransformer(
+            RetryPolicy policy, @Nullable Refresh refresh) {
+        ReactorRetry plain = ReactorRetry.of(policy);
+        return (refresh == null ? plain : plain.refreshOn(refresh.rule(), refresh.publisher())).transformer();
     }
 
     /** Returns true if a method that returns this type can be retried. */
@@ -116,8 +127,10 @@ interface RetriedMethod {
     final class Rx {
         private Rx() {}
 
-        static RetriedMethod of(Class<?> type, RetryPolicy policy) {
-            RetryTransformer<Object> retry = RxRetry.transformer(policy);
+        static RetriedMethod of(Class<?> type, RetryPolicy policy, @Nullable Refresh refresh) {
+            RxRetry plain = RxRetry.of(policy);
+            RetryTransformer<Object> retry =
+                    (refresh == null ? plain : plain.refreshOn(refresh.rule(), refresh.publisher())).transformer();
             if (type == Single.class) {
                 return (call, blocks) -> start(blocks)
                         .<Object>flatMap(attempt -> (Single<?>) call.proceed(attempt, Context.empty()))

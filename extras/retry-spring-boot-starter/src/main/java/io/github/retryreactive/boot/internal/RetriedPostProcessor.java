@@ -18,6 +18,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -52,7 +53,7 @@ public final class RetriedPostProcessor extends AbstractBeanFactoryAwareAdvising
             new DefaultPointcutAdvisor(new RetriedPointcut(), (MethodInterceptor) this::invoke);
 
     private record Prepared(
-            RetriedMethod method, Idempotency idempotency, boolean isForTransactions, boolean isNoRetry) {}
+            Supplier<RetriedMethod> method, Idempotency idempotency, boolean isForTransactions, boolean isNoRetry) {}
 
     /** Looks the policies up late, because beans that are made as early as a post-processor miss the others. */
     public RetriedPostProcessor(
@@ -107,7 +108,7 @@ public final class RetriedPostProcessor extends AbstractBeanFactoryAwareAdvising
                             rest.invocableClone(rest.getArguments().clone()).proceed(),
                             () -> nameOf(method) + " returned null"));
         };
-        return prepared.method().retrying(attempts, runs::blocks);
+        return prepared.method().get().retrying(attempts, runs::blocks);
     }
 
     /** Tells an attempt what bears on repeating it and cannot be read from its error. */
@@ -134,9 +135,19 @@ public final class RetriedPostProcessor extends AbstractBeanFactoryAwareAdvising
 
     /** Returns true if an {@link Idempotent} method uses a policy. */
     boolean hasIdempotentMethodUnder(String policy) {
-        return retriedMethods().stream()
-                .filter(method -> AnnotatedElementUtils.hasAnnotation(method, Idempotent.class))
-                .anyMatch(method -> Names.relaxed(policyNameOf(method)).equals(Names.relaxed(policy)));
+        return methodsUnder(policy).anyMatch(method -> AnnotatedElementUtils.hasAnnotation(method, Idempotent.class));
+    }
+
+    boolean hasMethodUnder(String policy) {
+        return methodsUnder(policy).findAny().isPresent();
+    }
+
+    private Stream<Method> methodsUnder(String policy) {
+        return retriedMethods().stream().filter(method -> isUnder(method, policy));
+    }
+
+    private static boolean isUnder(Method method, String policy) {
+        return Names.relaxed(policyNameOf(method)).equals(Names.relaxed(policy));
     }
 
     /** Looks at the beans that are lazy too, without making them. */
@@ -184,7 +195,7 @@ public final class RetriedPostProcessor extends AbstractBeanFactoryAwareAdvising
                 RetryPolicy policy = policyOf(method);
                 ConfiguredPolicy settings = configured.get().get(policy.name());
                 prepared = new Prepared(
-                        RetriedMethod.of(method.getReturnType(), policy),
+                        operatorFor(method, policy),
                         policy.idempotency(),
                         settings != null && settings.properties.preset() == Preset.TRANSACTION,
                         AnnotatedElementUtils.hasAnnotation(method, NoRetry.class));
@@ -195,6 +206,21 @@ public final class RetriedPostProcessor extends AbstractBeanFactoryAwareAdvising
             methods.put(method, prepared);
         }
         return prepared;
+    }
+
+    private Supplier<RetriedMethod> operatorFor(Method method, RetryPolicy policy) {
+        Class<?> type = method.getReturnType();
+        RetriedMethod plain = RetriedMethod.of(type, policy, null);
+        for (ConfiguredPolicy settings : configured.get().values()) {
+            if (settings.refresh != null && isUnder(method, settings.name)) {
+                return settings.refresh.onceBeanExists(
+                        beans,
+                        plain,
+                        (rule, publisher) ->
+                                RetriedMethod.of(type, policy, new RetriedMethod.Refresh(rule, publisher)));
+            }
+        }
+        return () -> plain;
     }
 
     private RetryPolicy policyOf(Method method) {

@@ -72,20 +72,13 @@ public record RuleProperties(
     }
 
     /** Returns the core's rules for this one, without those under it: one for each way of matching. */
-    @SuppressWarnings("unchecked") // An array cannot be generic.
     List<RetryRule> toRules(Section section, Backoff defaults) {
         List<RetryRule> matchers = new ArrayList<>();
         if (!statuses.isEmpty()) {
-            matchers.add(onStatuses(section));
-        }
-        for (Class<?> type : exceptions) {
-            // Binding does not check the bound.
-            if (!Throwable.class.isAssignableFrom(type)) {
-                throw section.invalid("exceptions", type.getName() + " is not an exception");
-            }
+            matchers.add(onStatuses(statuses, section));
         }
         if (!exceptions.isEmpty()) {
-            matchers.add(RetryRule.on((Class<? extends Throwable>[]) exceptions.toArray(new Class<?>[0])));
+            matchers.add(onExceptions(exceptions, section));
         }
         if (transientFailures) {
             matchers.add(RetryRule.transientFailures());
@@ -93,7 +86,18 @@ public record RuleProperties(
         return matchers.stream().map(rule -> adjusted(rule, section, defaults)).toList();
     }
 
-    private RetryRule onStatuses(Section section) {
+    @SuppressWarnings("unchecked") // An array cannot be generic.
+    static RetryRule onExceptions(List<Class<? extends Throwable>> exceptions, Section section) {
+        for (Class<?> type : exceptions) {
+            // Binding does not check the bound.
+            if (!Throwable.class.isAssignableFrom(type)) {
+                throw section.invalid("exceptions", type.getName() + " is not an exception");
+            }
+        }
+        return RetryRule.on((Class<? extends Throwable>[]) exceptions.toArray(new Class<?>[0]));
+    }
+
+    static RetryRule onStatuses(List<Integer> statuses, Section section) {
         try {
             return RetryRule.onStatus(
                     statuses.stream().mapToInt(Integer::intValue).toArray());
