@@ -49,7 +49,89 @@ import org.springframework.web.service.registry.HttpServiceProxyRegistry;
 
 /**
  * Builds the configured policies and targets, and makes them beans. It attaches a policy only where {@code http-services} or {@link
- * Retried} names it.
+ * Retried} names it. The manual's page on Spring Boot shows how to use it, and these are the finer points.
+ *
+ * <h2>Names and environment variables</h2>
+ *
+ * <p>Properties are read once, at start-up. Write a duration as {@code 200ms} or {@code PT0.2S}; a bare number means
+ * milliseconds. A name with dots is written {@code "[api.example.com]"} in a file, and Boot has no variable for it.
+ *
+ * <p>A variable such as {@code RETRYREACTIVE_POLICIES_ORDERSERVICE_ALSORETRY_STATUSES=500,507} changes the file's {@code
+ * order-service}, which keeps its name. If no file names the policy, it is called {@code orderservice}. A rule in a list has its
+ * index, as in {@code ALSORETRY_RULES_0_ATMOST}, and such variables replace the file's whole list. Pacers and targets follow
+ * the same rules, as in {@code RETRYREACTIVE_PACERS_LANGUAGEMODEL_ALSOMAXRATE_0_ATTEMPTS} and {@code
+ * RETRYREACTIVE_TARGETS_WEATHER_INORDER}.
+ *
+ * <h2>What stops start-up</h2>
+ *
+ * <p>The report names the property, and the line or the variable that it came from. It leaves out a URI, which may hold a
+ * password.
+ *
+ * <ul>
+ *   <li>A misspelt key, an impossible value, or a key that the chosen {@code type} does not take.
+ *   <li>Two names that Boot cannot tell apart, such as {@code db-1-1} and {@code db-11}. It ignores dashes and case.
+ *   <li>An HTTP service group that is unknown, uses {@code RestClient}, is named by two policies, or has a {@code base-url} that is
+ *       under none of its targets.
+ *   <li>A {@code refresh-on} whose bean is not a singleton {@code Publisher}, or whose policy has neither a group nor a {@link
+ *       Retried} method.
+ *   <li>A rule that matches nothing, or only what {@code never-retry} or an earlier rule has taken.
+ *   <li>Under {@code preset: transaction}, a rule without {@code had-no-effect}. It does not need that key if its failures can
+ *       show it by themselves, as a 429 or a conflict does, or if an {@link Idempotent} method uses the policy.
+ * </ul>
+ *
+ * <p>Where the starter cannot be sure that a rule is useless, it logs a warning instead. That is so for a class as wide as {@code
+ * IOException}, when the application has a customizer or a classifier, under a plain {@code idempotency: never}, and when another
+ * profile or a variable switches a rule off.
+ *
+ * <h2>The order of a group's filters</h2>
+ *
+ * <p>A filter that your own {@code WebClientHttpServiceGroupConfigurer} adds runs again for each attempt. If your filter turns
+ * statuses into exceptions, it should see only the final response, so give its configurer an {@code @Order} below 1000. Filters
+ * from a {@code WebClientCustomizer} run once for each call.
+ *
+ * <h2>Spring Cloud LoadBalancer</h2>
+ *
+ * <p>The starter runs the balancer after the last filter that retries, so that a retry can reach a healthy replica.
+ *
+ * <ul>
+ *   <li>Filters before the retry filter see the service's name. Those that you add after it to a {@code @LoadBalanced} builder see
+ *       the instance's address.
+ *   <li>A POST goes to another instance if its connection was refused, and is retried if the balancer had no instance.
+ *   <li>All calls share the balancer's rotation, so under load a retry can still draw the instance that failed.
+ *   <li>A group that has targets uses them in place of the balancer. Do not give targets to a filter on a {@code @LoadBalanced}
+ *       builder, because the balancer would take their hosts for the names of services.
+ *   <li>The starter warns if Spring Cloud's own retries are enabled.
+ *   <li>To the retry filter, a destination of {@code policyPerDestination} is a whole service, so a breaker for each instance needs
+ *       a second filter. Give that one the timeout, so that an instance which hangs opens its breaker. The first filter must
+ *       outlast the second, or a call ends when it draws an instance whose breaker is open.
+ * </ul>
+ *
+ * <h2>Actuator</h2>
+ *
+ * <p>The {@code retries} endpoint shows each policy's {@code settings} under the names of the builder's methods. There, {@code
+ * pacer} has the limits, {@code share} and {@code adaptive}, and its {@code maxRates} gives every limit on the rate by its period.
+ * For a policy with {@code up-to}, the limits are those of its share.
+ *
+ * <p>A policy's {@code state} has {@code retriesEnabled}, and these keys for the parts that it has:
+ *
+ * <ul>
+ *   <li>A budget shows {@code budgetBalance}.
+ *   <li>A breaker shows {@code circuitBreaker} and {@code forcedOpen}, and a throttle shows {@code refusalProbability}.
+ *   <li>A pacer shows its state as {@code pacer}, {@code waiting}, and any learned {@code pace} and {@code concurrency}.
+ *   <li>A hedge shows {@code hedgeDelay}.
+ * </ul>
+ *
+ * <p>{@code recentStops} has the {@code window} and the counts {@code byReason}. The window moves in steps of ten seconds, and a
+ * reset does not clear it. For every {@code Targets} bean, {@code targets} lists each target's {@code name}, {@code state}, {@code
+ * inFlight}, {@code attempts} and {@code failures}. The endpoint shows and changes only the configured policies.
+ *
+ * <p>The health indicator's details name the degraded policies, and {@code targets.<name>} always counts the targets in each
+ * state. One sick replica of three leaves it {@code UP}.
+ *
+ * <h2>Native images</h2>
+ *
+ * <p>The hints are tested with Spring's ahead-of-time processing on the JVM. Spring fixes the set of beans when it builds the
+ * image, but you can change the values of a policy's keys at run time, except to name another exception class.
  */
 @AutoConfiguration
 @Import(PolicyBeans.class)

@@ -13,13 +13,13 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * A backoff.
  *
- * @param type Form of the backoff. Defaults to the preset's.
+ * @param type Form of the backoff. The keys that are left out keep the preset's type and values, and with no preset the type is full-jitter. A gate's open-time is equal-jitter by default.
  * @param base Ceiling of the first wait.
  * @param cap Highest ceiling.
  * @param multiplier Growth from one wait to the next. Defaults to the preset's, or to 3 for decorrelated-jitter.
  * @param floor Shortest wait.
  * @param spread Share by which a wait may differ from its ceiling, for proportional-jitter.
- * @param delay The wait, for fixed.
+ * @param delay The wait. Required for fixed.
  */
 public record BackoffProperties(
         @Nullable Type type,

@@ -9,7 +9,7 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * A budget.
  *
- * @param type Kind of budget.
+ * @param type Kind of budget. Setting any key of this group adds one, or replaces the preset's. The type none removes it and ignores the other keys.
  * @param ratio Retries that each call earns, for window, refunding and ratio.
  * @param minPerSecond Retries a second that are allowed whatever the traffic, for window and refunding.
  * @param window Time for which calls and retries are remembered, for window and refunding.

@@ -16,7 +16,7 @@ import org.springframework.boot.context.properties.NestedConfigurationProperty;
 /**
  * A gate. What is not set stays as in its builder.
  *
- * @param type Kind of gate.
+ * @param type Kind of gate. The other keys need it. The type none removes the gate and ignores them.
  * @param windowSize Number of recent attempts that are judged, for circuit-breaker.
  * @param failureRatio Share of failures at which it opens, for circuit-breaker.
  * @param openTime Time for which it stays open, for circuit-breaker.

@@ -10,9 +10,9 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
 /**
  * A hedge.
  *
- * @param type Kind of hedge.
+ * @param type Kind of hedge. Setting any key of this group adds one. The type none removes it and ignores the other keys.
  * @param share Most hedges per call.
- * @param delay Time after which a running attempt is hedged, for fixed.
+ * @param delay Time after which a running attempt is hedged. Required for fixed.
  */
 public record HedgeProperties(
         @DefaultValue("adaptive") Type type,

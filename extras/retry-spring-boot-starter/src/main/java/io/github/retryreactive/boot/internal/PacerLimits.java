@@ -16,10 +16,10 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param maxRate Most attempts that may start in any rate-period.
  * @param ratePeriod Period that max-rate applies to. Defaults to one second.
  * @param alsoMaxRate Further limits on the rate, each with attempts and a period.
- * @param maxCost Most that the attempts which start in any cost-period may cost.
- * @param costPeriod Period that max-cost applies to. Required with max-cost.
+ * @param maxCost Most that the attempts which start in any cost-period may cost. An attempt costs 1 unless WebClientRetry.cost or ReactorRetry.cost gives its call a cost.
+ * @param costPeriod Period that max-cost applies to. Each of the two needs the other.
  * @param maxConcurrency Most attempts that may run at once.
- * @param maxWaiting Most calls that may wait in the line.
+ * @param maxWaiting Most calls that may wait in the line. Defaults to 1000000.
  * @param adaptive Whether to learn from the service's answers, besides keeping these limits.
  */
 @ConfigurationProperties(Names.PACERS + ".*") // Read only by the processor that writes the metadata for IDEs.

@@ -12,16 +12,16 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * A policy's pacer, which is either a declared one or its own. A record cannot inherit components, so this one repeats
  * the keys of {@link PacerLimits} and leaves their meaning to it.
  *
- * @param type Kind of pacer.
+ * @param type Kind of pacer. Setting any key of this group adds one, or replaces the preset's. The type none removes it and ignores the other keys.
  * @param name Pacer under retryreactive.pacers to share with other policies, in place of limits of its own.
- * @param upTo Share of each of the named pacer's limits that this policy may use, above 0 and at most 1.
+ * @param upTo Share of each of the named pacer's limits that this policy may use, above 0 and at most 1, which is the default. Needs name. Each policy gets a share of its own, so two at 0.5 can use the whole pacer between them.
  * @param maxRate Most attempts that may start in any rate-period.
  * @param ratePeriod Period that max-rate applies to. Defaults to one second.
  * @param alsoMaxRate Further limits on the rate, each with attempts and a period.
- * @param maxCost Most that the attempts which start in any cost-period may cost.
- * @param costPeriod Period that max-cost applies to. Required with max-cost.
+ * @param maxCost Most that the attempts which start in any cost-period may cost. An attempt costs 1 unless WebClientRetry.cost or ReactorRetry.cost gives its call a cost.
+ * @param costPeriod Period that max-cost applies to. Each of the two needs the other.
  * @param maxConcurrency Most attempts that may run at once.
- * @param maxWaiting Most calls that may wait in the line.
+ * @param maxWaiting Most calls that may wait in the line. Defaults to 1000000.
  * @param adaptive Whether to learn from the service's answers, besides keeping these limits.
  */
 public record PacerProperties(

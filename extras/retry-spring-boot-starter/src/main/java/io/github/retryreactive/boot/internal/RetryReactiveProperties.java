@@ -8,8 +8,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * The root of the properties.
  *
  * @param policies Retry policies by name. Each becomes a RetryPolicy bean with its name as the qualifier.
- * @param pacers Pacers by name. The policies that give a name as their pacer.name share that pacer.
- * @param targets Base URIs of services, by name. Each list becomes a Targets bean with its name as the qualifier.
+ * @param pacers Pacers by name. The policies that give a name as their pacer.name share that pacer. One that is declared with no limits learns everything from the service's answers.
+ * @param targets Base URIs of services, by name. Each list becomes a Targets bean with its name as the qualifier, for your own clients, serverSentEvents and across. Groups with different targets can share one policy.
  */
 @ConfigurationProperties(Names.PREFIX)
 public record RetryReactiveProperties(

@@ -15,10 +15,10 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param statuses HTTP statuses.
  * @param exceptions Exception classes, matched with their subclasses anywhere in the cause chain.
  * @param transientFailures Whether to match the failures that a policy retries by default.
- * @param atMost Most retries that the rule grants one call. Not for never-retry.
+ * @param atMost Most retries that the rule grants one call. Statuses, exceptions and transient-failures each count apart. Not for never-retry.
  * @param hadNoEffect Whether these failures prove that nothing was done, so that even a write is safe to repeat. Not for never-retry.
  * @param notServiceFault Whether these failures cost no budget, and no gate counts them. Not for never-retry.
- * @param backoff Waits after these failures, in place of the policy's. Not for never-retry.
+ * @param backoff Waits after these failures, with the keys and defaults of a policy's backoff. Not for never-retry.
  * @param rules Further rules with these same keys. The first rule that matches applies.
  */
 public record RuleProperties(

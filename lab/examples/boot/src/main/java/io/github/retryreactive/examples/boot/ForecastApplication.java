@@ -13,7 +13,12 @@ import org.springframework.web.reactive.function.server.ServerResponse;
 import org.springframework.web.service.registry.HttpServiceGroup.ClientType;
 import org.springframework.web.service.registry.ImportHttpServices;
 
-/** Serves {@code /forecast} from a flaky weather API, and shows its retries under {@code /actuator}. */
+/**
+ * Serves {@code /forecast} from a flaky weather API, and shows its retries at {@code /actuator/retries}. This starts it on {@code
+ * 127.0.0.1:8080}:
+ *
+ * <pre>lab/launch lab/examples/boot io.github.retryreactive.examples.boot.ForecastApplication</pre>
+ */
 @SpringBootApplication
 @ImportHttpServices(group = "weather", types = Weather.class, clientType = ClientType.WEB_CLIENT)
 public class ForecastApplication {
