@@ -74,7 +74,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param <T> whatever tells your code where to go. Targets that are equal count as one
  */
-public final class Targets<T> {
+public final class Targets<T> implements Resettable {
     final TargetSet<T> set;
 
     private final Supplier<? extends @Nullable List<? extends T>> source;
@@ -144,6 +144,15 @@ public final class Targets<T> {
         List<Status> all = new ArrayList<>();
         set.roster().targets.forEach(target -> all.add(target.status(Status::new)));
         return Collections.unmodifiableList(all);
+    }
+
+    /**
+     * Takes every target to be healthy again. The counts of attempts and failures go on. {@link RetryPolicy#reset()} does this for
+     * the targets that its calls have used.
+     */
+    @Override
+    public void reset() {
+        set.reset();
     }
 
     @Override

@@ -50,8 +50,7 @@ public final class RetryPolicies {
      * and a spent budget or an open breaker would carry over to the next test.
      *
      * <p>It also resets the {@code RetryPolicy} beans that you declare yourself, and any other singleton that is {@link
-     * Resettable}. It does not create a lazy bean. {@link io.github.retryreactive.Targets} are reset if one of these policies has
-     * called them. Retries that were disabled stay disabled.
+     * Resettable}, such as {@code Targets}. It does not create a lazy bean. Retries that were disabled stay disabled.
      */
     public void reset() {
         byRelaxedName.values().forEach(RetryPolicy::reset);

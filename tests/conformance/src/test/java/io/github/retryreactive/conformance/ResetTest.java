@@ -134,6 +134,11 @@ class ResetTest {
 
         assertThat(replicas.status("a").state()).isEqualTo(Targets.State.HEALTHY);
         assertThat(replicas.status("a").failures()).isEqualTo(failures).isPositive();
+
+        replicas.load(policy, 10, 20);
+        assertThat(replicas.status("a").state()).isEqualTo(Targets.State.SICK);
+        replicas.targets.reset();
+        assertThat(replicas.status("a").state()).isEqualTo(Targets.State.HEALTHY);
     }
 
     static class Own implements RetryBudget {
