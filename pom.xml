@@ -191,6 +191,10 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
+          <configuration>
+            <!-- For tests. Main code is compiled on the module path, so javac rejects a stale module-info.java. -->
+            <useModulePath>false</useModulePath>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
@@ -214,9 +218,6 @@
               <manifest>
                 <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
               </manifest>
-              <manifestEntries>
-                <Automatic-Module-Name>${module.name}</Automatic-Module-Name>
-              </manifestEntries>
             </archive>
           </configuration>
         </plugin>
@@ -264,7 +265,8 @@
             <configuration>
               <showWarnings>true</showWarnings>
               <compilerArgs>
-                <arg>-Xlint:all,-processing,-classfile,-path</arg>
+                <!-- "exports" would have users require the optional libraries whose types appear in our signatures. -->
+                <arg>-Xlint:all,-processing,-classfile,-path,-exports</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
               </compilerArgs>
@@ -350,7 +352,6 @@
               <failOnWarnings>true</failOnWarnings>
               <excludePackageNames>*.internal:*.internal.*</excludePackageNames>
               <detectOfflineLinks>false</detectOfflineLinks>
-              <legacyMode>true</legacyMode>
               <notimestamp>true</notimestamp>
               <quiet>true</quiet>
               <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>

@@ -22,7 +22,6 @@
   </modules>
 
   <properties>
-    <module.name>io.github.retryreactive.lab</module.name>
     <maven.source.skip>true</maven.source.skip>
     <maven.javadoc.skip>true</maven.javadoc.skip>
     <japicmp.skip>true</japicmp.skip>

@@ -14,7 +14,6 @@
   <description>Retry policies, backoffs, budgets and gates, with no dependencies.</description>
 
   <properties>
-    <module.name>io.github.retryreactive</module.name>
     <animal.sniffer.skip>false</animal.sniffer.skip>
     <!-- Lincheck attaches an agent, which also turns class sharing off with a warning. -->
     <test.jvm.args>-XX:+EnableDynamicAgentLoading -Xshare:off</test.jvm.args>

@@ -13,10 +13,6 @@
   <name>retry-reactor</name>
   <description>Retry operators for Reactor, and a retry filter for Spring's WebClient.</description>
 
-  <properties>
-    <module.name>io.github.retryreactive.reactor</module.name>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.github.retryreactive</groupId>

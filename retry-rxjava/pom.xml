@@ -14,8 +14,9 @@
   <description>Retry operators for RxJava 3, and a retrying call adapter for Retrofit.</description>
 
   <properties>
-    <module.name>io.github.retryreactive.rxjava</module.name>
     <animal.sniffer.skip>false</animal.sniffer.skip>
+    <!-- For Okio, which stays on the class path. module-info.java says why. -->
+    <add.reads>--add-reads=io.github.retryreactive.rxjava=ALL-UNNAMED</add.reads>
   </properties>
 
   <dependencies>
@@ -56,6 +57,34 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <pluginManagement>
+      <plugins>
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <configuration>
+            <additionalOptions>${add.reads}</additionalOptions>
+          </configuration>
+        </plugin>
+      </plugins>
+    </pluginManagement>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <compilerArgs combine.children="append">
+                <arg>${add.reads}</arg>
+              </compilerArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 
   <profiles>
     <profile>

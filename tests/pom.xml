@@ -22,7 +22,6 @@
   </modules>
 
   <properties>
-    <module.name>io.github.retryreactive.tests</module.name>
     <lettuce.version>7.9.0.RELEASE</lettuce.version>
     <mongodb.version>5.15.0</mongodb.version>
     <maven.source.skip>true</maven.source.skip>

@@ -15,7 +15,6 @@
   <description>Micrometer meters and trace events for a retry policy.</description>
 
   <properties>
-    <module.name>io.github.retryreactive.micrometer</module.name>
     <micrometer-tracing.version>1.8.0</micrometer-tracing.version>
   </properties>
 

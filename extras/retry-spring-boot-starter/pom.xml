@@ -14,10 +14,6 @@
   <name>retry-spring-boot-starter</name>
   <description>Named retry policies from Spring Boot's configuration, for HTTP service groups and annotated methods.</description>
 
-  <properties>
-    <module.name>io.github.retryreactive.boot</module.name>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>io.github.retryreactive</groupId>

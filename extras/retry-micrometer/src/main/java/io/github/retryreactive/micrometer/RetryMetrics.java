@@ -40,6 +40,10 @@ import java.util.Objects;
  * {@link #monitorTargets(MeterRegistry, String, Targets)} reports them.
  */
 public final class RetryMetrics {
+    static {
+        ClassPath.makeReadable();
+    }
+
     private RetryMetrics() {}
 
     /**

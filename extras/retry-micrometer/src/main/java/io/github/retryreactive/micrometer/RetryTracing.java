@@ -16,6 +16,10 @@ import java.util.Objects;
  * }</pre>
  */
 public final class RetryTracing {
+    static {
+        ClassPath.makeReadable();
+    }
+
     private RetryTracing() {}
 
     /**

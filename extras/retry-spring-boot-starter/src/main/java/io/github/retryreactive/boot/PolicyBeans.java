@@ -16,6 +16,15 @@ import org.springframework.core.type.AnnotationMetadata;
 
 /** Defines a bean for each policy and each list of targets. Its name is only its qualifier, so that it cannot clash with an application's bean. */
 final class PolicyBeans implements ImportBeanDefinitionRegistrar {
+    static {
+        // An application may have this module on the module path, and optional parts of Spring on the class path.
+        // Spring creates this class before it looks at our beans.
+        Module own = PolicyBeans.class.getModule();
+        if (own.isNamed()) {
+            own.addReads(own.getClassLoader().getUnnamedModule());
+        }
+    }
+
     static final String FACTORY = "retryReactivePolicies";
     static final String TARGETS_FACTORY = "retryReactiveTargets";
 

@@ -21,6 +21,14 @@ import reactor.util.context.Context;
 
 /** What an operator needs beside its policy. Immutable. */
 public final class Options {
+    static {
+        // An application may have this module on the module path, and Spring or Netty on the class path.
+        Module own = Options.class.getModule();
+        if (own.isNamed()) {
+            own.addReads(own.getClassLoader().getUnnamedModule());
+        }
+    }
+
     /** Waits on {@code Schedulers.parallel()}, has no hook, and reads WebClient's errors if WebClient is present. */
     public static final Options DEFAULT = new Options(null, null, null, ForeignHttp.after(defaultReader())::read);
 

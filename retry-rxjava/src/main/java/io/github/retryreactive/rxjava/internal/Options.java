@@ -20,6 +20,10 @@ import org.reactivestreams.Publisher;
 
 /** What an operator needs beside its policy. Immutable. */
 public final class Options {
+    static {
+        ClassPath.makeReadable();
+    }
+
     /** Waits on {@code Schedulers.computation()}, has no hook, and reads Retrofit's errors if Retrofit is present. */
     public static final Options DEFAULT = new Options(null, null, null, ForeignHttp.after(defaultReader())::read);
 

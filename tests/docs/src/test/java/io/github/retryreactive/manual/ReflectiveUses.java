@@ -26,6 +26,7 @@ final class ReflectiveUses {
     /** Classes that use the JDK's reflection on an object, with the types that they use it on. */
     private static final Map<String, List<String>> DIRECT = Map.of(
             "Reflected", List.of(),
+            "ClassPath", List.of(),
             "GrpcClassifier", List.of("io.grpc.Metadata", "io.grpc.Metadata$Key"),
             "Wire",
                     List.of(
