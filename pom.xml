@@ -30,6 +30,7 @@
     <module>retry-reactive-core</module>
     <module>retry-reactor</module>
     <module>retry-rxjava</module>
+    <module>extras/retry-blockhound</module>
     <module>extras/retry-micrometer</module>
     <module>extras/retry-spring-boot-starter</module>
     <module>extras/retry-bom</module>
@@ -80,6 +81,11 @@
       <dependency>
         <groupId>io.github.retryreactive</groupId>
         <artifactId>retry-rxjava</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.github.retryreactive</groupId>
+        <artifactId>retry-blockhound</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

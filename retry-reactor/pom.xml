@@ -28,9 +28,9 @@
       <optional>true</optional>
     </dependency>
     <dependency>
-      <groupId>io.projectreactor.tools</groupId>
-      <artifactId>blockhound</artifactId>
-      <optional>true</optional>
+      <groupId>io.github.retryreactive</groupId>
+      <artifactId>retry-blockhound</artifactId>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>io.projectreactor</groupId>

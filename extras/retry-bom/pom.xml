@@ -46,6 +46,11 @@
       </dependency>
       <dependency>
         <groupId>io.github.retryreactive</groupId>
+        <artifactId>retry-blockhound</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.github.retryreactive</groupId>
         <artifactId>retry-micrometer</artifactId>
         <version>${project.version}</version>
       </dependency>

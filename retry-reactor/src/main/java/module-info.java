@@ -11,7 +11,6 @@ module io.github.retryreactive.reactor {
     requires static io.netty.transport;
     requires static micrometer.observation;
     requires static org.jspecify;
-    requires static reactor.blockhound;
     requires static reactor.netty.core;
     requires static reactor.netty.http;
     requires static spring.core;
@@ -23,6 +22,4 @@ module io.github.retryreactive.reactor {
     exports io.github.retryreactive.reactor.webclient;
     exports io.github.retryreactive.reactor.internal to
             io.github.retryreactive.boot;
-
-// There is no "provides" for BlockHoundAllowances, because Java 17 would then refuse to start without BlockHound.
 }

@@ -1,6 +1,5 @@
-package io.github.retryreactive.reactor.internal;
+package io.github.retryreactive.blockhound;
 
-import io.github.retryreactive.internal.log.Warnings;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import reactor.blockhound.BlockHound;
 import reactor.blockhound.integration.BlockHoundIntegration;
@@ -13,6 +12,6 @@ public final class BlockHoundAllowances implements BlockHoundIntegration {
         // integration allows that lock in offer and take, but not here.
         builder.allowBlockingCallsInside(ScheduledThreadPoolExecutor.class.getName() + "$DelayedWorkQueue", "remove");
         // At most one line a minute, which the user did not ask for and so should not fail a test for.
-        builder.allowBlockingCallsInside(Warnings.class.getName(), "warn");
+        builder.allowBlockingCallsInside("io.github.retryreactive.internal.log.Warnings", "warn");
     }
 }

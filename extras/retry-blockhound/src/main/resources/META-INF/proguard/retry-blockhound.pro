@@ -1,0 +1,2 @@
+# BlockHound is optional.
+-dontwarn io.github.retryreactive.blockhound.**
