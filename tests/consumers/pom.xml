@@ -11,7 +11,7 @@
 
   <artifactId>retry-consumers</artifactId>
   <name>retry-consumers</name>
-  <description>Lints the projects in this folder. They stand alone, and .ci/consumers builds and runs them.</description>
+  <description>Checks what the published jars hold, and lints the projects in this folder, which .ci/consumers builds and runs.</description>
 
   <dependencies>
     <dependency>
@@ -22,6 +22,14 @@
       <groupId>io.github.retryreactive</groupId>
       <artifactId>retry-spring-boot-starter</artifactId>
       <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.squareup.retrofit2</groupId>
+      <artifactId>adapter-rxjava3</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.projectreactor.tools</groupId>
+      <artifactId>blockhound</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springframework</groupId>
@@ -48,13 +56,20 @@
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
-        <configuration>
-          <compileSourceRoots>
-            <root>${project.basedir}/boot/src/main/java/example</root>
-            <root>${project.basedir}/reactor/src/main/java/example</root>
-            <root>${project.basedir}/rxjava/src/main/java/example</root>
-          </compileSourceRoots>
-        </configuration>
+        <executions>
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <compileSourceRoots>
+                <root>${project.basedir}/boot/src/main/java/example</root>
+                <root>${project.basedir}/reactor/src/main/java/example</root>
+                <root>${project.basedir}/retrofit/src/main/java/example</root>
+                <root>${project.basedir}/rxjava/src/main/java/example</root>
+                <root>${project.basedir}/webclient/src/main/java/example</root>
+              </compileSourceRoots>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <groupId>com.diffplug.spotless</groupId>
@@ -63,6 +78,7 @@
           <java>
             <includes>
               <include>*/src/main/java/**/*.java</include>
+              <include>src/test/java/**/*.java</include>
             </includes>
           </java>
         </configuration>
