@@ -442,7 +442,10 @@
       </properties>
     </profile>
     <profile>
-      <!-- Slow tests whose verdict does not depend on the machine's speed. -->
+      <!--
+        Slow tests whose verdict does not depend on the machine's speed: races, Lincheck, BlockHound, ten million
+        reconnections, more seeds, and the simulator's reference figures.
+      -->
       <id>long</id>
       <properties>
         <groups>long</groups>
@@ -452,7 +455,10 @@
       </properties>
     </profile>
     <profile>
-      <!-- Tests that a slow or busy machine can fail, so .ci/run leaves them out. -->
+      <!--
+        Tests that a slow or busy machine can fail, so .ci/run leaves them out: the storm and the batch on real sockets,
+        and the demo.
+      -->
       <id>realtime</id>
       <properties>
         <groups>realtime</groups>

@@ -9,6 +9,7 @@
     <version>0.3.0</version>
   </parent>
 
+  <!-- These tests write the library's log to target/test.log. -->
   <artifactId>retry-conformance</artifactId>
   <name>retry-conformance</name>
   <description>Tests that span the adapters.</description>

@@ -1,4 +1,4 @@
-/** The rules for HTTP requests that the WebClient filter and the Retrofit adapter share. Not API. */
+/** What the WebClient filter and the Retrofit adapter share: options, request rules, keys and base URIs. Not API. */
 @NullMarked
 package io.github.retryreactive.internal.client;
 
