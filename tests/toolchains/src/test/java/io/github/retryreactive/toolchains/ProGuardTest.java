@@ -65,8 +65,7 @@ class ProGuardTest {
         Stream.of(System.getProperty("java.class.path").split(File.pathSeparator, -1))
                 .filter(entry -> APPLICATION.matcher(entry).find())
                 .forEach(entry ->
-                        rules.append("-injars '%s'(!META-INF/**,!module-info.class,!**/toolchains/*Test**,**.class)\n"
-                                .formatted(entry)));
+                        rules.append("-injars '%s'(!META-INF/**,!**/toolchains/*Test**,**.class)\n".formatted(entry)));
         for (String module : List.of("java.base", "java.logging", "jdk.httpserver")) {
             rules.append("-libraryjars '<java.home>/jmods/%s.jmod'(!**.jar;!module-info.class)\n".formatted(module));
         }
