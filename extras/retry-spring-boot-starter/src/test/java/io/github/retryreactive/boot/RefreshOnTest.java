@@ -126,8 +126,18 @@ class RefreshOnTest {
             Shop shop = context.getBean(Shop.class);
 
             assertThatThrownBy(shop.admin()::block).isInstanceOf(WebClientResponseException.Forbidden.class);
-            assertThatThrownBy(shop.orderOnce()::block).isInstanceOf(WebClientResponseException.Unauthorized.class);
             assertThat(logins).hasValue(0);
+            assertThat(shop.order().block(PATIENCE)).isEqualTo("done");
+            assertThat(logins).hasValue(1);
+        });
+    }
+
+    @Test
+    void aMethodWithNoRetryIsNotRepeatedAndTheNextCallSharesItsRefresh() {
+        withClient.run(context -> {
+            Shop shop = context.getBean(Shop.class);
+
+            assertThatThrownBy(shop.orderOnce()::block).isInstanceOf(WebClientResponseException.Unauthorized.class);
             assertThat(shop.order().block(PATIENCE)).isEqualTo("done");
             assertThat(logins).hasValue(1);
         });
