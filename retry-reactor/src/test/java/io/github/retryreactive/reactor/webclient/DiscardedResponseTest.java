@@ -13,11 +13,16 @@ import java.time.Duration;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
+import org.reactivestreams.Subscription;
+import org.springframework.core.io.buffer.DataBuffer;
+import org.springframework.core.io.buffer.NettyDataBufferFactory;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.Disposable;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** A response that nobody will read frees its buffers and its connection. The pool has only that one. */
@@ -145,6 +150,32 @@ class DiscardedResponseTest extends LeakTest {
         }
 
         assertThat(text(client.get().header("X-Healthy", "yes")).block()).isEqualTo("sunny");
+    }
+
+    @OnTransports({Transport.JDK_HTTP1, Transport.JDK_HTTP2, Transport.NETTY_HTTP1, Transport.NETTY_HTTP2})
+    void aBodyThatIsCancelledDuringOnSubscribeIsClosed(Transport over) {
+        serve(over, partly(200, "abc", silence()).with("Content-Length", "100"));
+
+        clientOnVirtualTime()
+                .get()
+                .retrieve()
+                .toEntityFlux(byte[].class)
+                .flatMapMany(response -> response.getBody().doOnSubscribe(Subscription::cancel))
+                .subscribe();
+
+        await(() -> server.abandonedReplies() > 0);
+    }
+
+    @Test
+    void anEarlyCancellationStopsASynchronousBodyAtItsFirstChunk() {
+        AtomicInteger chunks = new AtomicInteger();
+        Flux<DataBuffer> body = Flux.range(0, 1_000)
+                .doOnNext(chunk -> chunks.incrementAndGet())
+                .map(chunk -> new NettyDataBufferFactory(allocator).allocateBuffer(1));
+
+        new ClosingBody(body.hide()).doOnSubscribe(Subscription::cancel).subscribe();
+
+        assertThat(chunks).hasValue(1);
     }
 
     @OnBothConnectors
