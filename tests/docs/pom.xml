@@ -84,6 +84,13 @@
       <artifactId>adapter-rxjava3</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.security</groupId>
+      <artifactId>spring-security-oauth2-client</artifactId>
+      <!-- The version that our Spring Boot manages. -->
+      <version>7.2.0</version>
+      <scope>test</scope>
+    </dependency>
 
     <!-- ReflectionTest looks up in these what the library calls by name. -->
     <dependency>
