@@ -32,12 +32,52 @@ import reactor.core.scheduler.Scheduler;
  * WebClient client = WebClient.builder().filter(WebClientRetry.filter(POLICY)).build();
  * }</pre>
  *
- * <p>An attempt ends at the response's headers. Rules and listeners see a status of 400 or more as a {@code
- * WebClientResponseException} with the first 64 KiB of its body. If the call stops on it, the caller gets the whole
- * response. Filters added after this one run again for each attempt.
+ * <p>The filter works on the Reactor Netty, JDK, Jetty and Apache connectors. The {@linkplain
+ * io.github.retryreactive.reactor.webclient package's documentation} says how they differ. Filters added after this one
+ * run again for each attempt. An instance of this class is the immutable long form, from {@link #of}.
  *
- * <p>A request body that is written as one buffer is sent again byte for byte. Any other is sent once, unless the request
- * has {@link #replayableBody()}. An instance of this class is the immutable long form, from {@link #of}.
+ * <h2>Failed responses</h2>
+ *
+ * <p>An attempt ends at the response's headers. Rules, {@code hintFrom} and listeners see a status of 400 or more as a
+ * {@code WebClientResponseException} with the first 64 KiB of its body. The filter waits for those bytes for at most a
+ * second, or for half of the attempt's remaining time. Every other status is a success. If the call stops on a response,
+ * the caller gets the whole response, so {@code onStatus} handlers run once.
+ *
+ * <p>The filter lets go of a failed response before it waits. If a gate then refuses the retry, the caller gets a {@code
+ * CallRejectedException}. If time has run out, the caller gets the exception that the rules saw.
+ *
+ * <p>A call is one Micrometer observation, which has the outcome of the last attempt.
+ *
+ * <h2>Time limits</h2>
+ *
+ * <p>{@code attemptTimeout} limits the wait for one attempt's headers, and {@code totalTimeout} limits the wait for the
+ * last attempt's headers, counted from the start of the call. Both also apply to the body of an error response, so a 503
+ * whose body stalls cannot hang the call. {@code retrieve()} then raises the 503 with an empty body, and code that reads
+ * the body itself gets a {@code TimeoutException}.
+ *
+ * <p>{@code idleTimeout} limits each gap between the bytes of a body, while the caller is asking for more. Without an
+ * {@code attemptTimeout}, it also limits the wait for the headers. Nothing here limits the total time of a successful
+ * body.
+ *
+ * <h2>Request bodies</h2>
+ *
+ * <p>A body that is written as one buffer is sent again byte for byte, from a copy. That covers {@code bodyValue} of an
+ * object, a string or bytes, a {@code Mono} and a form. A {@code Flux}, a {@code Resource} or a multipart body is a stream.
+ * It is sent again only if the connector never began to read it, or if the request has {@link #replayableBody()}.
+ *
+ * <h2>A transformer above the filter</h2>
+ *
+ * <p>The filter cannot retry a successful response whose body breaks, but a transformer above it can. The transformer does
+ * not retry what the filter gave up on, but each of its attempts has all the filter's attempts again. It makes the request
+ * anew, so it does not repeat one whose streamed body has been used, or a write that is not safe.
+ *
+ * <p>The two can share one policy, with its budget, gate and pacer. With a pacer, put an {@code attemptTimeout} on the
+ * filter's copy alone. A shared gate or pacer goes by the filter's outcome, which is known at the headers, so give the
+ * transformer its own gate if broken bodies should open one.
+ *
+ * <p>Over a {@code Mono}, the transformer's time limits cover the whole body. That is true of {@code idleTimeout} too if
+ * there is no {@code attemptTimeout}. Over a {@code Flux}, such as a language model's answer, the transformer by default
+ * retries only until the first item, and its {@code attemptTimeout} limits the wait for that item.
  */
 public final class WebClientRetry {
     private final ClientOptions<ClientRequest> client;
@@ -72,30 +112,39 @@ public final class WebClientRetry {
         return of(policy).scheduler(scheduler).filter();
     }
 
-    /** For a request's {@code attributes}: the filter applies this policy in place of its own. */
+    /** For a request's {@code attributes}: the filter applies this policy in place of its own, or of the key's. */
     public static Consumer<Map<String, Object>> usePolicy(RetryPolicy policy) {
         return RequestOption.POLICY.setTo(Objects.requireNonNull(policy, "policy"));
     }
 
-    /** For a request's {@code attributes}: one attempt only. The policy's timeouts, gate and listeners still apply. */
+    /** For a request's {@code attributes}: one attempt only. The policy's timeouts, gate, pacer and listeners still apply. */
     public static Consumer<Map<String, Object>> noRetries() {
         return RequestOption.NO_RETRIES.setTo(true);
     }
 
-    /** For a request's {@code attributes}: it is safe to repeat, whatever its method and the policy's idempotency. */
+    /** For a request's {@code attributes}: it is safe to repeat and to hedge, whatever its method and the policy's idempotency. */
     public static Consumer<Map<String, Object>> idempotent() {
         return RequestOption.IDEMPOTENT.setTo(true);
     }
 
-    /** For a request's {@code attributes}: its streamed body has the same content each time, as a file does. */
+    /**
+     * For a request's {@code attributes}: its streamed body has the same content each time, as a file does. The source must
+     * start from the beginning for each subscription.
+     *
+     * <p>If a stream gives less than half of its earlier bytes on a retry or a redirect, or one of its parts has become empty,
+     * the filter breaks the request off, and the call stops as {@code BODY_NOT_REPLAYABLE}. That catches most spent sources,
+     * but only within one call of the filter. An operator above that retries makes a new call and trusts this option, so it
+     * sends whatever is left of a spent source, even nothing.
+     */
     public static Consumer<Map<String, Object>> replayableBody() {
         return RequestOption.REPLAYABLE_BODY.setTo(true);
     }
 
     /**
      * For a request's {@code attributes}: what each attempt costs at the policy's pacer, such as the tokens of a request to a
-     * language model. The default is 1. A request that costs more than the pacer's {@link
-     * io.github.retryreactive.Pacer.Builder#maxCost maxCost} fails without being sent.
+     * language model. The default is 1. The request waits until its cost fits the pacer's {@link
+     * io.github.retryreactive.Pacer.Builder#maxCost maxCost} and the tokens that the server's headers report. If it costs more
+     * than {@code maxCost}, it fails with an {@code IllegalArgumentException} and is not sent.
      *
      * @throws IllegalArgumentException if the cost is negative
      */
@@ -127,6 +176,7 @@ public final class WebClientRetry {
     /**
      * Makes the filter give a random {@code Idempotency-Key}, the same on each attempt, to each call that has none and
      * whose method is not idempotent. Such calls are then retried, so use this only if the server honours the header.
+     * A key that a later filter adds does not make a request safe to repeat, since it may differ on each attempt.
      */
     public WebClientRetry idempotencyKeys() {
         return new WebClientRetry(client.withKeys(false), options);
@@ -170,6 +220,13 @@ public final class WebClientRetry {
      * replaces {@link #policyPerDestination}. A policy is kept while a call uses it, and so are the 1,024 others that were used
      * last. Policies of different keys take turns at a pacer that they share, even if they have the same name.
      *
+     * <p>A call uses its policy while it waits too, and under a pacer until the response's body ends. When a forgotten key comes
+     * back, the factory runs again, so that key's budget, gate and pacer start afresh. If more than 1,024 keys call within a
+     * limit's period or a pause, keep the pacers in a map of your own.
+     *
+     * <p>The key function sees the request as it reaches this filter, without the headers that later filters add. If it or the
+     * factory throws, that call fails with the exception and nothing is sent. The next call tries again.
+     *
      * <p>The library never writes a key to a log or a meter. It does write a policy's name, so keep secrets out of that.
      *
      * @param key returns a request's key, which needs {@code equals} and {@code hashCode}; or null to use the policy given to {@link #of}
@@ -204,6 +261,21 @@ public final class WebClientRetry {
      *
      * <p>Of this long form, the policy, the scheduler, {@code beforeRetry}, {@code refreshOn}, {@code propagate} and {@code targets} apply. If the client has a
      * retry filter, that does not retry these requests. With targets, it must have one. A POST reconnects only with a key, or if it is {@link #idempotent()}.
+     *
+     * <p>The {@code retry:} field applies to every later wait, and is treated as {@code Retry-After} is. A connection that
+     * delivers an event resets the count of attempts, unless the policy's {@code afterItem} is {@code CONTINUE} or {@code STOP}.
+     *
+     * <p>A request with a {@link #cost} fails with an {@code IllegalArgumentException}, because the stream builds each request
+     * only after its turn has come. Use the filter and {@code bodyToFlux} for such a request.
+     *
+     * <p>These faults end the stream with an error under any policy, because a new connection would meet them again:
+     *
+     * <ul>
+     *   <li>The response's content type is not {@code text/event-stream}.
+     *   <li>An event cannot be decoded, or is larger than the codecs' {@code maxInMemorySize}.
+     *   <li>The last id cannot be sent back intact, because it has a control character or the connector would damage it.
+     *       Reactor Netty and Jetty can send any Unicode text, the JDK only ASCII, and Apache ASCII and some other characters.
+     * </ul>
      *
      * @param request builds the request anew for each connection
      * @param dataType what to decode each event's data to

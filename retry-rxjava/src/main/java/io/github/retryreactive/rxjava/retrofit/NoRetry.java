@@ -6,7 +6,7 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 
-/** Tells {@link RetrofitRetry} to make one attempt only. The policy's timeouts, gate and listeners still apply. */
+/** Tells {@link RetrofitRetry} to make one attempt only. The policy's timeouts, gate, pacer and listeners still apply. */
 @Documented
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.METHOD)
