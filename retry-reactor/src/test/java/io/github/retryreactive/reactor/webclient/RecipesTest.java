@@ -14,7 +14,9 @@ import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.reactor.ReactorRetry;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
 import org.apache.hc.client5.http.impl.async.HttpAsyncClients;
 import org.junit.jupiter.api.Test;
 import org.springframework.http.client.reactive.ClientHttpConnector;
@@ -29,21 +31,8 @@ import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 import reactor.test.StepVerifier;
 
-/** Runs the snippets of docs/webclient.md. */
+/** Runs the snippets of docs/webclient.md, and the WebClient example of docs/tokens.md. */
 class RecipesTest extends SocketTest {
-
-    /** Stands for an authorization server's client. */
-    private static final class Tokens {
-        private final AtomicInteger version = new AtomicInteger(1);
-
-        String current() {
-            return "token-" + version.get();
-        }
-
-        Mono<Integer> refresh() {
-            return Mono.delay(Duration.ofMillis(5)).map(tick -> version.incrementAndGet());
-        }
-    }
 
     @Test
     void oneLineCoversEveryCallOfAClient() {
@@ -103,24 +92,38 @@ class RecipesTest extends SocketTest {
     void a401RefreshesTheTokenOnceAndRepeatsThePost(Transport over) {
         serve(over, status(401), ok("placed"), status(401));
         WebClient.Builder builder = client();
-        Tokens tokens = new Tokens();
+        RetryPolicy policy = policy().build();
+        AtomicReference<String> token = new AtomicReference<>("token-1");
+        AtomicInteger issued = new AtomicInteger(1);
+        Mono<String> fetchToken = Mono.fromSupplier(() -> "token-" + issued.incrementAndGet());
 
-        RetryPolicy policy = RetryPolicy.interactive()
-                .alsoRetry(RetryRule.onStatus(401).atMost(1).hadNoEffect().notServiceFault())
+        WebClient client = builder.filter(WebClientRetry.of(policy)
+                        .refreshOn(RetryRule.onStatus(401), fetchToken.doOnNext(token::set))
+                        .filter())
+                .filter((request, next) -> next.exchange(ClientRequest.from(request)
+                        .headers(headers -> headers.setBearerAuth(token.get()))
+                        .build()))
                 .build();
-        ExchangeFilterFunction retry = WebClientRetry.of(policy)
-                .beforeRetry(event -> event.status().orElse(0) == 401 ? tokens.refresh() : Mono.empty())
-                .filter();
-        ExchangeFilterFunction authorize = (request, next) -> next.exchange(ClientRequest.from(request)
-                .headers(headers -> headers.setBearerAuth(tokens.current()))
-                .build());
-        WebClient client = builder.filter(retry).filter(authorize).build();
 
         assertThat(text(client.post().bodyValue("first")).block()).isEqualTo("placed");
         assertFailsWithStatus(401, text(client.post().bodyValue("second")));
         assertThat(server.bodies()).containsExactly("first", "first", "second", "second");
         assertThat(server.header("Authorization"))
                 .containsExactly("Bearer token-1", "Bearer token-2", "Bearer token-2", "Bearer token-3");
+    }
+
+    @Test
+    void aRetryWaitsForTheBeforeRetryHook() {
+        serve(Transport.NETTY_HTTP1, status(503), ok("sunny"));
+        Sinks.Empty<Void> hook = Sinks.empty();
+        WebClient client = filtered(WebClientRetry.of(policy().build()).beforeRetry(event -> hook.asMono()));
+
+        CompletableFuture<String> call = text(client.get()).toFuture();
+        await(() -> hook.currentSubscriberCount() == 1);
+        assertThat(server.requests()).hasSize(1);
+        hook.tryEmitEmpty().orThrow();
+
+        assertThat(call.join()).isEqualTo("sunny");
     }
 
     @OnBothConnectors

@@ -8,18 +8,15 @@ import static io.github.retryreactive.rxjava.retrofit.Server.status;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.rxjava.RxRetry;
 import io.github.retryreactive.rxjava.retrofit.Server.Received;
-import io.reactivex.rxjava3.core.Completable;
 import io.reactivex.rxjava3.core.Flowable;
 import io.reactivex.rxjava3.core.Single;
 import io.reactivex.rxjava3.schedulers.Schedulers;
 import java.net.ProtocolException;
-import java.time.Duration;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
@@ -37,7 +34,7 @@ import retrofit2.http.GET;
 import retrofit2.http.Query;
 import retrofit2.http.Streaming;
 
-/** Runs the examples of docs/retrofit.md. */
+/** Runs the examples of docs/retrofit.md, and the Retrofit example of docs/tokens.md. */
 class RecipesTest extends Fixture {
     interface Feed {
         @Streaming
@@ -85,23 +82,16 @@ class RecipesTest extends Fixture {
         Single<String> fetchToken = Single.just(issued).subscribeOn(Schedulers.io());
         server.handle(request -> "Bearer fresh".equals(request.headers().get("Authorization")) ? OK : status(401));
 
+        RetryPolicy policy = this.policy.build();
+
         http.addInterceptor(chain -> chain.proceed(chain.request()
                 .newBuilder()
                 .header("Authorization", "Bearer " + token.get())
                 .build()));
-
-        RetryPolicy policy = RetryPolicy.builder()
-                .alsoRetry(RetryRule.onStatus(401)
-                        .atMost(1)
-                        .hadNoEffect()
-                        .notServiceFault()
-                        .withBackoff(Backoff.fixed(Duration.ZERO)))
-                .build();
-
         CallAdapter.Factory retries = RetrofitRetry.of(policy)
-                .beforeRetry(event -> event.status().orElse(0) == 401
-                        ? fetchToken.doOnSuccess(token::set).ignoreElement()
-                        : Completable.complete())
+                .refreshOn(
+                        RetryRule.onStatus(401),
+                        fetchToken.doOnSuccess(token::set).ignoreElement())
                 .callAdapterFactory();
 
         Single<String> order = retrofit(retries, rxAdapter).create(Api.class).post("tea");
