@@ -13,6 +13,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.CallRejectedException;
 import io.github.retryreactive.Pacer;
+import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.rxjava.retrofit.Server.Reply;
@@ -106,10 +107,12 @@ class PolicyPerKeyTest extends Fixture {
 
     @Test
     void oneTenantsRetryAfterDoesNotPauseAnother() {
-        RetrofitRetry perTenant = RetrofitRetry.of(RetryPolicy.interactive().build())
+        RetryPolicy shop = RetryPolicy.interactive().build();
+        RetrofitRetry perTenant = RetrofitRetry.of(shop)
                 .policyPerKey(
                         request -> request.header("X-Tenant"),
-                        tenant -> RetryPolicy.interactive()
+                        tenant -> shop.toBuilder()
+                                .budget(RetryBudget.ratio(0.1, 10))
                                 .pacer(Pacer.adaptive())
                                 .build());
         use(perTenant);

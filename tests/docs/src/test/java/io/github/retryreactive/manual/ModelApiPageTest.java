@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.github.retryreactive.CallRejectedException;
 import io.github.retryreactive.Pacer;
+import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryListener;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.manual.ModelServer.Request;
@@ -218,7 +219,10 @@ class ModelApiPageTest {
         ExchangeFilterFunction perTenant = WebClientRetry.of(chat)
                 .policyPerKey(
                         request -> request.headers().getFirst(HttpHeaders.AUTHORIZATION),
-                        key -> chat.toBuilder().pacer(Pacer.adaptive()).build())
+                        key -> chat.toBuilder()
+                                .budget(RetryBudget.ratio(0.1, 10))
+                                .pacer(Pacer.adaptive())
+                                .build())
                 .filter();
         client = builder.filter(perTenant).build();
     }
