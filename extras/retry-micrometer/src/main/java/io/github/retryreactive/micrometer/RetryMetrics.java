@@ -13,7 +13,7 @@ import java.util.Objects;
  * <ul>
  *   <li>{@code retryreactive.calls}: calls that ended, by {@code outcome} and {@code reason}
  *   <li>{@code retryreactive.call.attempts}: the attempts that each of them made, hedges included, with buckets at 1, 2, 3, 5 and 10
- *   <li>{@code retryreactive.retries}: retries that were scheduled
+ *   <li>{@code retryreactive.retries}: retries that were scheduled. A hedge is not a retry
  *   <li>{@code retryreactive.waits}: the waits before them
  *   <li>{@code retryreactive.retries.disabled}: 1 while retries are disabled, and otherwise 0
  *   <li>{@code retryreactive.refreshes}: refreshes that were started
@@ -28,6 +28,9 @@ import java.util.Objects;
  *   <li>{@code retryreactive.pacer.concurrency}: the attempts in flight that it has learned to allow
  *   <li>{@code retryreactive.pacer.waiting} and {@code retryreactive.pacer.waits}: the calls in its line, and their waits
  * </ul>
+ *
+ * <p>The two {@code waits} are timers, and {@code call.attempts} is a summary. {@code calls}, {@code retries}, {@code refreshes},
+ * {@code cost} and the two of {@code hedges} are counters, and the rest are gauges.
  *
  * <p>A gauge shows the state as of the latest call, and is NaN while nothing has been learned. A gate of your own has no gauge,
  * and a budget of your own has one only if it implements {@code balance()}. Policies that share a pacer show the same state, pace

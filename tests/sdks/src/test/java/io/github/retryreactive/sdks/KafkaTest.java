@@ -35,6 +35,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 @EnumSource(Library.class)
 @Timeout(60)
 class KafkaTest {
+    // "Retriable" does not mean that the record was not written. It may be in the log after a network error, a timed-out
+    // request or an expired batch, and a leader can lose its place while it waits for the replicas.
     static final FailureClassifier KAFKA = error -> {
         if (!(error instanceof RetriableException)) {
             return Optional.empty();
