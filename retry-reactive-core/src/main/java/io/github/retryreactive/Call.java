@@ -117,7 +117,8 @@ final class Call implements Decider {
     /** A refresh's own calls must not queue behind the calls that wait for it, or for the slots that their outer layers hold. */
     private Admission newAdmission() {
         Line line = settings.line;
-        return new Admission(this, settings.gate, line != null && RefreshRun.isAwaitedIn(line, outer) ? null : line);
+        return new Admission(
+                this, settings.gate, line != null && RefreshRun.isAwaitedIn(line, outer, host.refresh()) ? null : line);
     }
 
     /** {@code slow} is the attempt that is being hedged, or null. */
@@ -199,7 +200,12 @@ final class Call implements Decider {
     private Next afterFailedRefresh(Refreshing refreshing, long timeLeft, long now) {
         state().refreshing = null;
         Diagnosis failure = settings.diagnoser.diagnoseErrorOf(refreshing.run, refreshing.failed);
-        long delay = failure.rule != null && keepsGoing(timeLeft) ? state().nextRecheck() : Nanos.UNLIMITED;
+        RetryHint hint = failure.hint;
+        boolean isRuledOut = hint != null
+                && (hint.kind == RetryHint.Kind.DO_NOT_RETRY || Nanos.of(hint.wait) > settings.maxRetryAfter);
+        long delay = failure.rule != null && !isRuledOut && keepsGoing(timeLeft)
+                ? state().planDelay(failure.rule, hint, timeLeft)
+                : Nanos.UNLIMITED;
         if (delay < timeLeft) {
             return new Next.Retry(announceRetry(failure, delay, now));
         }
@@ -478,29 +484,30 @@ final class Call implements Decider {
         return budget == null || retry.owesBudget || retry.paid ? null : StopReason.BUDGET_EXHAUSTED;
     }
 
-    /** Even a call that is not repeated starts the refresh, or every later call would fail in the same way. */
+    /**
+     * Even a call that is not repeated starts the refresh, or every later call would fail in the same way.
+     *
+     * @param isSecondInRow whether this follows another refresh directly. It then takes an attempt and a backoff, or it could loop
+     */
     private Decision refresh(AttemptRecord attempt, FailedAttempt failed, boolean isSecondInRow, long now) {
         Refresh refresh = Objects.requireNonNull(host.refresh());
-        RefreshRun run = refresh.runFor(attempt, now, fresh -> {
-            publish(event(RetryEvent.Type.REFRESH, now).because(failed.diagnosis));
-            host.startRefresh(fresh);
-        });
-        Refreshing refreshing = new Refreshing(run, attempt, isSecondInRow);
+        RefreshRun run = refresh.runFor(
+                attempt, now, () -> publish(event(RetryEvent.Type.REFRESH, now).because(failed.diagnosis)));
+        host.startRefresh(run);
         StopReason reason = reasonNotToRepeat(failed, attempt.hasDelivered(), isSecondInRow, now);
         if (reason != null) {
             return stop(reason, failed);
         }
         run.wakeAtEnd(host);
         Decision.Retry repeat = announceRetry(failed.diagnosis, state().delay, now);
-        refreshing.pending = repeat.event();
-        state().refreshing = refreshing;
+        state().refreshing = new Refreshing(run, attempt, repeat.event());
         return repeat;
     }
 
     /** Takes the place of {@link #reasonToStop} for a failure that asks for a refresh. No budget or hint applies. */
     private @Nullable StopReason reasonNotToRepeat(
             FailedAttempt failed, boolean delivered, boolean isSecondInRow, long now) {
-        if (failed.inner.is(InnerStop.Fact.REFRESHED_IN_VAIN) || failed.allowsOneAttemptOnly()) {
+        if (failed.wasRepeatRuledOut(delivered)) {
             return StopReason.NOT_RETRYABLE;
         }
         StopReason unrepeatable = failed.whyNotRepeatable();

@@ -103,13 +103,22 @@ final class Diagnoser {
             RetryRule always = RetryRule.transientFailures();
             return new Diagnosis(error, 0, always, effect, Blame.REQUEST, sane(value.hint), Collections.emptySet());
         }
-        Throwable stop = outlastsInner ? Causes.find(error, RetriesStoppedException.class::isInstance) : null;
-        if (stop instanceof RetriesStoppedException stopped && stopped.failedRefresh != null) {
-            // The inner call was turned away, and it is the token server that failed.
-            RetryRule rule = diagnoseErrorOf(stopped.failedRefresh, attempt).rule;
-            return new Diagnosis(error, 0, rule, Effect.NONE, Blame.EXCUSED, null, Collections.emptySet());
-        }
-        return diagnose(error, attempt, attempt.readerOr(reader), null, new ArrayList<>());
+        Diagnosis plain = diagnose(error, attempt, attempt.readerOr(reader), null, new ArrayList<>());
+        boolean mayOutlast = outlastsInner && plain.is(Trait.STOPPED);
+        Throwable stop = mayOutlast ? Causes.find(error, RetriesStoppedException.class::isInstance) : null;
+        return stop instanceof RetriesStoppedException stopped && stopped.failedRefresh != null
+                ? judgedByRefresh(plain, stopped.failedRefresh, attempt)
+                : plain;
+    }
+
+    /** An inner call was turned away and its refresh failed, so the refresh's error decides the rule and the wait. */
+    private Diagnosis judgedByRefresh(Diagnosis plain, RefreshRun run, AttemptRecord attempt) {
+        Diagnosis ofRefresh = diagnoseErrorOf(run, attempt);
+        RetryRule rule = isForbidden(plain.error, plain.status, plain.traits) ? null : ofRefresh.rule;
+        // The inner call did nothing. That says nothing about a request or a write that this attempt makes itself.
+        Effect effect = attempt.call.ownEffects().isEmpty() ? Effect.REPEATABLE : plain.effect;
+        Set<Trait> traits = plain.is(Trait.BODY_SPENT) ? EnumSet.of(Trait.BODY_SPENT) : Collections.emptySet();
+        return new Diagnosis(plain.error, plain.status, rule, effect, Blame.EXCUSED, ofRefresh.hint, traits);
     }
 
     /**

@@ -131,9 +131,10 @@ final class FailedAttempt {
                 && (!settings.outlastsInner || sharesPacer() || misread);
     }
 
-    /** Returns true if the user allowed a request inside the attempt one attempt only, and this policy is bound by that. */
-    boolean allowsOneAttemptOnly() {
-        return inside.has(Kind.NO_RETRIES) && !settings.outlastsInner;
+    /** Returns true if an inner layer has already refreshed and repeated, or may not repeat, and this policy is bound by that. */
+    boolean wasRepeatRuledOut(boolean delivered) {
+        return (inner.is(Fact.REFRESHED_IN_VAIN) || (!delivered && inside.has(Kind.NO_RETRIES)))
+                && !settings.outlastsInner;
     }
 
     boolean sharesPacer() {
@@ -188,11 +189,14 @@ final class FailedAttempt {
         return (repeatsOwnTransaction() && inside.has(transaction)) || (wroteInside() && binding.has(transaction));
     }
 
+    /** A rule speaks for the failure that it matched, and not for an earlier one that was handled. */
+    private boolean isInnerWriteVouchedFor() {
+        return isVouchedFor() && inner.is(Fact.WRITE_FAILED) && inner.effects.areUnrepeatable();
+    }
+
     boolean wroteInside() {
-        // A rule speaks for the failure that it matched, and not for an earlier one that was handled.
-        boolean vouchedFor = isVouchedFor() && inner.is(Fact.WRITE_FAILED) && inner.effects.areUnrepeatable();
         return binding.has(Kind.WRITE)
-                || (binding.has(Kind.FAILED_WRITE) && !vouchedFor)
+                || (binding.has(Kind.FAILED_WRITE) && !isInnerWriteVouchedFor())
                 || (binding.has(Kind.SAFE_REQUEST) && settings.idempotency == Idempotency.NEVER);
     }
 
@@ -259,7 +263,9 @@ final class FailedAttempt {
 
     /** Returns all that the attempt did, given what an attempt of its call does itself. */
     Effects effects(Effects own) {
-        return leftOf(own).around(inside);
+        // Otherwise a write and its repeat would be two writes, which a stream takes for those of its messages.
+        boolean didNothing = isInnerWriteVouchedFor() && !inside.has(Kind.WRITE);
+        return leftOf(own).around(didNothing ? inside.without(Kind.FAILED_WRITE).without(Kind.MESSAGE_WRITES) : inside);
     }
 
     private Effects leftOf(Effects own) {

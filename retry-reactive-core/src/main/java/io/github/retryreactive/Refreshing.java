@@ -9,17 +9,14 @@ final class Refreshing {
     final RefreshRun run;
     final AttemptRecord failed;
 
-    /** Whether this follows another refresh directly. It then takes an attempt and a backoff, or it could loop. */
-    final boolean isSecondInRow;
-
     /** The event for {@code beforeRetry}, which runs after the refresh. Null once the call has taken the result. */
     @Nullable
     RetryEvent pending;
 
-    Refreshing(RefreshRun run, AttemptRecord failed, boolean isSecondInRow) {
+    Refreshing(RefreshRun run, AttemptRecord failed, RetryEvent pending) {
         this.run = run;
         this.failed = failed;
-        this.isSecondInRow = isSecondInRow;
+        this.pending = pending;
     }
 
     /** Returns true if the repeat was refused too, before it had delivered an item and before the token could expire again. */

@@ -145,14 +145,16 @@ public final class ReactorRetry {
      * attempt and no budget. The rule's options are not used, and a second call of this method replaces the first.
      *
      * <p>Calls that fail together share one subscription to the refresh, as do all operators and clients that were given the
-     * same object. A call whose attempt began before the last refresh ended takes that result. If the refresh fails or takes over a
+     * same object. A call whose attempt began before the last refresh ended takes that result, unless it is a failure
+     * from minutes ago. If the refresh fails or takes over a
      * minute, its calls stop as {@link io.github.retryreactive.StopReason#CALLBACK_FAILED}. A call that never gives up, such as a
      * stream under {@code reconnecting()}, backs off instead if its policy retries the refresh's error. So does an outer layer
      * that outlasts inner retries.
      *
      * <p>The refresh is subscribed to on the retry's scheduler, so it must not block. It is never cancelled, and has an empty
      * Context. Calls that it makes do not trigger it, unless they lose that Context, as through {@code block}. They skip the
-     * line of the pacer whose calls wait for them. {@link #beforeRetry} hooks run after it.
+     * line of a pacer if the call that started the refresh is under it, or if their own client has this refresh. A schedule hook still
+     * gives the refresh the thread-locals of one of its calls. {@link #beforeRetry} hooks run after it.
      *
      * <p>A write is not repeated if it is seen to have been redirected, or under {@link
      * io.github.retryreactive.Idempotency#NEVER} if it may have been. Only the filter on Reactor Netty or Jetty can tell.

@@ -113,7 +113,8 @@ public final class RxRetry {
      * disposed. If it fails or takes over a minute, its calls stop as {@link
      * io.github.retryreactive.StopReason#CALLBACK_FAILED}. A call that never gives up backs off instead, if its policy retries
      * that error. Calls that the refresh makes do not trigger it. Behind a thread hop of yours, that needs {@link #trackSchedulers()}.
-     * They skip the line of the pacer whose calls wait for them. {@link #beforeRetry} hooks run after the refresh.
+     * They skip the line of a pacer if the call that started the refresh is under it, or if their own client has this refresh.
+     * {@link #beforeRetry} hooks run after the refresh.
      *
      * @param rule its options are not used. A second call of this method replaces the first
      * @param refresh stores the new credential where the next attempt finds it, and then completes. It must do its work

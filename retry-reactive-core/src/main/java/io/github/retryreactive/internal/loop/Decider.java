@@ -49,7 +49,7 @@ public interface Decider extends CallContext {
             return null;
         }
 
-        /** Starts a run of that refresh from a task of its own, which the end of this call does not cancel or interrupt. */
+        /** Starts a run of that refresh unless it has begun. That is a task of its own, which the end of this call does not cancel or interrupt. */
         default void startRefresh(RefreshRun run) {}
 
         default Reach reach() {

@@ -45,11 +45,15 @@ public final class Refresh {
 
     /** Returns true if the attempt belongs to a call that this refresh made. */
     public boolean isBehind(AttemptRecord attempt) {
-        return attempt.nearest(RefreshRun.class, run -> run.refresh.latest == latest) != null;
+        return attempt.nearest(RefreshRun.class, run -> isSameAs(run.refresh)) != null;
     }
 
-    /** Returns the run whose result a failed attempt takes. If that is a new one, it is given to the starter first. */
-    public RefreshRun runFor(AttemptRecord failed, long now, Consumer<RefreshRun> starter) {
+    boolean isSameAs(@Nullable Refresh other) {
+        return other != null && other.latest == latest;
+    }
+
+    /** Returns the run whose result a failed attempt takes. If that is a new one, this runs {@code onNew} first. */
+    public RefreshRun runFor(AttemptRecord failed, long now, Runnable onNew) {
         while (true) {
             RefreshRun last = latest.get();
             if (last != null && last.covers(failed, now)) {
@@ -60,7 +64,7 @@ public final class Refresh {
                 if (last != null) {
                     last.waitOrTimeOut(now); // If it hangs, it lets go of its calls.
                 }
-                starter.accept(run);
+                onNew.run();
                 return run;
             }
         }

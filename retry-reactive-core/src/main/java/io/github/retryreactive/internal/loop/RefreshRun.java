@@ -8,6 +8,7 @@ import io.github.retryreactive.spi.FailureReader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,6 +28,7 @@ public final class RefreshRun extends Scope {
     /** The pacers of the call that started this run, and of the layers around that call. */
     private final List<Line> lines = new ArrayList<>();
 
+    private final AtomicBoolean subscribed = new AtomicBoolean();
     private volatile boolean subscriptionEnded;
 
     /** Null once there is a result. */
@@ -46,28 +48,42 @@ public final class RefreshRun extends Scope {
         }
     }
 
-    /** Returns true if this work is part of a refresh that the calls of a pacer are waiting for. */
-    public static boolean isAwaitedIn(Line line, @Nullable Scope work) {
-        return work != null && work.nearest(RefreshRun.class, run -> run.lines.contains(line)) != null;
+    /**
+     * Returns true if this work is part of a refresh that the calls of a pacer may be waiting for.
+     *
+     * @param own the refresh of the client or operator that makes this call, if it has one
+     */
+    public static boolean isAwaitedIn(Line line, @Nullable Scope work, @Nullable Refresh own) {
+        return work != null
+                && work.nearest(RefreshRun.class, run -> run.lines.contains(line) || run.refresh.isSameAs(own)) != null;
     }
 
+    /** Each call that joins offers its scheduler, so that one which is stuck or shut down holds up no other call. */
     void startOn(Timer.Clock scheduler) {
+        if (subscribed.get()) {
+            return;
+        }
         new Timer() {
             @Override
             void onTime() {
-                try {
-                    ThreadScope.within(RefreshRun.this, () -> refresh.subscribe.accept(RefreshRun.this));
-                } catch (Throwable error) {
-                    onEnd(error);
-                    Fatal.rethrow(error);
-                }
+                subscribeOnce();
             }
 
             @Override
-            public void onRefused(Throwable error) {
-                onEnd(error);
-            }
+            public void onRefused(Throwable error) {} // The call hears of that from its own wait.
         }.start(scheduler, 0);
+    }
+
+    private void subscribeOnce() {
+        if (hasResult() || subscribed.getAndSet(true)) {
+            return;
+        }
+        try {
+            ThreadScope.within(this, () -> refresh.subscribe.accept(this));
+        } catch (Throwable error) {
+            onEnd(error);
+            Fatal.rethrow(error);
+        }
     }
 
     /** Takes the end of the user's publisher, with its error if it failed. */
@@ -119,14 +135,14 @@ public final class RefreshRun extends Scope {
 
     /**
      * Returns true if a failed attempt takes this run's result, because it began before the run ended. A stream may have done so
-     * hours ago, and is not ended by a failure of that time.
+     * hours ago, so a failure is forgotten once it is over a minute old for certain.
      */
     synchronized boolean covers(AttemptRecord attempt, long now) {
         if (!hasResult()) {
             return !isOld(now);
         }
-        return EventOrder.cameAfterStartOf(attempt, endedAs)
-                && !(failure != null && attempt.hasDelivered() && isOld(now));
+        boolean failedLongAgo = failure != null && Math.abs(now - startedAt) >= 2 * PATIENCE;
+        return EventOrder.cameAfterStartOf(attempt, endedAs) && !failedLongAgo;
     }
 
     /** Returns what reads the refresh's own errors. */

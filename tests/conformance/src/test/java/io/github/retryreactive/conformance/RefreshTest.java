@@ -8,18 +8,27 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.retryreactive.AfterItem;
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.CircuitBreakerGate;
+import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.Pacer;
+import io.github.retryreactive.RetryAfterMode;
 import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.conformance.Client.Kind;
+import io.github.retryreactive.reactor.webclient.WebClientRetry;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.reactivestreams.Publisher;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.reactive.function.client.ClientResponse;
+import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** Many calls that meet a 401 share one refresh, and each is then repeated once. */
 class RefreshTest {
@@ -294,11 +303,11 @@ class RefreshTest {
         assertThat(source.attempts).containsExactly(0L, 3_600_000L, 7_200_000L, 10_800_000L);
     }
 
-    @OnSurfaces({STREAM, TRANSFORMER})
+    @OnSurfaces(STREAM)
     void aStreamIsNotEndedByARefreshThatFailedHoursAgo(Rig rig) {
         Setup setup = refreshing(reconnecting(), rig.script("!POST:400", "."));
 
-        Probe stream = rig.start(rig.script("a +7200000 !401", "b ."), setup);
+        Probe stream = rig.start(rig.script("+7200000 !401", "b ."), setup);
         rig.start(rig.script("!401"), setup);
         rig.runOut();
 
@@ -315,6 +324,123 @@ class RefreshTest {
 
             assertThat(rig.run(call, reconnecting())).containsExactly("2000 !CALLBACK_FAILED(1)<401+POST:400");
             assertThat(refresh.attempts).containsExactly(0L, 1000L, 2000L);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void anOuterLayerThatOutlastsAFailedRefreshKeepsItsOwnGuards(Client client) {
+        try (Rig rig = client.rig()) {
+            Script network = rig.script("!401");
+            Publisher<String> read =
+                    client.call(Kind.GET, network, refreshing(rig.policy(), rig.script("!io")), rig.failures);
+            Script write = rig.script(".");
+
+            rig.run(Flux.from(write).thenMany(read), RetryPolicy.bulk().idempotency(Idempotency.NEVER));
+            assertThat(write.attempts).hasSize(1);
+
+            rig.run(
+                    Flux.from(read).onErrorMap(SecurityException::new),
+                    RetryPolicy.bulk().neverRetry(RetryRule.on(SecurityException.class)));
+            assertThat(network.attempts).hasSize(2);
+        }
+    }
+
+    @Test
+    void aPostIsNotSentAgainBecauseALaterFiltersRefreshFailed() {
+        try (Rig rig = Client.FILTER.rig()) {
+            Script posts = rig.script("created .");
+            Publisher<String> audit = Client.FILTER.call(
+                    Kind.GET, rig.script("!401"), refreshing(rig.policy(), rig.script("!io")), rig.failures);
+            WebClient client = WebClient.builder()
+                    .exchangeFunction(request -> Mono.from(posts)
+                            .map(body ->
+                                    ClientResponse.create(HttpStatus.CREATED).build()))
+                    .filter(WebClientRetry.filter(RetryPolicy.bulk().build()))
+                    .filter((request, next) -> next.exchange(request).delayUntil(response -> audit))
+                    .build();
+
+            rig.subscribe(client.post().retrieve().bodyToMono(String.class), 1);
+            rig.runOut();
+
+            assertThat(posts.attempts).hasSize(1);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aStreamsOpeningWriteIsStillOneWriteAfterARefresh(Client client) {
+        try (Rig rig = client.rig()) {
+            Surface stream = client == Client.FILTER ? Surface.FLUX_TRANSFORMER : Surface.FLOWABLE_TRANSFORMER;
+            Script post = rig.script("+5 !401", "+5 ok");
+            Publisher<String> submit = rig.surface.retry(
+                    client.call(Kind.POST, post, new Setup(rig.policy().build()), rig.failures),
+                    refreshing(rig.policy(), rig.script("+10 .")));
+
+            rig.subscribe(
+                    stream.retry(
+                            Flux.from(submit).thenMany(rig.script("a +100 !io", "b .")),
+                            reconnecting().build()),
+                    100);
+            rig.runOut();
+
+            assertThat(post.attempts).containsExactly(0L, 15L);
+        }
+    }
+
+    @OnSurfaces({STREAM, TRANSFORMER})
+    void theTokenServersHintsAreObeyedByAStreamAndByAnOuterLayer(Rig rig) {
+        Script own = rig.script("!POST:429,Retry-After=600", "!POST:503,x-should-retry=false");
+        Script inner = rig.script("!POST:429,Retry-After=600", "!POST:503,x-should-retry=false");
+        RetryPolicy.Builder exact = reconnecting().retryAfterMode(RetryAfterMode.AT_LEAST);
+
+        rig.start(rig.script("!401"), refreshing(exact, own));
+        rig.start(rig.surface.retry(rig.script("!401"), refreshing(rig.policy(), inner)), exact);
+        rig.advance(3_600_000);
+
+        assertThat(own.attempts).containsExactly(0L, 600_000L);
+        assertThat(inner.attempts).containsExactly(0L, 600_000L);
+    }
+
+    @OnSurfaces
+    void aStuckSchedulerOfTheFirstCallHoldsUpNoOther(Rig rig) {
+        Script refresh = rig.script(".");
+        rig.start(rig.script("!401"), refreshing(rig.policy(), refresh).scheduler((task, delay) -> () -> {}));
+
+        assertThat(rig.run(rig.script("!401", "ok ."), refreshing(rig.policy().maxElapsed(ofSeconds(1)), refresh)))
+                .isEqualTo(rig.success(0, "ok"));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aRefreshThatAnUnpacedCallStartsDoesNotWaitForABatchsSlot(Client client) {
+        try (Rig rig = client.rig()) {
+            RetryPolicy paced = RetryPolicy.bulk()
+                    .pacer(Pacer.builder().maxConcurrency(1).build())
+                    .build();
+            Script tokenServer = rig.script("+10 token");
+            Setup batch = new Setup(paced);
+            Publisher<String> refresh = Flux.defer(() -> client.call(Kind.POST, tokenServer, batch, rig.failures));
+
+            rig.start(
+                    client.call(Kind.GET, rig.script("+10 !401", "ok"), batch.refresh(refresh), rig.failures),
+                    new Setup(paced));
+            rig.run(rig.script("+5 !401", "ok ."), refreshing(rig.policy(), refresh));
+
+            assertThat(tokenServer.attempts).containsExactly(5L);
+        }
+    }
+
+    @Test
+    void anEarlyRequestWithNoRetriesDoesNotKeepAStreamFromRefreshing() {
+        try (Rig rig = new Rig(Surface.FLUX_TRANSFORMER)) {
+            Publisher<String> once = Client.FILTER.call(
+                    Kind.SINGLE_GET, rig.script("x"), new Setup(rig.policy().build()), rig.failures);
+
+            assertThat(rig.run(
+                            Flux.from(once).thenMany(rig.script("a +3600000 !401", "b .")),
+                            refreshing(rig.policy().afterItem(AfterItem.RESET), rig.script("."))))
+                    .endsWith("3600000 .");
         }
     }
 

@@ -20,7 +20,7 @@ import reactor.core.publisher.Mono;
 import reactor.test.StepVerifier;
 
 class ReadmeTest {
-    // Make one policy for each service that you call. 
+    // Make one policy for each service that you call.
     static final RetryPolicy POLICY = RetryPolicy.interactive().name("weather").build();
 
     @BeforeEach
