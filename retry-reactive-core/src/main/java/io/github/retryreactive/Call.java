@@ -177,7 +177,7 @@ final class Call implements Decider {
 
     @Override
     public boolean awaitsRefresh() {
-        return state != null && state.refreshing != null && state.refreshing.pending != null;
+        return state != null && state.refreshing != null && state.refreshing.isPending;
     }
 
     private Next awaitRefresh(long now, boolean failureDiscarded) {
@@ -189,12 +189,11 @@ final class Call implements Decider {
                     ? refuse(null, StopReason.TIME_EXHAUSTED, now, failureDiscarded)
                     : new Next.Wait(Math.min(wait, timeLeft), Nanos.UNLIMITED);
         }
-        RetryEvent repeat = Objects.requireNonNull(refreshing.pending);
-        refreshing.pending = null;
+        refreshing.isPending = false;
         if (refreshing.run.failure() != null) {
             return afterFailedRefresh(refreshing, timeLeft, now);
         }
-        return new Next.Retry(new Decision.Retry(0, repeat));
+        return new Next.Retry(announceRetry(Objects.requireNonNull(lastFailure()), 0, now));
     }
 
     private Next afterFailedRefresh(Refreshing refreshing, long timeLeft, long now) {
@@ -209,7 +208,7 @@ final class Call implements Decider {
         if (delay < timeLeft) {
             return new Next.Retry(announceRetry(failure, delay, now));
         }
-        Decision.Stop stop = abort(failure.error);
+        Decision.Stop stop = abort(failure.error, Explanation.ofRefresh(failure));
         if (!settings.wrapFinalError && stop.error() instanceof RetriesStoppedException stopped) {
             stopped.failedRefresh = refreshing.run;
         }
@@ -356,6 +355,10 @@ final class Call implements Decider {
         return waitsForGate(mayStaySilent() ? Nanos.UNLIMITED : timeLeft);
     }
 
+    private void beginWait(long now) {
+        state().beginWait(host.canWait() && !keepsGoing(timeLeft(now)) ? host : null);
+    }
+
     private void endWait() {
         if (state != null) {
             state.endWait();
@@ -418,7 +421,7 @@ final class Call implements Decider {
     }
 
     private Decision.Retry announceRetry(Diagnosis failure, long delay, long now) {
-        state().beginWait(host.canWait() && !keepsGoing(timeLeft(now)) ? host : null);
+        beginWait(now);
         return new Decision.Retry(
                 delay,
                 publish(event(RetryEvent.Type.RETRY, now).because(failure).delayNanos(delay)));
@@ -499,9 +502,11 @@ final class Call implements Decider {
             return stop(reason, failed);
         }
         run.wakeAtEnd(host);
-        Decision.Retry repeat = announceRetry(failed.diagnosis, state().delay, now);
-        state().refreshing = new Refreshing(run, attempt, repeat.event());
-        return repeat;
+        state().refreshing = new Refreshing(run, attempt);
+        beginWait(now);
+        // Listeners hear of the repeat only when the refresh has made it certain.
+        return new Decision.Retry(
+                state().delay, event(RetryEvent.Type.RETRY, now).build());
     }
 
     /** Takes the place of {@link #reasonToStop} for a failure that asks for a refresh. No budget or hint applies. */
@@ -759,6 +764,10 @@ final class Call implements Decider {
 
     @Override
     public Decision.Stop abort(Throwable error) {
+        return abort(error, null);
+    }
+
+    private Decision.Stop abort(Throwable error, @Nullable String explanation) {
         leaveLine(false);
         endWait();
         reportRetriesOver(false);
@@ -769,7 +778,7 @@ final class Call implements Decider {
         if (failure.error != error) {
             stopped.addSuppressed(error);
         }
-        publishStop(StopReason.CALLBACK_FAILED, failure, null);
+        publishStop(StopReason.CALLBACK_FAILED, failure, explanation);
         return new Decision.Stop(StopReason.CALLBACK_FAILED, stopped);
     }
 

@@ -94,7 +94,7 @@ final class Diagnoser {
 
     /** Diagnoses the error of a refresh that an attempt, or a call inside it, has waited for. */
     Diagnosis diagnoseErrorOf(RefreshRun run, AttemptRecord attempt) {
-        return diagnose(Objects.requireNonNull(run.failure()), attempt, run.reader(), null, new ArrayList<>());
+        return diagnose(Objects.requireNonNull(run.failure()), attempt, run.refresh.reader, null, new ArrayList<>());
     }
 
     Diagnosis diagnose(Throwable error, AttemptRecord attempt, FailureReader reader) {

@@ -1,14 +1,20 @@
 package io.github.retryreactive;
 
 import io.github.retryreactive.Diagnosis.Trait;
+import io.github.retryreactive.internal.log.EventText;
 import io.github.retryreactive.internal.loop.Effects.Kind;
 import io.github.retryreactive.internal.loop.InnerStop;
 import io.github.retryreactive.internal.loop.InnerStop.Fact;
 import org.jspecify.annotations.Nullable;
 
-/** The words for a stop that an inner layer caused, as the event, the log and the trace give them. */
+/** The words for a stop that an inner layer or a refresh caused, as the event, the log and the trace give them. */
 final class Explanation {
     private Explanation() {}
+
+    static String ofRefresh(Diagnosis failure) {
+        return "The refresh failed: " + (failure.status == 0 ? "" : "HTTP " + failure.status + ": ")
+                + EventText.of(failure.error);
+    }
 
     /** Returns what an inner layer has to do with a stop and how to change that, or null if it has no part in it. */
     static @Nullable String of(StopReason reason, FailedAttempt failed, Settings settings) {

@@ -137,7 +137,8 @@ public final class RetryEvent {
     }
 
     /**
-     * For a stop that an inner layer caused, says how, and names the setting that changes it. It is empty for other events.
+     * For a stop that an inner layer caused, says how, and names the setting that changes it. For a stop after a failed
+     * refresh, it names that error. It is empty for other events.
      * Its wording may change.
      */
     public Optional<String> explanation() {

@@ -97,6 +97,9 @@ final class RetryState {
 
     /** Takes whom to wake if retries are disabled before {@link #endWait}, or null if the call would wait on. */
     void beginWait(Decider.@Nullable Host host) {
+        if (waiter != null) {
+            return; // The wait for a refresh goes on as that for the repeat.
+        }
         calledOff = false;
         if (host != null) {
             waiter = host;

@@ -1,5 +1,6 @@
 package io.github.retryreactive.internal.failure;
 
+import io.github.retryreactive.RetriesStoppedException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -48,7 +49,10 @@ public final class Composites {
     /** Returns the error, those that it suppresses or combines, and the causes of them all. */
     public static Set<Throwable> partsOf(Throwable error) {
         Set<Throwable> parts = Collections.newSetFromMap(new IdentityHashMap<>());
-        Queue<Throwable> unread = new ArrayDeque<>(Arrays.asList(error.getSuppressed()));
+        // What a stop suppresses is the error of a hook or a refresh, which was no part of the attempt.
+        boolean isStop = error instanceof RetriesStoppedException;
+        Queue<Throwable> unread =
+                new ArrayDeque<>(isStop ? Collections.emptyList() : Arrays.asList(error.getSuppressed()));
         for (Throwable next = error; next != null; next = unread.poll()) {
             List<Throwable> chain = Causes.of(next);
             if (parts.addAll(chain)) {

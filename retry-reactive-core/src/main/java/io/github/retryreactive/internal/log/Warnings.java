@@ -33,7 +33,7 @@ public final class Warnings {
                         + " For a batch that must finish, use RetryPolicy.bulk(). In tests, call reset() on the"
                         + " policy before each test.";
             case REJECTED ->
-                "The gate is refusing attempts, because too many have failed. Check the service, and give callers a"
+                "The gate is refusing attempts, because too many have failed or it was forced open. Check the service, and give callers a"
                         + " fallback for CallRejectedException.";
             case TURN_TOO_LATE ->
                 "Calls are failing because their turn in the pacer's line would come too late. Make fewer calls, or"

@@ -20,7 +20,7 @@ public final class Refresh {
     public final RetryRule rule;
 
     /** Reads the refresh's own errors. */
-    final FailureReader reader;
+    public final FailureReader reader;
 
     final Consumer<RefreshRun> subscribe;
     private final AtomicReference<@Nullable RefreshRun> latest;
@@ -50,6 +50,12 @@ public final class Refresh {
 
     boolean isSameAs(@Nullable Refresh other) {
         return other != null && other.latest == latest;
+    }
+
+    /** Returns true if a run after this one has replaced the credential that a failed attempt was made with, or is about to. */
+    public boolean wasOvertaken(RefreshRun run, AttemptRecord failed, long now) {
+        RefreshRun last = latest.get();
+        return last != null && last != run && last.covers(failed, now);
     }
 
     /** Returns the run whose result a failed attempt takes. If that is a new one, this runs {@code onNew} first. */

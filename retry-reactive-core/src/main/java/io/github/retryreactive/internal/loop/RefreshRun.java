@@ -4,7 +4,6 @@ import io.github.retryreactive.internal.Fatal;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.log.Log;
 import io.github.retryreactive.internal.pacer.Line;
-import io.github.retryreactive.spi.FailureReader;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
@@ -22,7 +21,7 @@ public final class RefreshRun extends Scope {
      */
     private static final long PATIENCE = 60_000_000_000L;
 
-    final Refresh refresh;
+    public final Refresh refresh;
     private final long startedAt;
 
     /** The pacers of the call that started this run, and of the layers around that call. */
@@ -143,11 +142,6 @@ public final class RefreshRun extends Scope {
         }
         boolean failedLongAgo = failure != null && Math.abs(now - startedAt) >= 2 * PATIENCE;
         return EventOrder.cameAfterStartOf(attempt, endedAs) && !failedLongAgo;
-    }
-
-    /** Returns what reads the refresh's own errors. */
-    public FailureReader reader() {
-        return refresh.reader;
     }
 
     public synchronized @Nullable Throwable failure() {

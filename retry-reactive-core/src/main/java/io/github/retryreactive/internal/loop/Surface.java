@@ -52,6 +52,11 @@ public interface Surface extends FailureReader {
         return null;
     }
 
+    /** Returns the refresh of the client that the call goes through, if the call does that client's retrying. */
+    default @Nullable Refresh clientsRefresh() {
+        return null;
+    }
+
     /** Returns what the call takes turns under at a pacer: its policy's name, unless the request has a key. */
     default Object laneOr(String policyName) {
         return policyName;

@@ -34,7 +34,7 @@ public final class Options {
 
     private final @Nullable Scheduler scheduler;
     final @Nullable Function<? super RetryEvent, ? extends Publisher<?>> beforeRetry;
-    final @Nullable Refresh refresh;
+    public final @Nullable Refresh refresh;
     final Surface surface;
 
     private Options(

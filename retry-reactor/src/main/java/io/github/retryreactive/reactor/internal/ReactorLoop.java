@@ -99,7 +99,7 @@ abstract class ReactorLoop<T> extends RetryLoop<T> implements Subscription {
 
     @Override
     public final @Nullable Refresh refresh() {
-        return options.refresh;
+        return options.refresh != null ? options.refresh : options.surface.clientsRefresh();
     }
 
     @Override

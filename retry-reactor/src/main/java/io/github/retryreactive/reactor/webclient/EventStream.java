@@ -15,6 +15,7 @@ import io.github.retryreactive.internal.client.Propagation;
 import io.github.retryreactive.internal.failure.Causes;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.DeciderFactory;
+import io.github.retryreactive.internal.loop.Refresh;
 import io.github.retryreactive.internal.loop.Surface;
 import io.github.retryreactive.internal.loop.ValueJudge;
 import io.github.retryreactive.reactor.internal.Options;
@@ -64,6 +65,7 @@ final class EventStream<T> implements Surface {
     private volatile @Nullable HttpFailure sent;
 
     private volatile @Nullable StreamRouting latestRouting;
+    private volatile @Nullable Refresh filtersRefresh;
     private volatile boolean started;
     private volatile boolean sentAsGet;
     private volatile @Nullable Throwable lasting;
@@ -118,6 +120,11 @@ final class EventStream<T> implements Surface {
         return true;
     }
 
+    @Override
+    public @Nullable Refresh clientsRefresh() {
+        return filtersRefresh;
+    }
+
     /** Only the first connection shows whether the stream is for the targets at all. */
     @Override
     public @Nullable Targets<?> targets() {
@@ -148,7 +155,8 @@ final class EventStream<T> implements Surface {
 
         Connection(AttemptRecord record) {
             this.record = record;
-            this.routing = new StreamRouting(client, record, EventStream.this::lasting);
+            this.routing =
+                    new StreamRouting(client, record, EventStream.this::lasting, refresh -> filtersRefresh = refresh);
         }
 
         Flux<ServerSentEvent<T>> open() {

@@ -40,6 +40,9 @@ final class RetryFilter implements ExchangeFilterFunction, PolicyFilter {
     @Override
     public Mono<ClientResponse> filter(ClientRequest request, ExchangeFunction next) {
         if (RequestOption.RETRIED_ABOVE.valueIn(request) instanceof StreamRouting stream) {
+            if (options.refresh != null) {
+                stream.onFiltersRefresh.accept(options.refresh);
+            }
             return Mono.defer(() -> next.exchange(stream.route(request, client)));
         }
         if (repeats) {

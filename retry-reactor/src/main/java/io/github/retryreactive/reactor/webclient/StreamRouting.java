@@ -4,13 +4,18 @@ import io.github.retryreactive.internal.client.BaseUris;
 import io.github.retryreactive.internal.client.ClientCall;
 import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.internal.loop.Refresh;
 import java.net.URI;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.web.reactive.function.client.ClientRequest;
 
 /** Sends one connection of an event stream to its target. The client's filter does that, because only a filter sees the URL. */
 final class StreamRouting {
+    /** Tells the stream of a refresh that the filter would have used for this request. */
+    final Consumer<Refresh> onFiltersRefresh;
+
     private final ClientOptions<?> stream;
     private final AttemptRecord attempt;
     private final UnaryOperator<RuntimeException> lasting;
@@ -19,7 +24,12 @@ final class StreamRouting {
     private volatile @Nullable URI urlAtTarget;
 
     /** Takes what marks an error that a new connection would only meet again. */
-    StreamRouting(ClientOptions<?> stream, AttemptRecord attempt, UnaryOperator<RuntimeException> lasting) {
+    StreamRouting(
+            ClientOptions<?> stream,
+            AttemptRecord attempt,
+            UnaryOperator<RuntimeException> lasting,
+            Consumer<Refresh> onFiltersRefresh) {
+        this.onFiltersRefresh = onFiltersRefresh;
         this.stream = stream;
         this.attempt = attempt;
         this.lasting = lasting;

@@ -260,7 +260,8 @@ public final class WebClientRetry {
      * policy's {@code idleTimeout} is the longest gap between bytes, so a heartbeat does keep the connection alive.
      *
      * <p>Of this long form, the policy, the scheduler, {@code beforeRetry}, {@code refreshOn}, {@code propagate} and {@code targets} apply. If the client has a
-     * retry filter, that does not retry these requests. With targets, it must have one. A POST reconnects only with a key, or if it is {@link #idempotent()}.
+     * retry filter, that does not retry these requests, but its refresh applies unless this form has one. With targets, the
+     * client must have a filter. A POST reconnects only with a key, or if it is {@link #idempotent()}.
      *
      * <p>The {@code retry:} field applies to every later wait, and is treated as {@code Retry-After} is. A connection that
      * delivers an event resets the count of attempts, unless the policy's {@code afterItem} is {@code CONTINUE} or {@code STOP}.

@@ -14,6 +14,7 @@ import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryAfterMode;
 import io.github.retryreactive.RetryEvent;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.StopReason;
 import java.io.EOFException;
 import java.time.Duration;
@@ -22,6 +23,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -124,6 +126,25 @@ class ServerSentEventsTest extends SocketTest {
         assertThat(data().toIterable()).containsExactly("a", "b", "c", "d");
         String utf8 = new String("\u00e5".getBytes(UTF_8), ISO_8859_1);
         assertThat(server.header("Last-Event-ID")).containsExactly(null, utf8, utf8, null);
+    }
+
+    @Test
+    void aStreamUsesTheRefreshOfItsClientsFilter() {
+        serve(
+                Transport.NETTY_HTTP1,
+                stream("id: 1\ndata: one\n\n"),
+                (request, response) -> response.status(401).send(),
+                stream("id: 2\ndata: two\n\n"),
+                NO_MORE);
+        AtomicInteger refreshes = new AtomicInteger();
+        WebClient client = client().filter(WebClientRetry.of(policy().build())
+                        .refreshOn(RetryRule.onStatus(401), Mono.fromRunnable(refreshes::incrementAndGet))
+                        .filter())
+                .build();
+
+        assertThat(data(WebClientRetry.of(policy().build()), client).toIterable())
+                .containsExactly("one", "two");
+        assertThat(refreshes).hasValue(1);
     }
 
     @Test

@@ -12,6 +12,7 @@ import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryAfterMode;
 import io.github.retryreactive.RetryBudget;
+import io.github.retryreactive.RetryListener;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.conformance.Client.Kind;
@@ -442,6 +443,59 @@ class RefreshTest {
                             refreshing(rig.policy().afterItem(AfterItem.RESET), rig.script("."))))
                     .endsWith("3600000 .");
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void theRefreshsOwnPostIsNoWriteOfTheConsumerAroundTheCall(Client client) {
+        try (Rig rig = client.rig()) {
+            Publisher<String> refresh = client.call(
+                    Kind.POST,
+                    rig.script("!503", "token"),
+                    new Setup(rig.policy().build()),
+                    rig.failures);
+            Publisher<String> call = client.call(
+                    Kind.GET, rig.script("!401", "!401", "ok"), refreshing(rig.policy(), refresh), rig.failures);
+
+            assertThat(rig.run(call, reconnecting())).isEqualTo(rig.success(1000, "ok"));
+        }
+    }
+
+    @OnSurfaces
+    void aRepeatWhoseTokenAnotherRefreshReplacedIsRetriedAndStartsNoRefresh(Rig rig) {
+        Script refresh = rig.script(".");
+        Setup setup = refreshing(rig.policy(), refresh);
+
+        Probe overtaken = rig.start(rig.script("!401", "+300 !401", "ok ."), setup);
+        rig.advance(100);
+        rig.run(rig.script("!401"), setup);
+
+        assertThat(overtaken.signals()).isEqualTo(rig.success(400, "ok"));
+        assertThat(refresh.attempts).containsExactly(0L, 100L);
+    }
+
+    @OnSurfaces
+    void theLogNamesTheRefreshsErrorAndNoRetryThatNeverCame(Rig rig) {
+        List<String> lines = new ArrayList<>();
+
+        rig.run(
+                rig.script("!401"),
+                refreshing(rig.policy().listener(RetryListener.logging(lines::add)), rig.script("!POST:400")));
+
+        assertThat(lines).hasSize(2).first().asString().contains("starting a refresh");
+        assertThat(lines.get(1)).contains("CALLBACK_FAILED", "The refresh failed: HTTP 400");
+    }
+
+    @OnSurfaces
+    void disablingRetriesEndsACallThatWaitsForARefresh(Rig rig) {
+        RetryPolicy policy = rig.policy().build();
+        Probe call = rig.start(rig.script("!401", "ok ."), new Setup(policy).refresh(rig.script("+5000 .")));
+        rig.advance(10);
+
+        policy.disableRetries();
+        rig.runOut();
+
+        assertThat(call.signals()).containsExactly("10 !401");
     }
 
     @OnSurfaces(TRANSFORMER)

@@ -48,6 +48,7 @@ class PartialBatchTest {
     private static final List<Item> ITEMS = List.of(new Item("a"), new Item("b"), new Item("c"));
 
     RetryPolicy policy = RetryPolicy.background()
+            .noBudget()
             .idempotency(Idempotency.ALWAYS)
             .neverRetry(RetryRule.on(Throwable.class))
             .build();
@@ -106,6 +107,16 @@ class PartialBatchTest {
         sendAll(ITEMS).block(ofMinutes(1));
 
         assertThat(requests).containsExactly("abc", "bc", "b");
+    }
+
+    @Test
+    void everyOneOfManyBatchesGetsItsRetry() {
+        for (int batch = 0; batch < 12; batch++) {
+            reply("a=ACCEPTED b=TRY_AGAIN c=ACCEPTED", "b=ACCEPTED");
+            sendAll(ITEMS).block(ofMinutes(1));
+        }
+
+        assertThat(requests).hasSize(24);
     }
 
     @Test

@@ -63,8 +63,11 @@ class ResumedDownloadTest {
     private static final byte[] NEW_FILE = randomBytes(2);
     private static final String ETAG = "\"1\"";
 
-    RetryPolicy policy =
-            RetryPolicy.background().noBudget().idleTimeout(ofSeconds(30)).build();
+    RetryPolicy policy = RetryPolicy.background()
+            .noBudget()
+            .outlastInnerRetries(true)
+            .idleTimeout(ofSeconds(30))
+            .build();
 
     Flux<byte[]> download(String uri) {
         return Flux.defer(() -> {
@@ -131,7 +134,11 @@ class ResumedDownloadTest {
         WebClient.Builder builder = WebClient.builder()
                 .baseUrl("http://127.0.0.1:" + server.getLocalPort())
                 .clientConnector(connector.startsWith("jdk") ? JDK : new ReactorClientHttpConnector(netty));
-        client = (connector.endsWith("filter") ? builder.filter(WebClientRetry.filter(policy)) : builder).build();
+        client = (connector.endsWith("filter")
+                        ? builder.filter(WebClientRetry.filter(
+                                policy.toBuilder().maxAttempts(2).build()))
+                        : builder)
+                .build();
     }
 
     @AfterEach
@@ -172,6 +179,19 @@ class ResumedDownloadTest {
 
         assertThat(saved.toByteArray()).isEqualTo(FILE);
         assertThat(requests).map(Request::from).containsExactly(0, PART, PART, PART);
+    }
+
+    @Test
+    void anOutageThatOutlastsTheFiltersRetriesDoesNotEndTheDownload() {
+        replies = request -> switch (requests.size()) {
+            case 1 -> Reply.from(0).cutAfter(PART);
+            case 2, 3, 4 -> Reply.of(503, null, null, new byte[10]);
+            default -> Reply.from(request.from());
+        };
+
+        save(download("/"));
+
+        assertThat(saved.toByteArray()).isEqualTo(FILE);
     }
 
     @Test
