@@ -185,6 +185,7 @@ final class Call implements Decider {
         long timeLeft = timeLeft(now);
         long wait = refreshing.run.waitOrTimeOut(now);
         if (wait > 0) {
+            host.startRefresh(refreshing.run); // In case the scheduler refused that before.
             return timeLeft == 0
                     ? refuse(null, StopReason.TIME_EXHAUSTED, now, failureDiscarded)
                     : new Next.Wait(Math.min(wait, timeLeft), Nanos.UNLIMITED);
@@ -193,7 +194,9 @@ final class Call implements Decider {
         if (refreshing.run.failure() != null) {
             return afterFailedRefresh(refreshing, timeLeft, now);
         }
-        return new Next.Retry(announceRetry(Objects.requireNonNull(lastFailure()), 0, now));
+        return state().delay < timeLeft
+                ? new Next.Retry(announceRetry(Objects.requireNonNull(lastFailure()), state().delay, now))
+                : refuse(null, StopReason.TIME_EXHAUSTED, now, failureDiscarded);
     }
 
     private Next afterFailedRefresh(Refreshing refreshing, long timeLeft, long now) {
@@ -203,7 +206,7 @@ final class Call implements Decider {
         boolean isRuledOut = hint != null
                 && (hint.kind == RetryHint.Kind.DO_NOT_RETRY || Nanos.of(hint.wait) > settings.maxRetryAfter);
         long delay = failure.rule != null && !isRuledOut && keepsGoing(timeLeft)
-                ? state().planDelay(failure.rule, hint, timeLeft)
+                ? Math.max(RetryState.SOONEST_RECHECK, state().planDelay(failure.rule, hint, timeLeft))
                 : Nanos.UNLIMITED;
         if (delay < timeLeft) {
             return new Next.Retry(announceRetry(failure, delay, now));
@@ -502,11 +505,10 @@ final class Call implements Decider {
             return stop(reason, failed);
         }
         run.wakeAtEnd(host);
-        state().refreshing = new Refreshing(run, attempt);
+        state().refreshing = new Refreshing(run, attempt, isSecondInRow);
         beginWait(now);
         // Listeners hear of the repeat only when the refresh has made it certain.
-        return new Decision.Retry(
-                state().delay, event(RetryEvent.Type.RETRY, now).build());
+        return new Decision.Retry(0, event(RetryEvent.Type.RETRY, now).build());
     }
 
     /** Takes the place of {@link #reasonToStop} for a failure that asks for a refresh. No budget or hint applies. */

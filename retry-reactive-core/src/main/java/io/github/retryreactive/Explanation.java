@@ -1,7 +1,6 @@
 package io.github.retryreactive;
 
 import io.github.retryreactive.Diagnosis.Trait;
-import io.github.retryreactive.internal.log.EventText;
 import io.github.retryreactive.internal.loop.Effects.Kind;
 import io.github.retryreactive.internal.loop.InnerStop;
 import io.github.retryreactive.internal.loop.InnerStop.Fact;
@@ -11,9 +10,10 @@ import org.jspecify.annotations.Nullable;
 final class Explanation {
     private Explanation() {}
 
+    /** Leaves out the error's message, which may quote a token. */
     static String ofRefresh(Diagnosis failure) {
         return "The refresh failed: " + (failure.status == 0 ? "" : "HTTP " + failure.status + ": ")
-                + EventText.of(failure.error);
+                + failure.error.getClass().getName();
     }
 
     /** Returns what an inner layer has to do with a stop and how to change that, or null if it has no part in it. */

@@ -265,7 +265,7 @@ final class FailedAttempt {
     Effects effects(Effects own) {
         // Otherwise a write and its repeat would be two writes, which a stream takes for those of its messages.
         boolean didNothing = isInnerWriteVouchedFor() && !inside.has(Kind.WRITE);
-        return leftOf(own).around(didNothing ? inside.without(Kind.FAILED_WRITE).without(Kind.MESSAGE_WRITES) : inside);
+        return leftOf(own).around(didNothing ? inside.vouchedFor() : inside);
     }
 
     private Effects leftOf(Effects own) {

@@ -11,14 +11,21 @@ final class Refreshing {
     /** False once the call has taken the result. */
     boolean isPending = true;
 
-    Refreshing(RefreshRun run, AttemptRecord failed) {
+    private final boolean isSecondInRow;
+
+    Refreshing(RefreshRun run, AttemptRecord failed, boolean isSecondInRow) {
+        this.isSecondInRow = isSecondInRow;
         this.run = run;
         this.failed = failed;
     }
 
-    /** Returns true if the repeat was refused too, although it delivered nothing and its token was both new and the latest. */
+    /**
+     * Returns true if the repeat was refused too, although it delivered nothing and its token was new. It is excused once if another
+     * refresh replaced that token. Under a lasting refusal, other calls' refreshes would excuse it for ever.
+     */
     boolean wasInVain(AttemptRecord repeat, long now) {
-        return !repeat.hasDelivered() && !run.isOld(now) && !run.refresh.wasOvertaken(run, repeat, now);
+        boolean isExcused = !isSecondInRow && run.refresh.wasOvertaken(run, repeat, now);
+        return !repeat.hasDelivered() && !run.isOld(now) && !isExcused;
     }
 
     /** Returns true if the repeat was a stream that ran until the token expired again. */

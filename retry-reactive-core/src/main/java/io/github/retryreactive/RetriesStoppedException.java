@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>No policy retries an error that has this anywhere in its cause chain, so nested layers of retries do not multiply. The
  * one exception is a refresh that failed without {@code wrapFinalError()}. A policy that {@linkplain
- * RetryPolicy.Builder#outlastInnerRetries outlasts inner retries} applies its rules to that refresh's error.
+ * RetryPolicy.Builder#outlastInnerRetries outlasts inner retries} applies its rules to that refresh's error. Its
+ * {@code neverRetry} rules also see this exception.
  */
 public final class RetriesStoppedException extends RuntimeException {
     private static final long serialVersionUID = 1L;

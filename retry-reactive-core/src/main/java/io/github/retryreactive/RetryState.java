@@ -14,7 +14,8 @@ final class RetryState {
     /** As many exact hints in a row as gRPC has attempts. After that they are a floor, or a hint of zero could loop. */
     private static final int EXACT_HINTS_OBEYED = 5;
 
-    private static final long SOONEST_RECHECK = 100_000_000;
+    /** The shortest wait of a call that never gives up, if no budget limits how often it asks. */
+    static final long SOONEST_RECHECK = 100_000_000;
 
     private final Settings settings;
     private final BackoffSequence backoff;

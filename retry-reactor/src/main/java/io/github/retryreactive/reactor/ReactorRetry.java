@@ -142,7 +142,8 @@ public final class ReactorRetry {
     /**
      * Refreshes a credential when an attempt fails in a way that the rule matches, such as with a 401, and then repeats the
      * call once, at once. Such a failure must have had no effect, because even a POST is repeated. The repeat costs no
-     * attempt and no budget. The rule's options are not used, and a second call of this method replaces the first.
+     * attempt and no budget. If another refresh replaces its token in flight, the call may spend an attempt on one more.
+     * The rule's options are not used, and a second call of this method replaces the first.
      *
      * <p>Calls that fail together share one subscription to the refresh, as do all operators and clients that were given the
      * same object. A call whose attempt began before the last refresh ended takes that result, unless it is a failure

@@ -15,6 +15,7 @@ public final class Warnings {
     private final AtomicLong lastUnknownEffect = new AtomicLong(NEVER);
     private final AtomicLong lastStandstill = new AtomicLong(NEVER);
     private final AtomicLong lastInnerGiveUp = new AtomicLong(NEVER);
+    private final AtomicLong lastFailedRefresh = new AtomicLong(NEVER);
     private final AtomicLong lastInnerEffect = new AtomicLong(NEVER);
 
     /** If a warning is likely, gets the log ready now rather than on an event loop. */
@@ -59,10 +60,12 @@ public final class Warnings {
 
     public void onInnerLayersDoing(StopReason reason, String explanation, long now) {
         // Apart, so that routine give-ups cannot hide the stop of a consumer.
-        warn(
-                reason == StopReason.NOT_RETRYABLE ? lastInnerGiveUp : lastInnerEffect,
-                now,
-                "A call stopped as " + reason + ". " + EventText.escape(explanation));
+        AtomicLong last = switch (reason) {
+            case NOT_RETRYABLE -> lastInnerGiveUp;
+            case CALLBACK_FAILED -> lastFailedRefresh;
+            default -> lastInnerEffect;
+        };
+        warn(last, now, "A call stopped as " + reason + ". " + EventText.escape(explanation));
     }
 
     public void onStandstill(long now) {

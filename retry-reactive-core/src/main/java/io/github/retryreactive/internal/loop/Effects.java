@@ -16,6 +16,8 @@ public final class Effects {
         FAILED_WRITE,
         /** The write that failed had been answered with a redirect, so the failure says nothing about its effect. */
         REDIRECTED_WRITE,
+        /** A write failed, and a rule says that it had no effect. It counts only in that a second failed write is not the same one. */
+        VOUCHED_WRITE,
         /** A request was sent that is safe by its method or its key. */
         SAFE_REQUEST,
         /** A request was sent that the user declared safe to repeat. */
@@ -125,10 +127,23 @@ public final class Effects {
     /** Adds the effects of another call. */
     Effects beside(Effects other) {
         Effects both =
-                isEmpty() || other.isEmpty() ? union(other) : union(other).with(Kind.SEVERAL_CALLS);
+                didNothing() || other.didNothing() ? union(other) : union(other).with(Kind.SEVERAL_CALLS);
         both = areUnrepeatable() && other.areUnrepeatable() ? both.with(Kind.MESSAGE_WRITES) : both;
         // A rule can vouch for the write that ended the attempt, but not for a second one.
-        return has(Kind.FAILED_WRITE) && other.has(Kind.FAILED_WRITE) ? both.with(Kind.WRITE) : both;
+        return both.has(Kind.FAILED_WRITE) && hasFailedWrite() && other.hasFailedWrite() ? both.with(Kind.WRITE) : both;
+    }
+
+    private boolean didNothing() {
+        return without(Kind.VOUCHED_WRITE).isEmpty();
+    }
+
+    private boolean hasFailedWrite() {
+        return has(Kind.FAILED_WRITE) || has(Kind.VOUCHED_WRITE);
+    }
+
+    /** Returns these effects, given that their one failed write had no effect. */
+    public Effects vouchedFor() {
+        return without(Kind.FAILED_WRITE).without(Kind.MESSAGE_WRITES).with(Kind.VOUCHED_WRITE);
     }
 
     /** Merges two accounts that may be of the same calls. */

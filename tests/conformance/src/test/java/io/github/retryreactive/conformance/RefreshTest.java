@@ -19,6 +19,8 @@ import io.github.retryreactive.conformance.Client.Kind;
 import io.github.retryreactive.reactor.webclient.WebClientRetry;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -483,7 +485,9 @@ class RefreshTest {
                 refreshing(rig.policy().listener(RetryListener.logging(lines::add)), rig.script("!POST:400")));
 
         assertThat(lines).hasSize(2).first().asString().contains("starting a refresh");
-        assertThat(lines.get(1)).contains("CALLBACK_FAILED", "The refresh failed: HTTP 400");
+        assertThat(lines.get(1))
+                .contains("CALLBACK_FAILED", "The refresh failed: HTTP 400")
+                .endsWith(rig.failures.get("POST:400").getClass().getName());
     }
 
     @OnSurfaces
@@ -496,6 +500,56 @@ class RefreshTest {
         rig.runOut();
 
         assertThat(call.signals()).containsExactly("10 !401");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aLastingRefusalEndsAConsumerThoughBothLayersRefresh(Client client) {
+        try (Rig rig = client.rig()) {
+            Script refresh = rig.script(".");
+            Publisher<String> call =
+                    client.call(Kind.GET, rig.script("!401"), refreshing(rig.policy(), refresh), rig.failures);
+
+            Probe consumer = rig.start(call, refreshing(reconnecting(), refresh));
+            rig.advance(60_000);
+
+            assertThat(consumer.signals()).containsExactly("1000 !401");
+            assertThat(refresh.attempts).hasSize(3);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aRuleThatVouchesForOneWriteInTwoLayersDoesNotCoverAnEarlierOne(Client client) {
+        try (Rig rig = client.rig()) {
+            Setup plain = new Setup(rig.policy().build());
+            RetryRule conflict = RetryRule.onStatus(409).hadNoEffect();
+            Script answerLost = rig.script("!io");
+            Publisher<String> second = rig.surface.retry(
+                    client.call(Kind.POST, rig.script("!409"), plain, rig.failures),
+                    rig.policy().maxAttempts(1).alsoRetry(conflict).build());
+
+            rig.run(
+                    Flux.from(client.call(Kind.POST, answerLost, plain, rig.failures))
+                            .onErrorComplete()
+                            .thenMany(second),
+                    rig.policy().alsoRetry(conflict));
+
+            assertThat(answerLost.attempts).hasSize(1);
+        }
+    }
+
+    @OnSurfaces
+    void aRefreshStartsAlthoughTheSchedulerWasFullForAMoment(Rig rig) {
+        AtomicBoolean full = new AtomicBoolean(true);
+        Setup setup = refreshing(rig.policy(), rig.script(".")).scheduler((task, delay) -> {
+            if (full.getAndSet(false)) {
+                throw new RejectedExecutionException();
+            }
+            return rig.after(delay / 1_000_000, task);
+        });
+
+        assertThat(rig.run(rig.script("!401", "ok ."), setup)).isEqualTo(rig.success(0, "ok"));
     }
 
     @OnSurfaces(TRANSFORMER)
