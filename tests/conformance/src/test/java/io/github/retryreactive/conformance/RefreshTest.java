@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.github.retryreactive.AfterItem;
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.CircuitBreakerGate;
+import io.github.retryreactive.Hedge;
 import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.Pacer;
 import io.github.retryreactive.RetryAfterMode;
@@ -15,8 +16,10 @@ import io.github.retryreactive.RetryBudget;
 import io.github.retryreactive.RetryListener;
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.RetryRule;
+import io.github.retryreactive.Targets;
 import io.github.retryreactive.conformance.Client.Kind;
 import io.github.retryreactive.reactor.webclient.WebClientRetry;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.RejectedExecutionException;
@@ -550,6 +553,34 @@ class RefreshTest {
         });
 
         assertThat(rig.run(rig.script("!401", "ok ."), setup)).isEqualTo(rig.success(0, "ok"));
+    }
+
+    @OnSurfaces(TRANSFORMER)
+    void aRefusedHedgeCancelsItsRivalAndTheWaitForTheRefreshIsNoPartOfAnAttemptsTime(Rig rig) {
+        Script refresh = rig.script("+5000 .");
+        Script source = rig.script("", "+10 !401", "+10 ok .");
+        RetryPolicy.Builder policy = rig.policy()
+                .idempotency(Idempotency.ALWAYS)
+                .hedge(Hedge.after(Duration.ofMillis(50)))
+                .attemptTimeout(ofSeconds(1));
+
+        assertThat(rig.run(source, refreshing(policy, refresh))).isEqualTo(rig.success(5070, "ok"));
+        assertThat(source.cancellations).containsExactly(60L);
+        assertThat(refresh.attempts).containsExactly(60L);
+    }
+
+    @OnSurfaces(Trait.ACROSS)
+    void aRefusalIsNoFaultOfItsTarget(Rig rig) {
+        Targets<String> targets = Targets.inOrder(List.of("a", "b"));
+        Script source = rig.script("!401", "ok .");
+
+        Probe call = rig.subscribe(
+                rig.surface.across(targets, name -> source, refreshing(rig.policy(), rig.script("+10 ."))), 1);
+        rig.runOut();
+
+        assertThat(call.signals()).isEqualTo(rig.success(10, "ok"));
+        assertThat(targets.status()).map(Targets.Status::attempts).containsExactly(2L, 0L);
+        assertThat(targets.status()).map(Targets.Status::failures).containsOnly(0L);
     }
 
     @OnSurfaces(TRANSFORMER)
