@@ -39,7 +39,7 @@ final class Diagnoser {
 
     private static final String REACTOR_RETRIES_EXHAUSTED = "reactor.core.Exceptions$RetryExhaustedException";
 
-    private final List<RetryRule> rules = new ArrayList<>();
+    private final List<RetryRule> rules;
     private final List<RetryRule> vetoes;
     private final List<FailureClassifier> classifiers;
     private final Predicate<Throwable> namedCancellation;
@@ -55,8 +55,7 @@ final class Diagnoser {
     Diagnoser(RetryPolicy.Builder recipe, long maxRetryAfter, boolean outlastsInner) {
         this.outlastsInner = outlastsInner;
         this.maxRetryAfter = maxRetryAfter;
-        rules.addAll(recipe.addedRules);
-        rules.addAll(recipe.baseRules);
+        rules = recipe.rulesInOrder();
         vetoes = recipe.vetoes;
         classifiers = recipe.classifiers;
         namedCancellation = link ->
@@ -71,7 +70,7 @@ final class Diagnoser {
     private Diagnoser(Diagnoser ofPolicy, RetryRule only) {
         outlastsInner = ofPolicy.outlastsInner;
         maxRetryAfter = ofPolicy.maxRetryAfter;
-        rules.add(only);
+        rules = Collections.singletonList(only);
         vetoes = Collections.emptyList();
         classifiers = ofPolicy.classifiers;
         namedCancellation = ofPolicy.namedCancellation;

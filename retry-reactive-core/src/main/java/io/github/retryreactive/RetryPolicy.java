@@ -239,9 +239,7 @@ public final class RetryPolicy implements Resettable {
 
     /** Returns the rules for what to retry, in the order in which they are asked. */
     public List<RetryRule> retryRules() {
-        List<RetryRule> all = new ArrayList<>(recipe.addedRules);
-        all.addAll(recipe.baseRules);
-        return Collections.unmodifiableList(all);
+        return Collections.unmodifiableList(recipe.rulesInOrder());
     }
 
     /** Returns the rules from {@link Builder#neverRetry}. */
@@ -325,7 +323,7 @@ public final class RetryPolicy implements Resettable {
 
         final List<FailureClassifier> classifiers = new ArrayList<>();
 
-        final List<RetryRule> addedRules = new ArrayList<>();
+        private final List<RetryRule> addedRules = new ArrayList<>();
         final List<RetryRule> baseRules = new ArrayList<>();
         final List<RetryRule> vetoes = new ArrayList<>();
         Idempotency idempotency = Idempotency.BY_METHOD;
@@ -380,6 +378,12 @@ public final class RetryPolicy implements Resettable {
             wrapFinalError = other.wrapFinalError;
             random = other.random;
             listeners.addAll(other.listeners);
+        }
+
+        List<RetryRule> rulesInOrder() {
+            List<RetryRule> all = new ArrayList<>(addedRules);
+            all.addAll(baseRules);
+            return all;
         }
 
         /** Sets the name that events, logs and metrics carry. Default: {@code "default"}. */

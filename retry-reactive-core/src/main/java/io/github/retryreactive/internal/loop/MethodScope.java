@@ -1,7 +1,5 @@
 package io.github.retryreactive.internal.loop;
 
-import io.github.retryreactive.internal.Nanos;
-
 /**
  * The part of an attempt in which a method's body runs. A timeout cannot stop a body that blocks, so this outlasts its
  * attempt, and what the body goes on to do is still known to belong to an attempt that was given up.
@@ -47,15 +45,5 @@ public final class MethodScope extends Scope {
     @Override
     public int number() {
         return attempt.number();
-    }
-
-    @Override
-    long ownTimeLeft() {
-        return Nanos.UNLIMITED;
-    }
-
-    @Override
-    boolean isOwnRetry() {
-        return false;
     }
 }

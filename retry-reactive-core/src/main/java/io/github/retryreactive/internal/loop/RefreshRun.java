@@ -69,7 +69,7 @@ public final class RefreshRun extends Scope {
             }
 
             @Override
-            public void onRefused(Throwable error) {} // The call hears of that from its own wait.
+            public void onRefused(Throwable error) {} // The call offers its scheduler again before it waits.
         }.start(scheduler, 0);
     }
 
@@ -151,16 +151,6 @@ public final class RefreshRun extends Scope {
     @Override
     public int number() {
         return 1;
-    }
-
-    @Override
-    long ownTimeLeft() {
-        return Nanos.UNLIMITED;
-    }
-
-    @Override
-    boolean isOwnRetry() {
-        return false;
     }
 
     @Override

@@ -36,9 +36,13 @@ public abstract class Scope implements AttemptScope {
     }
 
     /** Returns the nanoseconds until this scope's own time limit, or {@code Nanos.UNLIMITED}. */
-    abstract long ownTimeLeft();
+    long ownTimeLeft() {
+        return Nanos.UNLIMITED;
+    }
 
-    abstract boolean isOwnRetry();
+    boolean isOwnRetry() {
+        return false;
+    }
 
     /** Returns the nanoseconds since the work began, if it is an attempt. */
     long age() {
