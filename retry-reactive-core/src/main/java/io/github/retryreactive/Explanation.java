@@ -4,6 +4,7 @@ import io.github.retryreactive.Diagnosis.Trait;
 import io.github.retryreactive.internal.loop.Effects.Kind;
 import io.github.retryreactive.internal.loop.InnerStop;
 import io.github.retryreactive.internal.loop.InnerStop.Fact;
+import io.github.retryreactive.internal.loop.RefreshRun;
 import org.jspecify.annotations.Nullable;
 
 /** The words for a stop that an inner layer or a refresh caused, as the event, the log and the trace give them. */
@@ -12,6 +13,9 @@ final class Explanation {
 
     /** Leaves out the error's message, which may quote a token. */
     static String ofRefresh(Diagnosis failure) {
+        if (RefreshRun.TOO_SLOW.equals(failure.error.getMessage())) {
+            return RefreshRun.TOO_SLOW + ".";
+        }
         return "The refresh failed: " + (failure.status == 0 ? "" : "HTTP " + failure.status + ": ")
                 + failure.error.getClass().getName();
     }

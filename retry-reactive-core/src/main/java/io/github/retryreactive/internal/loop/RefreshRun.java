@@ -21,6 +21,12 @@ public final class RefreshRun extends Scope {
      */
     private static final long PATIENCE = 60_000_000_000L;
 
+    /** The message of the error when the time is up. It is ours, so it may be logged. */
+    public static final String TOO_SLOW =
+            "The refresh given to refreshOn has not ended after a minute. If it makes calls"
+                    + " through the client that it refreshes, do not block on them, and in RxJava call"
+                    + " RxRetry.trackSchedulers() at start-up";
+
     public final Refresh refresh;
     private final long startedAt;
 
@@ -116,9 +122,7 @@ public final class RefreshRun extends Scope {
     /** Returns the nanoseconds for which to wait for the result, or zero if there is one. Running out of time is a result. */
     public long waitOrTimeOut(long now) {
         if (!hasResult() && isOld(now)) {
-            settle(new TimeoutException("The refresh given to refreshOn has not ended after a minute. If it makes calls"
-                    + " through the client that it refreshes, do not block on them, and in RxJava call"
-                    + " RxRetry.trackSchedulers() at start-up"));
+            settle(new TimeoutException(TOO_SLOW));
         }
         return hasResult() ? 0 : PATIENCE - Nanos.between(startedAt, now);
     }

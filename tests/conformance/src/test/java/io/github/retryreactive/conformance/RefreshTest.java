@@ -583,6 +583,17 @@ class RefreshTest {
         assertThat(targets.status()).map(Targets.Status::failures).containsOnly(0L);
     }
 
+    @OnSurfaces
+    void theLogSaysWhatToDoAboutARefreshThatHangs(Rig rig) {
+        List<String> lines = new ArrayList<>();
+
+        rig.run(
+                rig.script("!401"),
+                refreshing(rig.policy().listener(RetryListener.logging(lines::add)), rig.script("")));
+
+        assertThat(lines).last().asString().contains("has not ended after a minute", "trackSchedulers()");
+    }
+
     @OnSurfaces(TRANSFORMER)
     void noOtherOuterLayerRetriesAFailedRefresh(Rig rig) {
         Script refresh = rig.script("!io");
