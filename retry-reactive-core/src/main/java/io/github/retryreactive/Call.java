@@ -194,8 +194,9 @@ final class Call implements Decider {
         if (refreshing.run.failure() != null) {
             return afterFailedRefresh(refreshing, timeLeft, now);
         }
-        return state().delay < timeLeft
-                ? new Next.Retry(announceRetry(Objects.requireNonNull(lastFailure()), state().delay, now))
+        long delay = Nanos.left(state().delay, Nanos.between(refreshing.since, now));
+        return delay < timeLeft
+                ? new Next.Retry(announceRetry(delay, null, now))
                 : refuse(null, StopReason.TIME_EXHAUSTED, now, failureDiscarded);
     }
 
@@ -209,7 +210,7 @@ final class Call implements Decider {
                 ? Math.max(RetryState.SOONEST_RECHECK, state().planDelay(failure.rule, hint, timeLeft))
                 : Nanos.UNLIMITED;
         if (delay < timeLeft) {
-            return new Next.Retry(announceRetry(failure, delay, now));
+            return new Next.Retry(announceRetry(delay, Explanation.ofRefresh(failure), now));
         }
         Decision.Stop stop = abort(failure.error, Explanation.ofRefresh(failure));
         if (!settings.wrapFinalError && stop.error() instanceof RetriesStoppedException stopped) {
@@ -341,7 +342,7 @@ final class Call implements Decider {
             last = Diagnosis.outsideAttempt(new CallRejectedException(settings.name, reason));
         }
         boolean byCaller = isLate(reason) && timeouts != null && timeouts.isCallersLimit(timeLeft(host.nanoTime()));
-        return new Next.Stop(stop(reason, new FailedAttempt(settings, last, byCaller)));
+        return new Next.Stop(stop(reason, new FailedAttempt(settings, last, state().lastWrite, byCaller)));
     }
 
     private static boolean isLate(StopReason reason) {
@@ -403,7 +404,7 @@ final class Call implements Decider {
                 countAfresh(now, lasted);
             }
             if (diagnosis == refusal) {
-                return refresh(attempt, failed, before != null && !lasted && !before.wasUsedUp(attempt, now), now);
+                return refresh(attempt, failed, before, lasted, now);
             }
             StopReason reason = reasonToStop(failed, attempt.hasDelivered(), now);
             if (reason != null) {
@@ -415,7 +416,7 @@ final class Call implements Decider {
                 boolean firstTimedOut = attempts == 1 && state().retrying == null && diagnosis.is(Trait.OWN_TIMEOUT);
                 reportRetrying(firstTimedOut ? InnerStop.NONE : settings.giveUp);
             }
-            return announceRetry(diagnosis, state().delay, now);
+            return announceRetry(state().delay, null, now);
         } catch (Throwable thrown) {
             state().lastFailure = diagnosis != null ? diagnosis : Diagnosis.outsideAttempt(error);
             onAbandoned(attempt);
@@ -423,11 +424,10 @@ final class Call implements Decider {
         }
     }
 
-    private Decision.Retry announceRetry(Diagnosis failure, long delay, long now) {
+    private Decision.Retry announceRetry(long delay, @Nullable String explanation, long now) {
         beginWait(now);
-        return new Decision.Retry(
-                delay,
-                publish(event(RetryEvent.Type.RETRY, now).because(failure).delayNanos(delay)));
+        RetryEvent.Builder retry = event(RetryEvent.Type.RETRY, now).because(Objects.requireNonNull(lastFailure()));
+        return new Decision.Retry(delay, publish(retry.delayNanos(delay).explained(explanation)));
     }
 
     /** Returns why the call stops; or null if it retries, having drawn the delay and paid the budget. */
@@ -493,9 +493,12 @@ final class Call implements Decider {
     /**
      * Even a call that is not repeated starts the refresh, or every later call would fail in the same way.
      *
-     * @param isSecondInRow whether this follows another refresh directly. It then takes an attempt and a backoff, or it could loop
+     * @param before the refresh that this attempt followed, if it did
      */
-    private Decision refresh(AttemptRecord attempt, FailedAttempt failed, boolean isSecondInRow, long now) {
+    private Decision refresh(
+            AttemptRecord attempt, FailedAttempt failed, @Nullable Refreshing before, boolean lasted, long now) {
+        // A refresh that follows another directly takes an attempt and a backoff, or it could loop.
+        boolean isSecondInRow = before != null && !lasted && !before.wasUsedUp(attempt, now);
         Refresh refresh = Objects.requireNonNull(host.refresh());
         RefreshRun run = refresh.runFor(
                 attempt, now, () -> publish(event(RetryEvent.Type.REFRESH, now).because(failed.diagnosis)));
@@ -505,7 +508,7 @@ final class Call implements Decider {
             return stop(reason, failed);
         }
         run.wakeAtEnd(host);
-        state().refreshing = new Refreshing(run, attempt, isSecondInRow);
+        state().refreshing = new Refreshing(run, attempt, before, now);
         beginWait(now);
         // Listeners hear of the repeat only when the refresh has made it certain.
         return new Decision.Retry(0, event(RetryEvent.Type.RETRY, now).build());
@@ -558,6 +561,7 @@ final class Call implements Decider {
                 && !(failed.outOfTime && settings.hedging.latestDelay() == HedgeTiming.NEVER)) {
             noteLatency(attempt);
         }
+        state().lastWrite = failed.write;
         attempt.end(ended -> failed.effects(ownEffects()));
         return failed;
     }
@@ -565,7 +569,8 @@ final class Call implements Decider {
     @Override
     public Decision.Stop onHookTimeout() {
         Throwable timeout = withLastFailure(timeouts().failureOfCall());
-        return stop(StopReason.TIME_EXHAUSTED, new FailedAttempt(settings, Diagnosis.outsideAttempt(timeout), false));
+        return stop(
+                StopReason.TIME_EXHAUSTED, new FailedAttempt(settings, Diagnosis.outsideAttempt(timeout), null, false));
     }
 
     private Throwable withLastFailure(TimeoutException timeout) {

@@ -11,6 +11,7 @@ import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.Decider;
 import io.github.retryreactive.internal.loop.Effects;
 import io.github.retryreactive.internal.loop.Effects.Kind;
+import io.github.retryreactive.internal.loop.FailedWrite;
 import io.github.retryreactive.internal.loop.InnerRetries;
 import io.github.retryreactive.internal.loop.InnerStop;
 import io.github.retryreactive.internal.loop.InnerStop.Fact;
@@ -39,24 +40,28 @@ final class FailedAttempt {
     /** How the inner call ended whose failure this is. */
     final InnerStop inner;
 
+    /** The attempt's own write, if it is one and may have been done. */
+    final @Nullable FailedWrite write;
+
     /** Whether the attempt timed out in a queue of this process, and not at the service. */
     private final boolean heldUp;
 
     private final Settings settings;
 
-    /** For a call that ends between its attempts. */
-    FailedAttempt(Settings settings, Diagnosis last, boolean outOfTime) {
+    /** For a call that ends between its attempts. Takes the last attempt's {@link #write}. */
+    FailedAttempt(Settings settings, Diagnosis last, @Nullable FailedWrite write, boolean outOfTime) {
         this.settings = settings;
         this.diagnosis = last;
         this.outOfTime = outOfTime;
         this.inside = Effects.NONE;
         this.binding = Effects.NONE;
         this.inner = InnerStop.NONE;
+        this.write = hadNoEffect() ? null : write;
         this.heldUp = false;
     }
 
     /**
-     * Gathers what the layers inside an attempt reported.
+     * Gathers what the layers inside an attempt reported. If a rule vouches for the write whose failure this is, that is withdrawn.
      *
      * @param wasHealthy whether the attempt was a stream that ran well, so that a slow call inside it is not what ended it
      */
@@ -74,12 +79,23 @@ final class FailedAttempt {
         attempt.setSuperseded(!reconnects && settings.idempotency != Idempotency.ALWAYS);
         boolean isDistinctive = failure.is(Trait.HTTP) || failure.is(Trait.TIMEOUT);
         InnerStop stop = InnerStops.behind(failure.error, attempt, host, surface.isRequest(), isDistinctive);
+        FailedWrite innerWrite = stop.standingWrite();
+        if (innerWrite != null && vouchesFor(stop)) {
+            innerWrite.withdraw();
+        }
         this.inside = attempt.effectsInside().union(stop.effects);
         this.inner = stop.is(Fact.GAVE_UP) ? stop : stop.and(impliedStop(attempt.innerRetries(), wasHealthy));
         this.binding = bindingEffects(reconnects, attempt.innerRetries());
+        this.write = attempt.call.isWrite() && !hadNoEffect() ? ownWrite() : null;
         boolean tooShort = inner.is(Fact.OUT_OF_TIME) || failure.is(Trait.TOO_LITTLE_TIME);
         this.heldUp = attempt.isTimedOut() && wasHeldUp(attempt, host.nanoTime());
         this.outOfTime = timeouts != null && timeouts.isCallersDoing(attempt, tooShort);
+    }
+
+    /** A write that fails because the write inside it did is the same write. */
+    private FailedWrite ownWrite() {
+        FailedWrite innerWrite = inner.standingWrite();
+        return innerWrite != null ? innerWrite : new FailedWrite();
     }
 
     /** A client's queue also fills up when the service hangs, so in doubt another call must have been answered meanwhile. */
@@ -107,7 +123,7 @@ final class FailedAttempt {
 
     /** Leaves out the effects whose repetition is the point of the policy. */
     private Effects bindingEffects(boolean reconnects, @Nullable InnerRetries retries) {
-        boolean vouchedFor = settings.idempotency == Idempotency.ALWAYS || isVouchedFor();
+        boolean vouchedFor = settings.idempotency == Idempotency.ALWAYS || vouchesFor(inner);
         if (reconnects && inside.has(Kind.MESSAGE_WRITES) && (vouchedFor || !inner.is(Fact.WRITE_FAILED))) {
             return Effects.NONE; // A stream reconnects although writes were made for its messages.
         }
@@ -153,9 +169,12 @@ final class FailedAttempt {
                                 || (diagnosis.is(Trait.BARE_TIMEOUT) && binding.has(Kind.DECLARED_SAFE))));
     }
 
-    /** Returns true if a rule of the user's says that the failure had no effect. It cannot speak for a write that was redirected. */
-    private boolean isVouchedFor() {
-        return diagnosis.rule != null && diagnosis.rule.noEffect && !inner.effects.has(Kind.REDIRECTED_WRITE);
+    /** Returns true if a rule of the user's says that the failure, on which an inner call may have stopped, had no effect. */
+    private boolean vouchesFor(InnerStop stop) {
+        return diagnosis.rule != null
+                && diagnosis.rule.noEffect
+                && diagnosis.effect == Effect.NONE
+                && !stop.effects.has(Kind.BEYOND_RULES);
     }
 
     private boolean hadNoEffect() {
@@ -189,14 +208,9 @@ final class FailedAttempt {
         return (repeatsOwnTransaction() && inside.has(transaction)) || (wroteInside() && binding.has(transaction));
     }
 
-    /** A rule speaks for the failure that it matched, and not for an earlier one that was handled. */
-    private boolean isInnerWriteVouchedFor() {
-        return isVouchedFor() && inner.is(Fact.WRITE_FAILED) && inner.effects.areUnrepeatable();
-    }
-
     boolean wroteInside() {
         return binding.has(Kind.WRITE)
-                || (binding.has(Kind.FAILED_WRITE) && !isInnerWriteVouchedFor())
+                || binding.has(Kind.FAILED_WRITE)
                 || (binding.has(Kind.SAFE_REQUEST) && settings.idempotency == Idempotency.NEVER);
     }
 
@@ -263,21 +277,20 @@ final class FailedAttempt {
 
     /** Returns all that the attempt did, given what an attempt of its call does itself. */
     Effects effects(Effects own) {
-        // Otherwise a write and its repeat would be two writes, which a stream takes for those of its messages.
-        boolean didNothing = isInnerWriteVouchedFor() && !inside.has(Kind.WRITE);
-        return leftOf(own).around(didNothing ? inside.vouchedFor() : inside);
+        return leftOf(own).around(inside);
     }
 
     private Effects leftOf(Effects own) {
+        Effects left = own.afterFailure(write);
         // An outer layer would pass the same changed entity again.
-        Effects left = changedEntity() ? own.with(Kind.WRITE).afterFailure(false) : own.afterFailure(hadNoEffect());
-        return left.has(Kind.FAILED_WRITE) && diagnosis.is(Trait.REDIRECTED) ? left.with(Kind.REDIRECTED_WRITE) : left;
+        left = changedEntity() ? left.with(Kind.FAILED_WRITE) : left;
+        return left.has(Kind.FAILED_WRITE) && diagnosis.is(Trait.REDIRECTED) ? left.with(Kind.BEYOND_RULES) : left;
     }
 
     /** Returns what the outer layers learn when the call stops on this failure. */
     InnerStop toStop(boolean gaveUp, boolean isMisleading, Effects own) {
         Set<Fact> facts = EnumSet.noneOf(Fact.class);
-        if (leftOf(own).areUnrepeatable()) {
+        if (own.has(Kind.BODY_SPENT) || changedEntity()) {
             facts.add(Fact.WRITE_FAILED);
         }
         if (isMisleading) {
@@ -286,7 +299,8 @@ final class FailedAttempt {
         if (outOfTime) {
             facts.add(Fact.OUT_OF_TIME);
         }
-        InnerStop stop = InnerStop.of(diagnosis.hint, facts, effects(own)).and(inner);
+        InnerStop stop =
+                InnerStop.of(diagnosis.hint, facts, effects(own)).endedBy(write).and(inner);
         return (gaveUp && !isHeldByOpenTransaction()) || isMisleading ? settings.giveUp.and(stop) : stop;
     }
 }

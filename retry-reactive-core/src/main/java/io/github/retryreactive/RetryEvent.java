@@ -137,9 +137,8 @@ public final class RetryEvent {
     }
 
     /**
-     * For a stop that an inner layer caused, says how, and names the setting that changes it. For a stop after a failed
-     * refresh, it names that error. It is empty for other events.
-     * Its wording may change.
+     * For a stop that an inner layer caused, says how, and names the setting that changes it. For a stop or a retry after
+     * a failed refresh, it names that error. It is empty for other events. Its wording may change.
      */
     public Optional<String> explanation() {
         return Optional.ofNullable(explanation);
@@ -253,7 +252,7 @@ public final class RetryEvent {
             return this;
         }
 
-        /** Sets the explanation of a stop. */
+        /** Sets the explanation. */
         public Builder explanation(String text) {
             return explained(Require.nonNull(text, "explanation"));
         }

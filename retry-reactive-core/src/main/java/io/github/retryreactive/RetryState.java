@@ -5,6 +5,7 @@ import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.backoff.BackoffSequence;
 import io.github.retryreactive.internal.loop.Admission;
 import io.github.retryreactive.internal.loop.Decider;
+import io.github.retryreactive.internal.loop.FailedWrite;
 import io.github.retryreactive.internal.loop.InnerStop;
 import java.util.IdentityHashMap;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +24,10 @@ final class RetryState {
 
     @Nullable
     Diagnosis lastFailure;
+
+    /** The write of the last attempt that failed, if it may have been done. */
+    @Nullable
+    FailedWrite lastWrite;
 
     /** How the call stopped, for the layers around it. */
     InnerStop stop = InnerStop.NONE;

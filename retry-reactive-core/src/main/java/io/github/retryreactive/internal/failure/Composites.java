@@ -48,11 +48,19 @@ public final class Composites {
 
     /** Returns the error, those that it suppresses or combines, and the causes of them all. */
     public static Set<Throwable> partsOf(Throwable error) {
-        Set<Throwable> parts = Collections.newSetFromMap(new IdentityHashMap<>());
         // What a stop suppresses is the error of a hook or a refresh, which was no part of the attempt.
         boolean isStop = error instanceof RetriesStoppedException;
-        Queue<Throwable> unread =
-                new ArrayDeque<>(isStop ? Collections.emptyList() : Arrays.asList(error.getSuppressed()));
+        return partsOf(error, isStop ? Collections.emptyList() : Arrays.asList(error.getSuppressed()));
+    }
+
+    /** Returns those of an error's parts that a policy's rules read, which leaves out what it only suppresses. */
+    public static Set<Throwable> judgedPartsOf(Throwable error) {
+        return partsOf(error, Collections.emptyList());
+    }
+
+    private static Set<Throwable> partsOf(Throwable error, List<Throwable> suppressed) {
+        Set<Throwable> parts = Collections.newSetFromMap(new IdentityHashMap<>());
+        Queue<Throwable> unread = new ArrayDeque<>(suppressed);
         for (Throwable next = error; next != null; next = unread.poll()) {
             List<Throwable> chain = Causes.of(next);
             if (parts.addAll(chain)) {

@@ -7,17 +7,15 @@ import org.jspecify.annotations.Nullable;
 
 /** What some calls have done that lasts, and that bears on whether an outer layer may run them again. Immutable. */
 public final class Effects {
-    public static final Effects NONE = new Effects(EnumSet.noneOf(Kind.class));
+    public static final Effects NONE = new Effects(EnumSet.noneOf(Kind.class), null);
 
     public enum Kind {
         /** A write that is not safe to repeat has begun, and may have been done. */
         WRITE,
         /** Such a write failed, and nothing proves that it had no effect. */
         FAILED_WRITE,
-        /** The write that failed had been answered with a redirect, so the failure says nothing about its effect. */
-        REDIRECTED_WRITE,
-        /** A write failed, and a rule says that it had no effect. It counts only in that a second failed write is not the same one. */
-        VOUCHED_WRITE,
+        /** The failure says nothing about the effect of the write that failed, as after a redirect. So no rule can vouch for that. */
+        BEYOND_RULES,
         /** A request was sent that is safe by its method or its key. */
         SAFE_REQUEST,
         /** A request was sent that the user declared safe to repeat. */
@@ -64,8 +62,12 @@ public final class Effects {
 
     private final EnumSet<Kind> kinds;
 
-    private Effects(EnumSet<Kind> kinds) {
+    /** The write behind {@link Kind#FAILED_WRITE}, if there is only one and it can be withdrawn. */
+    private final @Nullable FailedWrite failedWrite;
+
+    private Effects(EnumSet<Kind> kinds, @Nullable FailedWrite failedWrite) {
         this.kinds = kinds;
+        this.failedWrite = failedWrite;
     }
 
     /**
@@ -97,10 +99,10 @@ public final class Effects {
         return has(Kind.WRITE) || has(Kind.FAILED_WRITE) || has(Kind.BODY_SPENT);
     }
 
-    /** Returns what is left of an attempt's own effects once it has failed. */
-    public Effects afterFailure(boolean hadNoEffect) {
+    /** Returns what is left of an attempt's own effects once it has failed. Takes its write, if that may have been done. */
+    public Effects afterFailure(@Nullable FailedWrite write) {
         Effects rest = without(Kind.SAFE_REQUEST).without(Kind.WRITE);
-        return has(Kind.WRITE) && !hadNoEffect ? rest.with(Kind.FAILED_WRITE) : rest;
+        return write == null ? rest : rest.union(new Effects(EnumSet.of(Kind.FAILED_WRITE), write));
     }
 
     /** Returns the effects of a write that was cancelled before its answer, which nobody can vouch for. */
@@ -126,38 +128,42 @@ public final class Effects {
 
     /** Adds the effects of another call. */
     Effects beside(Effects other) {
+        Effects one = standing();
+        Effects two = other.standing();
         Effects both =
-                didNothing() || other.didNothing() ? union(other) : union(other).with(Kind.SEVERAL_CALLS);
-        both = areUnrepeatable() && other.areUnrepeatable() ? both.with(Kind.MESSAGE_WRITES) : both;
-        // A rule can vouch for the write that ended the attempt, but not for a second one.
-        return both.has(Kind.FAILED_WRITE) && hasFailedWrite() && other.hasFailedWrite() ? both.with(Kind.WRITE) : both;
+                one.isEmpty() || two.isEmpty() ? one.union(two) : one.union(two).with(Kind.SEVERAL_CALLS);
+        return one.areUnrepeatable() && two.areUnrepeatable() ? both.with(Kind.MESSAGE_WRITES) : both;
     }
 
-    private boolean didNothing() {
-        return without(Kind.VOUCHED_WRITE).isEmpty();
-    }
-
-    private boolean hasFailedWrite() {
-        return has(Kind.FAILED_WRITE) || has(Kind.VOUCHED_WRITE);
-    }
-
-    /** Returns these effects, given that their one failed write had no effect. */
-    public Effects vouchedFor() {
-        return without(Kind.FAILED_WRITE).without(Kind.MESSAGE_WRITES).with(Kind.VOUCHED_WRITE);
-    }
-
-    /** Merges two accounts that may be of the same calls. */
+    /** Merges two accounts that may be of the same calls, and leaves out a write that has been withdrawn. */
     public Effects union(Effects other) {
-        if (kinds.containsAll(other.kinds)) {
+        Effects one = standing();
+        Effects two = other.standing();
+        FailedWrite only = one.has(Kind.FAILED_WRITE) ? one.failedWrite : two.failedWrite;
+        // Only one is remembered, so that a stream needs no more memory as it runs. A rule cannot vouch for two.
+        only = two.has(Kind.FAILED_WRITE) && two.failedWrite != only ? null : only;
+        if (only == one.failedWrite && one.kinds.containsAll(two.kinds)) {
+            return one;
+        }
+        EnumSet<Kind> all = one.kinds.clone();
+        all.addAll(two.kinds);
+        return new Effects(all, only);
+    }
+
+    private Effects standing() {
+        if (failedWrite == null || failedWrite.stands()) {
             return this;
         }
-        EnumSet<Kind> all = kinds.clone();
-        all.addAll(other.kinds);
-        return new Effects(all);
+        Effects rest = without(Kind.FAILED_WRITE);
+        return rest.areUnrepeatable() ? rest : rest.without(Kind.MESSAGE_WRITES);
+    }
+
+    Effects replacing(FailedWrite write, FailedWrite copy) {
+        return failedWrite == write ? new Effects(kinds, copy) : this;
     }
 
     public Effects with(Kind kind) {
-        return union(new Effects(EnumSet.of(kind)));
+        return union(new Effects(EnumSet.of(kind), null));
     }
 
     public Effects without(Kind kind) {
@@ -166,6 +172,6 @@ public final class Effects {
         }
         EnumSet<Kind> rest = kinds.clone();
         rest.remove(kind);
-        return new Effects(rest);
+        return new Effects(rest, kind == Kind.FAILED_WRITE ? null : failedWrite);
     }
 }

@@ -32,9 +32,13 @@ public final class InnerRetries {
     // A timeout cancels its source before it signals, so these are all that is left of a call by then.
     private InnerStop lastRetrying = InnerStop.NONE;
     private long retriesEndedAt = -AT_ONCE;
-    private long writeEndedAt = -AT_ONCE;
+    private long writeLostAt = -AT_ONCE;
     private long writeCutAt = -AT_ONCE;
     private long bodyFailedAt = -AT_ONCE;
+
+    // Kept apart from writeLostAt until the next one comes, because a layer may yet withdraw its write.
+    private InnerStop latestWriteStop = InnerStop.NONE;
+    private long latestWriteStopAt;
 
     // A server's response has no error to go by, so these two last.
     private boolean shouldNotBeRetried;
@@ -64,7 +68,7 @@ public final class InnerRetries {
 
     public synchronized void onWriteCut() {
         writeCutAt = clock.getAsLong();
-        writeEndedAt = writeCutAt;
+        writeLostAt = writeCutAt;
     }
 
     public synchronized void onWritesBodyOpen(Decider write, BooleanSupplier isAwaited) {
@@ -77,7 +81,7 @@ public final class InnerRetries {
 
     public synchronized void onWritesBodyFailed(Throwable error) {
         onStop(error, InnerStop.FAILED_WRITE);
-        bodyFailedAt = writeEndedAt;
+        bodyFailedAt = latestWriteStopAt;
     }
 
     /** Called before this scope's own timeout cancels anything: something else cut the writes so far. */
@@ -91,19 +95,27 @@ public final class InnerRetries {
      */
     public synchronized boolean hidesFailedWrite(boolean isTimeout) {
         long now = clock.getAsLong();
-        boolean unfinished = !openWrites.isEmpty() || now - writeCutAt < AT_ONCE || now - writeEndedAt < ON_ITS_WAY;
+        boolean unfinished = !openWrites.isEmpty() || now - writeCutAt < AT_ONCE || now - writeEndedAt() < ON_ITS_WAY;
         return now - bodyFailedAt < ON_ITS_WAY || (isTimeout && unfinished);
     }
 
     /** Returns true if a write has failed or been cut short at any time, or a reader is still waiting for its body. */
     public synchronized boolean lostAWritesAnswer() {
-        return writeEndedAt >= 0 || openWrites.values().stream().anyMatch(BooleanSupplier::getAsBoolean);
+        return writeEndedAt() >= 0 || openWrites.values().stream().anyMatch(BooleanSupplier::getAsBoolean);
+    }
+
+    private long writeEndedAt() {
+        return latestWriteStop.is(InnerStop.Fact.WRITE_FAILED) ? Math.max(writeLostAt, latestWriteStopAt) : writeLostAt;
     }
 
     synchronized void onStop(Throwable error, InnerStop stop) {
         stops.put(error, stop);
         if (stop.is(InnerStop.Fact.WRITE_FAILED)) {
-            writeEndedAt = clock.getAsLong();
+            // Each layer that the failure passes reports the same write again.
+            FailedWrite write = stop.standingWrite();
+            writeLostAt = write != null && write == latestWriteStop.standingWrite() ? writeLostAt : writeEndedAt();
+            latestWriteStop = stop;
+            latestWriteStopAt = clock.getAsLong();
         }
         if (stop.is(InnerStop.Fact.GAVE_UP)) {
             latestGiveUp = stop;

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** How an inner call ended on one failure, as the layers around it need to know. Immutable. */
 public final class InnerStop {
-    public static final InnerStop NONE = new InnerStop(null, null, null, Collections.emptySet(), Effects.NONE);
+    public static final InnerStop NONE = new InnerStop(null, null, null, Collections.emptySet(), Effects.NONE, null);
 
     /** All that is known of a write whose failure no rule has seen, and which no rule can vouch for. */
     public static final InnerStop FAILED_WRITE = of(null, EnumSet.of(Fact.WRITE_FAILED), Effects.NONE);
@@ -20,7 +20,7 @@ public final class InnerStop {
         GAVE_UP,
         /** The failure is not transient, although its error looks so. */
         PERMANENT,
-        /** The failure is that of a write which may have been done. */
+        /** The failure is that of a write which may have been done. A rule may yet withdraw it. */
         WRITE_FAILED,
         /** A caller's deadline left the call too little time, which says nothing about any service. */
         OUT_OF_TIME,
@@ -40,6 +40,9 @@ public final class InnerStop {
     /** What the call's last attempt did. */
     public final Effects effects;
 
+    /** The write whose failure this is, if a rule can vouch for it. */
+    private final @Nullable FailedWrite write;
+
     private final Set<Fact> facts;
 
     private InnerStop(
@@ -47,28 +50,52 @@ public final class InnerStop {
             @Nullable Line line,
             @Nullable RetryHint hint,
             Set<Fact> facts,
-            Effects effects) {
+            Effects effects,
+            @Nullable FailedWrite write) {
         this.policyName = policyName;
         this.line = line;
         this.hint = hint;
         this.facts = facts;
         this.effects = effects;
+        this.write = write;
     }
 
     public static InnerStop giveUp(@Nullable String policyName, @Nullable Line line) {
-        return new InnerStop(policyName, line, null, EnumSet.of(Fact.GAVE_UP), Effects.NONE);
+        return new InnerStop(policyName, line, null, EnumSet.of(Fact.GAVE_UP), Effects.NONE, null);
     }
 
     public static InnerStop of(@Nullable RetryHint hint, Set<Fact> facts, Effects effects) {
-        return new InnerStop(null, null, hint, facts, effects);
+        return new InnerStop(null, null, hint, facts, effects, null);
+    }
+
+    public InnerStop endedBy(@Nullable FailedWrite failed) {
+        return new InnerStop(policyName, line, hint, facts, effects, failed);
+    }
+
+    /** Returns this stop for a layer whose rules did not read its error. */
+    InnerStop beyondRules() {
+        return is(Fact.WRITE_FAILED) ? and(of(null, facts, Effects.NONE.with(Effects.Kind.BEYOND_RULES))) : this;
+    }
+
+    /** Returns this stop for a layer that may not be around the call at all, so that what its rules say reaches no other. */
+    InnerStop detached() {
+        FailedWrite shared = standingWrite();
+        FailedWrite copy = new FailedWrite();
+        return shared == null
+                ? this
+                : new InnerStop(policyName, line, hint, facts, effects.replacing(shared, copy), copy);
     }
 
     public boolean is(Fact fact) {
-        return facts.contains(fact);
+        return facts.contains(fact) || (fact == Fact.WRITE_FAILED && standingWrite() != null);
+    }
+
+    public @Nullable FailedWrite standingWrite() {
+        return write != null && write.stands() ? write : null;
     }
 
     public boolean isEmpty() {
-        return hint == null && facts.isEmpty() && effects.isEmpty();
+        return hint == null && facts.isEmpty() && effects.isEmpty() && write == null;
     }
 
     /** Merges two stops that belong to one failure. If both gave up, this one's policy is named. */
@@ -79,8 +106,18 @@ public final class InnerStop {
         Set<Fact> all = EnumSet.noneOf(Fact.class);
         all.addAll(facts);
         all.addAll(other.facts);
+        FailedWrite mine = standingWrite();
+        FailedWrite theirs = other.standingWrite();
+        if (mine != null && theirs != null && mine != theirs) {
+            all.add(Fact.WRITE_FAILED); // Only one of the two can be withdrawn.
+        }
         InnerStop named = policyName != null ? this : other;
         return new InnerStop(
-                named.policyName, named.line, Hints.stricter(hint, other.hint), all, effects.union(other.effects));
+                named.policyName,
+                named.line,
+                Hints.stricter(hint, other.hint),
+                all,
+                effects.union(other.effects),
+                mine != null ? mine : theirs);
     }
 }

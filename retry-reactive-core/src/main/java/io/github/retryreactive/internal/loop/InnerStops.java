@@ -2,7 +2,6 @@ package io.github.retryreactive.internal.loop;
 
 import io.github.retryreactive.internal.failure.Composites;
 import io.github.retryreactive.internal.loop.Decider.Reach;
-import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -82,23 +81,44 @@ public final class InnerStops {
             return InnerStop.NONE;
         }
         Set<Throwable> parts = Composites.partsOf(error);
+        InnerStop delivered = beingDelivered(parts, attempt, host, isRequest);
+        // Reactor suppresses an error whose handler throws. Otherwise a suppressed error is that of other work, as in a
+        // clean-up.
+        boolean isReplaced = delivered.standingWrite() != null && !isDistinctive;
+        Set<Throwable> judged =
+                isReplaced || error.getSuppressed().length == 0 ? parts : Composites.judgedPartsOf(error);
         InnerStop found = InnerStop.NONE;
         for (Throwable part : parts) {
-            InnerStop reported = retries == null ? null : retries.stopOn(part);
-            Note note = reported != null || isRequest ? null : BY_ERROR.get(part);
-            if (reported != null) {
-                found = found.and(reported);
-            } else if (note != null && note.isAfter(attempt)) {
+            InnerStop stop = retries == null ? null : retries.stopOn(part);
+            Note note = stop != null || isRequest ? null : BY_ERROR.get(part);
+            if (note != null && note.isAfter(attempt)) {
                 // With a Context on both sides, the scope is missed only if the chain leaves Reactor and comes back.
                 boolean bothHaveContext = note.reach == Reach.CONTEXT && host.reach() == Reach.CONTEXT;
-                found = bothHaveContext && !isDistinctive ? found : found.and(note.stop);
+                stop = bothHaveContext && !isDistinctive ? null : note.stop;
+            }
+            if (stop != null) {
+                found = found.and(judged.contains(part) ? stop : stop.beyondRules());
             }
         }
+        return found.and(delivered);
+    }
+
+    /** Returns the stop whose error this thread is delivering, if the attempt's error is that or has replaced it. */
+    private static InnerStop beingDelivered(
+            Set<Throwable> parts, AttemptRecord attempt, Decider.Host host, boolean isRequest) {
         Delivery delivery = DELIVERY.get();
-        boolean delivered = delivery != null
-                && delivery.isAfter(attempt)
-                && (delivery.isInside(attempt) || (!isRequest && delivery.mayBeInside(host, parts)));
-        return delivered ? found.and(Objects.requireNonNull(delivery).stop) : found;
+        if (delivery == null || !delivery.isAfter(attempt)) {
+            return InnerStop.NONE;
+        }
+        if (delivery.isInside(attempt)) {
+            return delivery.stop;
+        }
+        if (isRequest || !delivery.mayBeInside(host, parts)) {
+            return InnerStop.NONE;
+        }
+        return parts.contains(delivery.error) || delivery.isInside(attempt.parent)
+                ? delivery.stop
+                : delivery.stop.detached();
     }
 
     private static class Note {
@@ -130,8 +150,8 @@ public final class InnerStops {
             this.outer = outer;
         }
 
-        boolean isInside(AttemptRecord attempt) {
-            return outer != null && outer.isWithin(attempt);
+        boolean isInside(@Nullable Scope scope) {
+            return outer != null && scope != null && outer.isWithin(scope);
         }
 
         boolean isBeside(Scope other) {

@@ -19,6 +19,7 @@ import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.Targets;
 import io.github.retryreactive.conformance.Client.Kind;
 import io.github.retryreactive.reactor.webclient.WebClientRetry;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -477,6 +478,72 @@ class RefreshTest {
 
         assertThat(overtaken.signals()).isEqualTo(rig.success(400, "ok"));
         assertThat(refresh.attempts).containsExactly(0L, 100L);
+    }
+
+    @OnSurfaces
+    void theBackoffOfAnOvertakenRepeatRunsBesideItsRefresh(Rig rig) {
+        Script refresh = rig.script(".", "+600 .");
+        Script source = rig.script("!401", "+100 !401", "ok .");
+        RetryPolicy.Builder policy =
+                rig.policy().backoff(Backoff.fixed(ofSeconds(1))).maxElapsed(Duration.ofMillis(1200));
+
+        Probe overtaken = rig.start(source, refreshing(policy, refresh));
+        rig.advance(50);
+        rig.run(rig.script("!401", "ok ."), refreshing(rig.policy(), refresh));
+
+        assertThat(overtaken.signals()).isEqualTo(rig.success(1100, "ok"));
+        assertThat(rig.events).contains("650 RETRY#2 401 450");
+    }
+
+    @OnSurfaces
+    void aLastingRefusalEndsACallHoweverLongItsBackoff(Rig rig) {
+        Script refresh = rig.script(".");
+        Script source = rig.script("!401", "+100 !401", "!401");
+        RetryPolicy.Builder policy = rig.policy().unlimitedAttempts().backoff(Backoff.fixed(ofSeconds(60)));
+
+        Probe overtaken = rig.start(source, refreshing(policy, refresh));
+        rig.advance(50);
+        rig.start(rig.script("!401", "ok ."), refreshing(rig.policy(), refresh));
+        rig.advance(3_600_000);
+
+        assertThat(overtaken.signals()).containsExactly("60100 !401");
+    }
+
+    @OnSurfaces(STREAM)
+    void aStreamThatHasNothingToSayOutlivesManyTokens(Rig rig) {
+        Script quiet = rig.script("+3600000 !401", "+3600000 !401", "+3600000 !401", "+3600000 !401", "a .");
+
+        assertThat(rig.run(quiet, refreshing(reconnecting(), rig.script(".")))).endsWith("14400000 .");
+    }
+
+    @OnSurfaces({STREAM, TRANSFORMER})
+    void aStreamWhoseTokenExpiredWhileRetriesWereDisabledRefreshesAgain(Rig rig) {
+        RetryPolicy policy = reconnecting().build();
+        Probe stream =
+                rig.start(rig.script("!401", "a !401", "!401", "b ."), new Setup(policy).refresh(rig.script(".")));
+        rig.advance(10);
+
+        policy.disableRetries();
+        rig.advance(7_200_000);
+        policy.enableRetries();
+        rig.runOut();
+
+        assertThat(stream.signals()).last().asString().endsWith(" .");
+    }
+
+    @OnSurfaces(STREAM)
+    void aStreamThatBacksOffDoesNotLogTheMessageOfItsRefreshsError(Rig rig) {
+        List<String> lines = new ArrayList<>();
+        rig.failures.define("leak", new IOException("Cannot parse s3cr3t"));
+
+        rig.run(
+                rig.script("!401", "a ."),
+                refreshing(reconnecting().listener(RetryListener.logging(lines::add)), rig.script("!leak")));
+
+        assertThat(lines).noneMatch(line -> line.contains("s3cr3t"));
+        assertThat(lines.get(1))
+                .contains("retrying in 1000 ms", "HTTP 401")
+                .endsWith("The refresh failed: java.io.IOException");
     }
 
     @OnSurfaces

@@ -1,0 +1,17 @@
+package io.github.retryreactive.internal.loop;
+
+/**
+ * One write that failed and may have been done. Every account of that failure holds the same object, so a layer whose rule says that
+ * the write had no effect withdraws it from all of them at once, and withdraws no other write. Thread-safe.
+ */
+public final class FailedWrite {
+    private volatile boolean withdrawn;
+
+    public void withdraw() {
+        withdrawn = true;
+    }
+
+    boolean stands() {
+        return !withdrawn;
+    }
+}
