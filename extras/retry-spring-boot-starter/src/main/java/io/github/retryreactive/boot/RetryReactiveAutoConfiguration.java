@@ -296,8 +296,9 @@ public final class RetryReactiveAutoConfiguration {
     static class Actuator {
         @Bean
         @ConditionalOnAvailableEndpoint
-        RetriesEndpoint retryReactiveEndpoint(RetryPolicies policies, NamedTargets targets, StopCounters stops) {
-            return new RetriesEndpoint(policies, targets, stops);
+        RetriesEndpoint retryReactiveEndpoint(
+                RetryPolicies policies, Configured configured, NamedTargets targets, StopCounters stops) {
+            return new RetriesEndpoint(policies, configured, targets, stops);
         }
 
         @Bean

@@ -2,14 +2,17 @@ package io.github.retryreactive.boot;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.InstanceOfAssertFactories.MAP;
 import static org.springframework.web.service.registry.HttpServiceGroup.ClientType.WEB_CLIENT;
 
 import io.github.retryreactive.RetryPolicy;
 import io.github.retryreactive.RetryRule;
+import io.github.retryreactive.boot.internal.RetriesEndpoint;
 import io.github.retryreactive.reactor.ReactorRetry;
 import io.reactivex.rxjava3.core.Single;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
@@ -157,6 +160,17 @@ class RefreshOnTest {
                     assertThatThrownBy(shop.admin()::block).isInstanceOf(WebClientResponseException.Forbidden.class);
                     assertThat(logins).hasValue(1);
                 });
+    }
+
+    @Test
+    void actuatorShowsTheRefresh() {
+        withClient
+                .withPropertyValues("management.endpoints.web.exposure.include=retries")
+                .run(context -> assertThat(context.getBean(RetriesEndpoint.class)
+                                .policy("shop")
+                                .get("settings"))
+                        .asInstanceOf(MAP)
+                        .containsEntry("refreshOn", Map.of("bean", "refreshToken", "rule", "onStatus(401)")));
     }
 
     static class EagerLogin {

@@ -1,6 +1,7 @@
 package io.github.retryreactive.boot.internal;
 
 import io.github.retryreactive.RetryRule;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
@@ -39,6 +40,10 @@ public final class ConfiguredRefresh {
                             + " neither. For a WebClient that you build yourself, call refreshOn on WebClientRetry.of(policy)");
         }
         refresh.publisherIn(beans);
+    }
+
+    Map<String, String> report() {
+        return Map.of("bean", bean, "rule", rule.toString());
     }
 
     /** Supplies the plain operator until the bean exists, and from then on one that refreshes. */

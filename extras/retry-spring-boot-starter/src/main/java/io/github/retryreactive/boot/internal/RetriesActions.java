@@ -29,8 +29,13 @@ public final class RetriesActions {
     private static final String RESET = "reset";
     private static final String OPEN_BREAKER = "open-breaker";
     private static final String RESET_BREAKER = "reset-breaker";
-    private static final List<String> FOR_ALL = List.of(DISABLE, ENABLE);
     private static final List<String> FOR_ONE = List.of(DISABLE, ENABLE, RESET, OPEN_BREAKER, RESET_BREAKER);
+
+    // Names of their own, because Actuator ignores a policy that is named in the body, and all policies would then
+    // change.
+    private static final String DISABLE_ALL = "disable-all-retries";
+    private static final String ENABLE_ALL = "enable-all-retries";
+    private static final List<String> FOR_ALL = List.of(DISABLE_ALL, ENABLE_ALL);
 
     private final RetriesEndpoint endpoint;
     private final RetryPolicies policies;
@@ -46,9 +51,12 @@ public final class RetriesActions {
     public WebEndpointResponse<Map<String, Object>> changeAll(String action, SecurityContext caller) {
         if (!FOR_ALL.contains(action)) {
             return error(
-                    STATUS_BAD_REQUEST, "'" + action + "' is not an action for all policies. Use one of " + FOR_ALL);
+                    STATUS_BAD_REQUEST,
+                    "'" + action + "' is not an action for all policies. Name a policy in the path, or use one of "
+                            + FOR_ALL);
         }
-        policies.names().forEach(name -> switchRetries(policies.get(name), action, caller));
+        String forEach = action.equals(ENABLE_ALL) ? ENABLE : DISABLE;
+        policies.names().forEach(name -> switchRetries(policies.get(name), forEach, caller));
         return new WebEndpointResponse<>(endpoint.policies());
     }
 

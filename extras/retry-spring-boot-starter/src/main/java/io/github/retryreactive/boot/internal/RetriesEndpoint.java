@@ -14,12 +14,14 @@ import org.springframework.boot.actuate.endpoint.annotation.Selector;
 @Endpoint(id = "retries")
 public final class RetriesEndpoint {
     private final RetryPolicies policies;
+    private final Configured configured;
     private final NamedTargets targets;
     private final StopCounters stops;
 
     /** Shows the given policies and targets. */
-    public RetriesEndpoint(RetryPolicies policies, NamedTargets targets, StopCounters stops) {
+    public RetriesEndpoint(RetryPolicies policies, Configured configured, NamedTargets targets, StopCounters stops) {
         this.policies = policies;
+        this.configured = configured;
         this.targets = targets;
         this.stops = stops;
     }
@@ -54,8 +56,12 @@ public final class RetriesEndpoint {
 
     Map<String, Object> report(String name) {
         RetryPolicy policy = policies.get(name);
+        Map<String, Object> settings = PolicyReport.settings(policy);
+        Optional.ofNullable(configured.policies().get(name))
+                .map(properties -> properties.refresh)
+                .ifPresent(refresh -> settings.put("refreshOn", refresh.report()));
         Map<String, Object> report = new LinkedHashMap<>();
-        report.put("settings", PolicyReport.settings(policy));
+        report.put("settings", settings);
         report.put("state", PolicyReport.state(policy));
         report.put("recentStops", stops.report(name));
         return report;

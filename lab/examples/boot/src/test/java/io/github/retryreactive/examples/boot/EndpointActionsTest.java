@@ -41,8 +41,16 @@ class EndpointActionsTest {
                         .contains("\"circuitBreaker\":\"closed\",\"forcedOpen\":false");
             }
 
-            assertThat(service.post("", "disable-retries")).startsWith("200").doesNotContain("\"retriesEnabled\":true");
-            assertThat(service.post("", "enable-retries")).startsWith("200").doesNotContain("\"retriesEnabled\":false");
+            assertThat(service.post("", "disable-retries"))
+                    .startsWith("400")
+                    .contains("Name a policy in the path", "disable-all-retries");
+            assertThat(service.policies().get("plain").retriesEnabled()).isTrue();
+            assertThat(service.post("", "disable-all-retries"))
+                    .startsWith("200")
+                    .doesNotContain("\"retriesEnabled\":true");
+            assertThat(service.post("", "enable-all-retries"))
+                    .startsWith("200")
+                    .doesNotContain("\"retriesEnabled\":false");
 
             assertThat(service.post("/orders", "reset"))
                     .startsWith("404")
@@ -116,7 +124,7 @@ class EndpointActionsTest {
 
         void assertThatItOnlyReads() {
             assertThat(post("/forecast", "disable-retries")).startsWith("405");
-            assertThat(post("", "disable-retries")).startsWith("405");
+            assertThat(post("", "disable-all-retries")).startsWith("405");
             assertThat(get("/actuator/retries/forecast")).contains("\"retriesEnabled\":true");
         }
 
