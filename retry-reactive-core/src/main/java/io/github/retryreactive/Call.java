@@ -194,6 +194,7 @@ final class Call implements Decider {
         if (refreshing.run.failure() != null) {
             return afterFailedRefresh(refreshing, timeLeft, now);
         }
+        state().freeAttempts += refreshing.isFree ? 1 : 0;
         long delay = Nanos.left(state().delay, Nanos.between(refreshing.since, now));
         return delay < timeLeft
                 ? new Next.Retry(announceRetry(delay, null, now))
@@ -206,7 +207,8 @@ final class Call implements Decider {
         RetryHint hint = failure.hint;
         boolean isRuledOut = hint != null
                 && (hint.kind == RetryHint.Kind.DO_NOT_RETRY || Nanos.of(hint.wait) > settings.maxRetryAfter);
-        long delay = failure.rule != null && !isRuledOut && keepsGoing(timeLeft)
+        boolean mayRetry = (settings.outlastsInner || keepsGoing(timeLeft)) && attempts < maxAttempts() && !isRuledOut;
+        long delay = mayRetry && failure.rule != null && state().tryUse(failure.rule)
                 ? Math.max(RetryState.SOONEST_RECHECK, state().planDelay(failure.rule, hint, timeLeft))
                 : Nanos.UNLIMITED;
         if (delay < timeLeft) {
@@ -391,20 +393,20 @@ final class Call implements Decider {
             Refreshing before = state().refreshing;
             state().refreshing = null;
             Diagnosis refusal = settings.diagnoser.diagnoseFor(host.refresh(), error, attempt, surface);
-            state().refreshedInVain = refusal != null && before != null && before.wasInVain(attempt, now);
-            diagnosis = refusal != null && !state().refreshedInVain
-                    ? refusal
-                    : settings.diagnoser.diagnose(error, attempt, surface);
+            boolean wasRefusedAgain = refusal != null && before != null && !wasAccepted(attempt, refusal, now);
+            state().refreshedInVain =
+                    wasRefusedAgain && !Objects.requireNonNull(before).excuses(attempt, now);
+            diagnosis = refusal != null && !state().refreshedInVain ? refusal : diagnose(error, attempt);
             state().lastFailure = diagnosis;
-            // An attempt that timed out without an item does not count as healthy, however long it ran.
-            boolean lasted = Nanos.between(attempt.startedAt, now) >= settings.resetAfter
-                    && (attempt.hasDelivered() || !diagnosis.is(Trait.TIMEOUT));
+            state().owesRepeat = diagnosis == refusal;
+            boolean lasted = hasLasted(attempt, diagnosis, now);
             FailedAttempt failed = settle(attempt, diagnosis, lasted);
             if (lasted || (attempt.hasDelivered() && settings.afterItem == AfterItem.RESET)) {
                 countAfresh(now, lasted);
             }
             if (diagnosis == refusal) {
-                return refresh(attempt, failed, before, lasted, now);
+                boolean isSecondInRow = before != null && !lasted && !before.wasUsedUp(attempt, now);
+                return refresh(attempt, failed, isSecondInRow, wasRefusedAgain, now);
             }
             StopReason reason = reasonToStop(failed, attempt.hasDelivered(), now);
             if (reason != null) {
@@ -422,6 +424,29 @@ final class Call implements Decider {
             onAbandoned(attempt);
             return abort(thrown);
         }
+    }
+
+    /** A policy that outlasts inner retries makes the repeat that an inner call could not, unless it would repeat work of its own. */
+    private Diagnosis diagnose(Throwable error, AttemptRecord attempt) {
+        Diagnosis plain = settings.diagnoser.diagnose(error, attempt, surface);
+        boolean wouldStop = plain.rule == null || plain.effect == Effect.UNREPEATABLE;
+        RetryRule owed = wouldStop && settings.outlastsInner && ownEffects().isEmpty()
+                ? FailedAttempt.stopBehind(plain, attempt, host, surface).owedRepeat()
+                : null;
+        return owed == null ? plain : settings.diagnoser.diagnoseAsOwed(owed, plain, attempt, surface);
+    }
+
+    /** An attempt that timed out without an item does not count as healthy, however long it ran. */
+    private boolean hasLasted(AttemptRecord attempt, Diagnosis failure, long now) {
+        return Nanos.between(attempt.startedAt, now) >= settings.resetAfter
+                && (attempt.hasDelivered() || !failure.is(Trait.TIMEOUT));
+    }
+
+    /** Returns true if a repeat's token was good at first. */
+    private boolean wasAccepted(AttemptRecord repeat, Diagnosis refusal, long now) {
+        return repeat.hasDelivered()
+                || hasLasted(repeat, refusal, now)
+                || (mayStaySilent() && Nanos.between(repeat.startedAt, now) >= Refreshing.ACCEPTED_AFTER);
     }
 
     private Decision.Retry announceRetry(long delay, @Nullable String explanation, long now) {
@@ -493,12 +518,10 @@ final class Call implements Decider {
     /**
      * Even a call that is not repeated starts the refresh, or every later call would fail in the same way.
      *
-     * @param before the refresh that this attempt followed, if it did
+     * @param isSecondInRow whether this follows another refresh directly. It then takes an attempt and a backoff, or it could loop
      */
     private Decision refresh(
-            AttemptRecord attempt, FailedAttempt failed, @Nullable Refreshing before, boolean lasted, long now) {
-        // A refresh that follows another directly takes an attempt and a backoff, or it could loop.
-        boolean isSecondInRow = before != null && !lasted && !before.wasUsedUp(attempt, now);
+            AttemptRecord attempt, FailedAttempt failed, boolean isSecondInRow, boolean wasRefusedAgain, long now) {
         Refresh refresh = Objects.requireNonNull(host.refresh());
         RefreshRun run = refresh.runFor(
                 attempt, now, () -> publish(event(RetryEvent.Type.REFRESH, now).because(failed.diagnosis)));
@@ -508,7 +531,7 @@ final class Call implements Decider {
             return stop(reason, failed);
         }
         run.wakeAtEnd(host);
-        state().refreshing = new Refreshing(run, attempt, before, now);
+        state().refreshing = new Refreshing(run, attempt, now, !isSecondInRow, wasRefusedAgain);
         beginWait(now);
         // Listeners hear of the repeat only when the refresh has made it certain.
         return new Decision.Retry(0, event(RetryEvent.Type.RETRY, now).build());
@@ -827,7 +850,8 @@ final class Call implements Decider {
 
     @Override
     public Effects ownEffects() {
-        return Effects.of(surface.seenFromAbove(), settings.idempotency);
+        Effects own = Effects.of(surface.seenFromAbove(), settings.idempotency);
+        return settings.seesCancellation || own.isEmpty() ? own : own.with(Effects.Kind.REPORTED_TWICE);
     }
 
     @Override
@@ -857,6 +881,11 @@ final class Call implements Decider {
         if (outer != null) {
             outer.report(retries -> retries.onWritesBodyFailed(error));
         }
+    }
+
+    @Override
+    public void onErrorMade(Throwable error, InnerStop stop) {
+        InnerStops.report(error, stop, true, host, outer);
     }
 
     @Override
@@ -907,6 +936,8 @@ final class Call implements Decider {
         InnerStop stop = failed.toStop(gaveUp, surface.isMisleading(failure.error), ownEffects());
         if (state().refreshedInVain) {
             stop = stop.and(InnerStop.of(null, EnumSet.of(InnerStop.Fact.REFRESHED_IN_VAIN), Effects.NONE));
+        } else if (state().owesRepeat) {
+            stop = stop.owingRepeat(Objects.requireNonNull(host.refresh()).rule);
         }
         state().lastFailure = failure;
         state().stop = stop;

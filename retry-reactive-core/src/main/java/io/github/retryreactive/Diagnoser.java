@@ -66,18 +66,18 @@ final class Diagnoser {
         forRefresh = false;
     }
 
-    /** A copy that has one rule and no vetoes. */
-    private Diagnoser(Diagnoser ofPolicy, RetryRule only) {
+    /** A copy with other rules. One for a refresh has no vetoes. */
+    private Diagnoser(Diagnoser ofPolicy, List<RetryRule> rules, boolean forRefresh) {
+        this.rules = rules;
+        this.forRefresh = forRefresh;
         outlastsInner = ofPolicy.outlastsInner;
         maxRetryAfter = ofPolicy.maxRetryAfter;
-        rules = Collections.singletonList(only);
-        vetoes = Collections.emptyList();
+        vetoes = forRefresh ? Collections.emptyList() : ofPolicy.vetoes;
         classifiers = ofPolicy.classifiers;
         namedCancellation = ofPolicy.namedCancellation;
-        hintReaders = Collections.emptyList();
+        hintReaders = forRefresh ? Collections.emptyList() : ofPolicy.hintReaders;
         idempotency = ofPolicy.idempotency;
         forTransactions = ofPolicy.forTransactions;
-        forRefresh = true;
     }
 
     /** Returns the diagnosis of a failure that asks for a refresh, or null if this one does not. */
@@ -86,9 +86,19 @@ final class Diagnoser {
         if (refresh == null || error instanceof UnwantedValue || refresh.isBehind(attempt)) {
             return null;
         }
-        Diagnosis diagnosis = new Diagnoser(this, refresh.rule)
+        Diagnosis diagnosis = new Diagnoser(this, Collections.singletonList(refresh.rule), true)
                 .diagnose(error, attempt, attempt.readerOr(reader), null, new ArrayList<>());
         return diagnosis.rule == null || diagnosis.is(Trait.STOPPED) ? null : diagnosis;
+    }
+
+    /** An inner call ended before its repeat. What its refresh's rule names then counts as transient, and as having had no effect. */
+    Diagnosis diagnoseAsOwed(RetryRule ofRefresh, Diagnosis plain, AttemptRecord attempt, FailureReader reader) {
+        if (firstMatch(rules, plain.error, plain.status, EnumSet.of(Trait.TRANSIENT)) == null) {
+            return plain;
+        }
+        List<RetryRule> all = new ArrayList<>(rules);
+        all.add(0, ofRefresh);
+        return new Diagnoser(this, all, false).diagnose(plain.error, attempt, reader);
     }
 
     /** Diagnoses the error of a refresh that an attempt, or a call inside it, has waited for. */

@@ -77,8 +77,7 @@ final class FailedAttempt {
         this.diagnosis = failure;
         boolean reconnects = settings.reconnects && surface.mayStream();
         attempt.setSuperseded(!reconnects && settings.idempotency != Idempotency.ALWAYS);
-        boolean isDistinctive = failure.is(Trait.HTTP) || failure.is(Trait.TIMEOUT);
-        InnerStop stop = InnerStops.behind(failure.error, attempt, host, surface.isRequest(), isDistinctive);
+        InnerStop stop = stopBehind(failure, attempt, host, surface);
         FailedWrite innerWrite = stop.standingWrite();
         if (innerWrite != null && vouchesFor(stop)) {
             innerWrite.withdraw();
@@ -92,10 +91,15 @@ final class FailedAttempt {
         this.outOfTime = timeouts != null && timeouts.isCallersDoing(attempt, tooShort);
     }
 
+    static InnerStop stopBehind(Diagnosis failure, AttemptRecord attempt, Decider.Host host, Surface surface) {
+        boolean isDistinctive = failure.is(Trait.HTTP) || failure.is(Trait.TIMEOUT);
+        return InnerStops.behind(failure.error, attempt, host, surface.isRequest(), isDistinctive, failure.status);
+    }
+
     /** A write that fails because the write inside it did is the same write. */
     private FailedWrite ownWrite() {
         FailedWrite innerWrite = inner.standingWrite();
-        return innerWrite != null ? innerWrite : new FailedWrite();
+        return innerWrite != null ? innerWrite : new FailedWrite(diagnosis.status);
     }
 
     /** A client's queue also fills up when the service hangs, so in doubt another call must have been answered meanwhile. */
@@ -277,7 +281,7 @@ final class FailedAttempt {
 
     /** Returns all that the attempt did, given what an attempt of its call does itself. */
     Effects effects(Effects own) {
-        return leftOf(own).around(inside);
+        return leftOf(own).union(own.traceOfFailure()).around(inside);
     }
 
     private Effects leftOf(Effects own) {
@@ -299,8 +303,9 @@ final class FailedAttempt {
         if (outOfTime) {
             facts.add(Fact.OUT_OF_TIME);
         }
+        Effects lasting = effects(own).without(Kind.FAILED_READ).without(Kind.TRIED_WRITE);
         InnerStop stop =
-                InnerStop.of(diagnosis.hint, facts, effects(own)).endedBy(write).and(inner);
+                InnerStop.of(diagnosis.hint, facts, lasting).endedBy(write).and(inner);
         return (gaveUp && !isHeldByOpenTransaction()) || isMisleading ? settings.giveUp.and(stop) : stop;
     }
 }

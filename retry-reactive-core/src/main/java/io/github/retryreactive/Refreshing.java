@@ -1,12 +1,13 @@
 package io.github.retryreactive;
 
-import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.RefreshRun;
-import org.jspecify.annotations.Nullable;
 
 /** One call's part in a refresh, from the failure that asked for it to the end of the attempt that repeats it. */
 final class Refreshing {
+    /** A server refuses a token sooner than this, so a stream that ran so long without an item had been accepted. */
+    static final long ACCEPTED_AFTER = 10_000_000_000L;
+
     final RefreshRun run;
     final AttemptRecord failed;
 
@@ -16,29 +17,25 @@ final class Refreshing {
     /** False once the call has taken the result. */
     boolean isPending = true;
 
-    /** Whether the failed attempt was itself a repeat that was refused. */
-    private final boolean wasExcused;
+    /** Whether the repeat is to cost no attempt. */
+    final boolean isFree;
 
-    /** Takes the refresh that the failed attempt followed, if it did. */
-    Refreshing(RefreshRun run, AttemptRecord failed, @Nullable Refreshing before, long now) {
+    private final boolean followsRefusedRepeat;
+
+    Refreshing(RefreshRun run, AttemptRecord failed, long since, boolean isFree, boolean followsRefusedRepeat) {
         this.run = run;
         this.failed = failed;
-        this.since = now;
-        this.wasExcused = before != null && !wasAccepted(failed, now);
+        this.since = since;
+        this.isFree = isFree;
+        this.followsRefusedRepeat = followsRefusedRepeat;
     }
 
     /**
-     * Returns true if the repeat was refused too. It is excused if its token was old or another refresh replaced that, but not twice
-     * in a row. Under a lasting refusal, a long backoff or other calls' refreshes would excuse it for ever.
+     * Returns true if a repeat that was refused may refresh again, because its token was old or another refresh replaced that. Not twice
+     * in a row, or under a lasting refusal a long backoff or other calls' refreshes would excuse it for ever.
      */
-    boolean wasInVain(AttemptRecord repeat, long now) {
-        boolean isExcused = !wasExcused && (run.isOld(now) || run.refresh.wasOvertaken(run, repeat, now));
-        return !wasAccepted(repeat, now) && !isExcused;
-    }
-
-    /** A stream may have nothing to say until its token expires again. */
-    private static boolean wasAccepted(AttemptRecord repeat, long now) {
-        return repeat.hasDelivered() || Nanos.between(repeat.startedAt, now) >= RefreshRun.PATIENCE;
+    boolean excuses(AttemptRecord repeat, long now) {
+        return !followsRefusedRepeat && (run.isOld(now) || run.refresh.wasOvertaken(run, repeat, now));
     }
 
     /** Returns true if the repeat was a stream that ran until the token expired again. */

@@ -71,6 +71,9 @@ final class RetryState {
     /** Whether the last failure asked for a refresh although it came right after one. */
     boolean refreshedInVain;
 
+    /** Whether the last failure asked for a refresh, and no repeat has failed since, unless the whole call's time ran out. */
+    boolean owesRepeat;
+
     /** The attempts that followed a refresh, which do not count towards {@code maxAttempts}. */
     int freeAttempts;
 
@@ -182,7 +185,6 @@ final class RetryState {
     long planRepeat(boolean counts) {
         owesBudget = false;
         paid = false;
-        freeAttempts += counts ? 0 : 1;
         delay = counts ? nextRecheck() : 0;
         return delay;
     }

@@ -147,10 +147,10 @@ public final class ReactorRetry {
      *
      * <p>Calls that fail together share one subscription to the refresh, as do all operators and clients that were given the
      * same object. A call whose attempt began before the last refresh ended takes that result, unless it is a failure
-     * from minutes ago. If the refresh fails or takes over a
-     * minute, its calls stop as {@link io.github.retryreactive.StopReason#CALLBACK_FAILED}. A call that never gives up, such as a
-     * stream under {@code reconnecting()}, backs off instead if its policy retries the refresh's error. So does an outer layer
-     * that outlasts inner retries.
+     * from minutes ago. If the refresh fails or takes over a minute, its calls stop as {@link
+     * io.github.retryreactive.StopReason#CALLBACK_FAILED}. A policy that outlasts inner retries, such as {@code reconnecting()} or
+     * {@code bulk()}, backs off instead if it retries the refresh's error. As an outer layer, it also retries a call that had to
+     * stop before its repeat.
      *
      * <p>The refresh is subscribed to on the retry's scheduler, so it must not block. It is never cancelled, and has an empty
      * Context. Calls that it makes do not trigger it, unless they lose that Context, as through {@code block}. They skip the

@@ -111,7 +111,7 @@ public final class RxRetry {
      * <p>Calls that fail together share one subscription to the refresh, as do all operators and clients that were given the
      * same object. It is subscribed to on the retry's scheduler, so give one that blocks a {@code subscribeOn}. It is never
      * disposed. If it fails or takes over a minute, its calls stop as {@link
-     * io.github.retryreactive.StopReason#CALLBACK_FAILED}. A call that never gives up backs off instead, if its policy retries
+     * io.github.retryreactive.StopReason#CALLBACK_FAILED}. A policy that outlasts inner retries backs off instead, if it retries
      * that error. Calls that the refresh makes do not trigger it. Behind a thread hop of yours, that needs {@link #trackSchedulers()}.
      * They skip the line of a pacer if the call that started the refresh is under it, or if their own client has this refresh.
      * {@link #beforeRetry} hooks run after the refresh.

@@ -191,6 +191,12 @@ public abstract class ClientCall implements Surface {
         this.stop = stop;
     }
 
+    /** Returns what links an error, made of the response on which the call stopped, to that stop; or null if it has nothing to tell. */
+    public final @Nullable Consumer<Throwable> linkToStop(AttemptRecord last) {
+        InnerStop known = stop;
+        return known.isEmpty() ? null : error -> last.call.onErrorMade(error, known);
+    }
+
     /** Returns true if the call has stopped on a write that may have been done. */
     public final boolean stoppedOnWrite() {
         return stop.is(InnerStop.Fact.WRITE_FAILED);

@@ -122,6 +122,9 @@ public interface Decider extends CallContext {
     /** Reports that a write's response failed after its attempt had ended. Thread-safe. */
     void onBodyFailed(Throwable error);
 
+    /** Reports an error that a client has made of the response on which this call stopped. Thread-safe. */
+    void onErrorMade(Throwable error, InnerStop stop);
+
     /** Reports that a successful response's body was cut or stalled, which is its target's fault. Thread-safe. */
     void onBodyBroken(Visit visit);
 

@@ -17,6 +17,9 @@ final class EffectLog {
     private final Set<AttemptRecord> running = new HashSet<>(2);
     private Effects ended = Effects.NONE;
 
+    /** Not yet part of the sum, so that a write which is withdrawn does not make another one of several. */
+    private Effects lastEnded = Effects.NONE;
+
     /** The effects of transactions that may still turn out to have been rolled back. Made on demand. */
     private @Nullable Map<TransactionRecord, Effects> pending;
 
@@ -33,11 +36,18 @@ final class EffectLog {
 
     synchronized void end(AttemptRecord inner, Effects effects) {
         running.remove(inner);
-        ended = ended.beside(effects);
+        sumUp();
+        lastEnded = effects;
+    }
+
+    private void sumUp() {
+        ended = ended.beside(lastEnded);
+        lastEnded = Effects.NONE;
     }
 
     /** Adds effects that may have been counted already. */
     synchronized void add(Effects effects) {
+        sumUp();
         ended = ended.union(effects);
     }
 
@@ -52,6 +62,7 @@ final class EffectLog {
     synchronized void settle(TransactionRecord transaction, boolean lasts) {
         Effects effects = pending == null ? null : pending.remove(transaction);
         if (effects != null && lasts) {
+            sumUp();
             ended = ended.beside(effects);
         }
     }
@@ -61,7 +72,7 @@ final class EffectLog {
         Effects all;
         List<AttemptRecord> unfinished;
         synchronized (this) {
-            all = ended;
+            all = ended.beside(lastEnded);
             if (pending != null) {
                 for (Effects effects : pending.values()) {
                     all = all.beside(effects);

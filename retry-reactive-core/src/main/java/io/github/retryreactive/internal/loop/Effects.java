@@ -18,6 +18,12 @@ public final class Effects {
         BEYOND_RULES,
         /** A request was sent that is safe by its method or its key. */
         SAFE_REQUEST,
+        /** Such a request failed. Like the next kind, it counts only in that a poll's write was not its one request. */
+        FAILED_READ,
+        /** A write failed, perhaps with no effect. A write that follows it is taken for its repeat. */
+        TRIED_WRITE,
+        /** A {@code retryWhen} declared the write. The calls below that are not inside its attempt, and may report the same one. */
+        REPORTED_TWICE,
         /** A request was sent that the user declared safe to repeat. */
         DECLARED_SAFE,
         /** A request's body was used up, and cannot be sent again. */
@@ -52,6 +58,7 @@ public final class Effects {
     }
 
     private static final EnumSet<Kind> NOT_PASSED_ON = EnumSet.of(
+            Kind.REPORTED_TWICE,
             Kind.OWN_TRANSACTION,
             Kind.UNDONE,
             Kind.ENTITY_CHANGED,
@@ -101,8 +108,16 @@ public final class Effects {
 
     /** Returns what is left of an attempt's own effects once it has failed. Takes its write, if that may have been done. */
     public Effects afterFailure(@Nullable FailedWrite write) {
-        Effects rest = without(Kind.SAFE_REQUEST).without(Kind.WRITE);
+        Effects rest = without(Kind.SAFE_REQUEST).without(Kind.WRITE).without(Kind.REPORTED_TWICE);
         return write == null ? rest : rest.union(new Effects(EnumSet.of(Kind.FAILED_WRITE), write));
+    }
+
+    /** Returns what shows that an attempt with these effects of its own was made, even if its failure leaves nothing else. */
+    public Effects traceOfFailure() {
+        if (has(Kind.SAFE_REQUEST)) {
+            return NONE.with(Kind.FAILED_READ);
+        }
+        return has(Kind.WRITE) ? NONE.with(Kind.TRIED_WRITE) : NONE;
     }
 
     /** Returns the effects of a write that was cancelled before its answer, which nobody can vouch for. */
@@ -130,9 +145,13 @@ public final class Effects {
     Effects beside(Effects other) {
         Effects one = standing();
         Effects two = other.standing();
-        Effects both =
-                one.isEmpty() || two.isEmpty() ? one.union(two) : one.union(two).with(Kind.SEVERAL_CALLS);
-        return one.areUnrepeatable() && two.areUnrepeatable() ? both.with(Kind.MESSAGE_WRITES) : both;
+        boolean areSeveral = !two.isEmpty()
+                && (one.has(Kind.WRITE)
+                        || (!one.without(Kind.TRIED_WRITE).isEmpty()
+                                && !two.without(Kind.TRIED_WRITE).isEmpty()));
+        Effects both = areSeveral ? one.union(two).with(Kind.SEVERAL_CALLS) : one.union(two);
+        boolean areTwoWrites = one.areUnrepeatable() && two.areUnrepeatable() && !both.has(Kind.REPORTED_TWICE);
+        return areTwoWrites ? both.with(Kind.MESSAGE_WRITES) : both;
     }
 
     /** Merges two accounts that may be of the same calls, and leaves out a write that has been withdrawn. */

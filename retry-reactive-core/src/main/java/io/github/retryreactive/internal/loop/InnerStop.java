@@ -1,6 +1,7 @@
 package io.github.retryreactive.internal.loop;
 
 import io.github.retryreactive.RetryHint;
+import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.internal.Hints;
 import io.github.retryreactive.internal.pacer.Line;
 import java.util.Collections;
@@ -10,7 +11,8 @@ import org.jspecify.annotations.Nullable;
 
 /** How an inner call ended on one failure, as the layers around it need to know. Immutable. */
 public final class InnerStop {
-    public static final InnerStop NONE = new InnerStop(null, null, null, Collections.emptySet(), Effects.NONE, null);
+    public static final InnerStop NONE =
+            new InnerStop(null, null, null, Collections.emptySet(), Effects.NONE, null, null);
 
     /** All that is known of a write whose failure no rule has seen, and which no rule can vouch for. */
     public static final InnerStop FAILED_WRITE = of(null, EnumSet.of(Fact.WRITE_FAILED), Effects.NONE);
@@ -43,6 +45,9 @@ public final class InnerStop {
     /** The write whose failure this is, if a rule can vouch for it. */
     private final @Nullable FailedWrite write;
 
+    /** The rule that asked for a refresh, if the call ended before it could be repeated. */
+    private final @Nullable RetryRule refreshRule;
+
     private final Set<Fact> facts;
 
     private InnerStop(
@@ -51,28 +56,39 @@ public final class InnerStop {
             @Nullable RetryHint hint,
             Set<Fact> facts,
             Effects effects,
-            @Nullable FailedWrite write) {
+            @Nullable FailedWrite write,
+            @Nullable RetryRule refreshRule) {
         this.policyName = policyName;
         this.line = line;
         this.hint = hint;
         this.facts = facts;
         this.effects = effects;
         this.write = write;
+        this.refreshRule = refreshRule;
     }
 
     public static InnerStop giveUp(@Nullable String policyName, @Nullable Line line) {
-        return new InnerStop(policyName, line, null, EnumSet.of(Fact.GAVE_UP), Effects.NONE, null);
+        return new InnerStop(policyName, line, null, EnumSet.of(Fact.GAVE_UP), Effects.NONE, null, null);
     }
 
     public static InnerStop of(@Nullable RetryHint hint, Set<Fact> facts, Effects effects) {
-        return new InnerStop(null, null, hint, facts, effects, null);
+        return new InnerStop(null, null, hint, facts, effects, null, null);
     }
 
     public InnerStop endedBy(@Nullable FailedWrite failed) {
-        return new InnerStop(policyName, line, hint, facts, effects, failed);
+        return new InnerStop(policyName, line, hint, facts, effects, failed, refreshRule);
     }
 
-    /** Returns this stop for a layer whose rules did not read its error. */
+    public InnerStop owingRepeat(RetryRule rule) {
+        return new InnerStop(policyName, line, hint, facts, effects, write, rule);
+    }
+
+    /** Returns the rule under which the call would have been repeated after a refresh, if no layer has made that repeat. */
+    public @Nullable RetryRule owedRepeat() {
+        return is(Fact.REFRESHED_IN_VAIN) ? null : refreshRule;
+    }
+
+    /** Returns this stop for a layer whose rules have read the error of another call. */
     InnerStop beyondRules() {
         return is(Fact.WRITE_FAILED) ? and(of(null, facts, Effects.NONE.with(Effects.Kind.BEYOND_RULES))) : this;
     }
@@ -80,10 +96,11 @@ public final class InnerStop {
     /** Returns this stop for a layer that may not be around the call at all, so that what its rules say reaches no other. */
     InnerStop detached() {
         FailedWrite shared = standingWrite();
-        FailedWrite copy = new FailedWrite();
-        return shared == null
-                ? this
-                : new InnerStop(policyName, line, hint, facts, effects.replacing(shared, copy), copy);
+        if (shared == null) {
+            return this;
+        }
+        FailedWrite copy = new FailedWrite(shared.status);
+        return new InnerStop(policyName, line, hint, facts, effects.replacing(shared, copy), copy, refreshRule);
     }
 
     public boolean is(Fact fact) {
@@ -95,7 +112,7 @@ public final class InnerStop {
     }
 
     public boolean isEmpty() {
-        return hint == null && facts.isEmpty() && effects.isEmpty() && write == null;
+        return hint == null && facts.isEmpty() && effects.isEmpty() && write == null && refreshRule == null;
     }
 
     /** Merges two stops that belong to one failure. If both gave up, this one's policy is named. */
@@ -118,6 +135,7 @@ public final class InnerStop {
                 Hints.stricter(hint, other.hint),
                 all,
                 effects.union(other.effects),
-                mine != null ? mine : theirs);
+                mine != null ? mine : theirs,
+                refreshRule != null ? refreshRule : other.refreshRule);
     }
 }

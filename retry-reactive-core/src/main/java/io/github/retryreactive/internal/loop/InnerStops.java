@@ -73,21 +73,24 @@ public final class InnerStops {
      *
      * @param isRequest whether the attempt is an HTTP client's, whose scope reaches all that runs inside it
      * @param isDistinctive whether the error names an HTTP request or is a timeout
+     * @param status the error's HTTP status, or 0
      */
     public static InnerStop behind(
-            Throwable error, AttemptRecord attempt, Decider.Host host, boolean isRequest, boolean isDistinctive) {
+            Throwable error,
+            AttemptRecord attempt,
+            Decider.Host host,
+            boolean isRequest,
+            boolean isDistinctive,
+            int status) {
         InnerRetries retries = attempt.innerRetries();
         if (retries == null && EventOrder.countSoFar() == attempt.eventsBefore) {
             return InnerStop.NONE;
         }
         Set<Throwable> parts = Composites.partsOf(error);
-        InnerStop delivered = beingDelivered(parts, attempt, host, isRequest);
-        // Reactor suppresses an error whose handler throws. Otherwise a suppressed error is that of other work, as in a
-        // clean-up.
-        boolean isReplaced = delivered.standingWrite() != null && !isDistinctive;
-        Set<Throwable> judged =
-                isReplaced || error.getSuppressed().length == 0 ? parts : Composites.judgedPartsOf(error);
-        InnerStop found = InnerStop.NONE;
+        Set<Throwable> judged = error.getSuppressed().length == 0 ? parts : Composites.judgedPartsOf(error);
+        boolean isTraced = isDistinctive;
+        InnerStop ofCause = InnerStop.NONE;
+        InnerStop ofSuppressed = InnerStop.NONE;
         for (Throwable part : parts) {
             InnerStop stop = retries == null ? null : retries.stopOn(part);
             Note note = stop != null || isRequest ? null : BY_ERROR.get(part);
@@ -96,16 +99,32 @@ public final class InnerStops {
                 boolean bothHaveContext = note.reach == Reach.CONTEXT && host.reach() == Reach.CONTEXT;
                 stop = bothHaveContext && !isDistinctive ? null : note.stop;
             }
-            if (stop != null) {
-                found = found.and(judged.contains(part) ? stop : stop.beyondRules());
+            if (stop != null && judged.contains(part)) {
+                isTraced = true;
+                ofCause = ofCause.and(stop);
+            } else if (stop != null) {
+                ofSuppressed = ofSuppressed.and(stop.standingWrite() == null ? stop.beyondRules() : stop);
             }
         }
-        return found.and(delivered);
+        InnerStop delivered = beingDelivered(parts, ofCause.and(ofSuppressed), attempt, host, isRequest);
+        // An error that is known to be another's has not replaced the delivered one. A zip may have held it back.
+        InnerStop matched = isTraced ? ofCause : delivered;
+        return asJudged(ofCause, matched, status)
+                .and(asJudged(ofSuppressed, matched, status))
+                .and(asJudged(delivered, matched, status));
+    }
+
+    /** A rule speaks for a write that failed with the status that it read. Without a status, it speaks for the stop that it matched. */
+    private static InnerStop asJudged(InnerStop stop, InnerStop matched, int status) {
+        FailedWrite write = stop.standingWrite();
+        boolean isSpokenFor =
+                write == null || (status != 0 ? write.status == status : write == matched.standingWrite());
+        return isSpokenFor ? stop : stop.beyondRules();
     }
 
     /** Returns the stop whose error this thread is delivering, if the attempt's error is that or has replaced it. */
     private static InnerStop beingDelivered(
-            Set<Throwable> parts, AttemptRecord attempt, Decider.Host host, boolean isRequest) {
+            Set<Throwable> parts, InnerStop ofParts, AttemptRecord attempt, Decider.Host host, boolean isRequest) {
         Delivery delivery = DELIVERY.get();
         if (delivery == null || !delivery.isAfter(attempt)) {
             return InnerStop.NONE;
@@ -116,9 +135,10 @@ public final class InnerStops {
         if (isRequest || !delivery.mayBeInside(host, parts)) {
             return InnerStop.NONE;
         }
-        return parts.contains(delivery.error) || delivery.isInside(attempt.parent)
-                ? delivery.stop
-                : delivery.stop.detached();
+        boolean isRelated = parts.contains(delivery.error)
+                || delivery.stop.standingWrite() == ofParts.standingWrite()
+                || delivery.isInside(attempt.parent);
+        return isRelated ? delivery.stop : delivery.stop.detached();
     }
 
     private static class Note {

@@ -19,7 +19,7 @@ public final class RefreshRun extends Scope {
      * How long calls wait for a refresh. It may hang, and it may be waiting for itself, if a call of its own has lost this
      * scope at a thread hop and then failed. It is not cancelled, because its server may have used up a token already.
      */
-    public static final long PATIENCE = 60_000_000_000L;
+    private static final long PATIENCE = 60_000_000_000L;
 
     /** The message of the error when the time is up. It is ours, so it may be logged. */
     public static final String TOO_SLOW =

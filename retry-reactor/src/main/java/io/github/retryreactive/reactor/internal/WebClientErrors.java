@@ -24,13 +24,21 @@ public final class WebClientErrors implements FailureReader {
     /** The request attribute that holds the filter's call. It is how {@code retryWhen} learns what an error does not show. */
     public static final String FILTER_ATTRIBUTE = WebClientErrors.class.getName() + ".filter";
 
+    /** The value of {@link #FILTER_ATTRIBUTE}. */
+    public interface Filter extends FailureReader {
+        /** Returns true if the connector showed that the last failed attempt had followed no redirect. */
+        boolean sawNoRedirect();
+    }
+
     @Override
     public @Nullable HttpFailure read(Throwable error) {
         Throwable exchange = exchangeIn(error);
         if (exchange instanceof WebClientResponseException response) {
             HttpRequest request = response.getRequest();
             HttpFailure failure = withResponse(ofRequest(request), response);
-            return isReal(request) ? failure.with(Fact.MAYBE_REDIRECTED) : failure;
+            Filter filter = filterOf(request);
+            boolean isDirect = !isReal(request) || (filter != null && filter.sawNoRedirect());
+            return isDirect ? failure : failure.with(Fact.MAYBE_REDIRECTED);
         }
         if (exchange instanceof WebClientRequestException request) {
             HttpFailure sent = ofRequest(request.getMethod(), request.getHeaders());
@@ -54,11 +62,18 @@ public final class WebClientErrors implements FailureReader {
         if (request == null || !isReal(request)) {
             return HttpFailure.ofRequest(null, null);
         }
-        HttpFailure filtered =
-                SPRING_IS_SUPPORTED && request.getAttributes().get(FILTER_ATTRIBUTE) instanceof FailureReader filter
-                        ? filter.seenFromAbove()
-                        : null;
+        Filter filter = filterOf(request);
+        HttpFailure filtered = filter == null ? null : filter.seenFromAbove();
         return filtered != null ? filtered : ofRequest(request.getMethod(), request.getHeaders());
+    }
+
+    private static @Nullable Filter filterOf(@Nullable HttpRequest request) {
+        return request != null
+                        && isReal(request)
+                        && SPRING_IS_SUPPORTED
+                        && request.getAttributes().get(FILTER_ATTRIBUTE) instanceof Filter filter
+                ? filter
+                : null;
     }
 
     /** Returns false for the request of a response that was built by hand. */

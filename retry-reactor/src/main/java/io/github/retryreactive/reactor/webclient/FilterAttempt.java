@@ -270,7 +270,8 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
                 .request(requestOf(arrived))
                 .body(unread -> watched)
                 .build();
-        return stopped == null ? whole : new StoppedResponse(whole, stopped, watched);
+        Consumer<Throwable> link = call.linkToStop(record);
+        return stopped == null && link == null ? whole : new StoppedResponse(whole, stopped, link, watched);
     }
 
     /** May run more than once, and at the same time as the response arrives. */

@@ -8,6 +8,7 @@ import io.github.retryreactive.internal.client.ClientCall;
 import io.github.retryreactive.internal.client.ClientOptions;
 import io.github.retryreactive.internal.client.KeyedPolicies;
 import io.github.retryreactive.internal.loop.AttemptRecord;
+import io.github.retryreactive.reactor.internal.WebClientErrors;
 import java.net.URI;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -23,7 +24,7 @@ import org.springframework.web.reactive.function.client.WebClientResponseExcepti
 import reactor.core.scheduler.Scheduler;
 
 /** What all attempts of one call through the filter share: the request, its key and its body. */
-final class FilteredCall extends ClientCall {
+final class FilteredCall extends ClientCall implements WebClientErrors.Filter {
     final RetryPolicy policy;
     final Scheduler scheduler;
 
@@ -34,6 +35,7 @@ final class FilteredCall extends ClientCall {
     private final boolean addsHeaders;
     private final @Nullable String madeKey;
     private volatile @Nullable RequestBody body;
+    private volatile boolean sawNoRedirect;
 
     FilteredCall(
             ClientRequest request,
@@ -113,9 +115,16 @@ final class FilteredCall extends ClientCall {
 
     HttpFailure describe(Wire wire, Throwable error) {
         HttpFailure failure = wire.describe(asSent(), error);
+        sawNoRedirect =
+                !failure.has(Fact.ANSWERED_BEFORE) && !failure.has(Fact.MAYBE_REDIRECTED) && failure.status() != 0;
         return wire.connector() == Connector.OTHER && wasRefusedByLaterFilter(error)
                 ? failure.with(Fact.NEVER_SENT)
                 : failure;
+    }
+
+    @Override
+    public boolean sawNoRedirect() {
+        return sawNoRedirect;
     }
 
     /** The gate or pacer of another retry filter can refuse a request, and so can Spring Cloud's load balancer. */

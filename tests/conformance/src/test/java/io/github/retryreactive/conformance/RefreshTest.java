@@ -30,6 +30,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.reactivestreams.Publisher;
 import org.springframework.http.HttpStatus;
 import org.springframework.web.reactive.function.client.ClientResponse;
@@ -334,6 +335,78 @@ class RefreshTest {
         }
     }
 
+    @OnSurfaces
+    void aPolicyThatOutlastsBacksOffAfterItsOwnRefreshFailedAndEachTimeCostsAnAttempt(Rig rig) {
+        RetryPolicy.Builder patient = rig.policy().maxAttempts(3).outlastInnerRetries(true);
+        Script recovers = rig.script("!POST:401", "!POST:401", "!POST:401", "ok .");
+        Script never = rig.script("!POST:401");
+
+        assertThat(rig.run(recovers, refreshing(patient, rig.script("!503", "!io", "."))))
+                .isEqualTo(rig.success(200, "ok"));
+        assertThat(rig.run(never, refreshing(patient, rig.script("!io"))))
+                .singleElement()
+                .asString()
+                .endsWith("!CALLBACK_FAILED(3)<POST:401+io");
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aConsumerMakesTheRepeatThatItsClientCouldNot(Client client) {
+        try (Rig rig = client.rig()) {
+            RetryPolicy disabled = rig.policy().build();
+            disabled.disableRetries();
+            RetryPolicy impatient =
+                    rig.policy().maxElapsed(Duration.ofMillis(300)).build();
+            for (RetryPolicy policy : List.of(disabled, impatient)) {
+                Script network = rig.script("!401", "ok");
+                Flux<String> call = Flux.from(client.call(
+                                Kind.POST, network, new Setup(policy).refresh(rig.script("+500 .")), rig.failures))
+                        .onErrorResume(error -> Flux.from(rig.script("+10 .")).thenMany(Flux.error(error)));
+
+                assertThat(rig.run(call, reconnecting())).last().asString().endsWith(" .");
+                assertThat(network.attempts).hasSize(2);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void alsoIfTheBreakerOpenedDuringTheRefresh(Client client) {
+        try (Rig rig = client.rig()) {
+            CircuitBreakerGate breaker = CircuitBreakerGate.builder().build();
+            Setup guarded = refreshing(rig.policy().gate(breaker), rig.script("+500 ."));
+
+            Probe consumer =
+                    rig.start(client.call(Kind.POST, rig.script("!401", "ok"), guarded, rig.failures), reconnecting());
+            rig.advance(100);
+            breaker.forceOpen();
+            rig.advance(2000);
+            breaker.reset();
+            rig.runOut();
+
+            assertThat(consumer.signals()).isEqualTo(rig.success(2500, "ok"));
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void butNotAgainstItsOwnPolicy(Client client) {
+        try (Rig rig = client.rig()) {
+            Setup impatient = refreshing(rig.policy().maxElapsed(Duration.ofMillis(300)), rig.script("+500 ."));
+            for (RetryPolicy.Builder outer : List.of(
+                    rig.policy(),
+                    reconnecting().neverRetry(RetryRule.onStatus(401)),
+                    reconnecting().retryOnly(RetryRule.onStatus(503)),
+                    reconnecting().idempotency(Idempotency.NEVER))) {
+                Script network = rig.script("!401", "ok");
+
+                rig.run(client.call(Kind.POST, network, impatient, rig.failures), outer);
+
+                assertThat(network.attempts).hasSize(1);
+            }
+        }
+    }
+
     @ParameterizedTest
     @EnumSource
     void anOuterLayerThatOutlastsAFailedRefreshKeepsItsOwnGuards(Client client) {
@@ -353,12 +426,16 @@ class RefreshTest {
         }
     }
 
-    @Test
-    void aPostIsNotSentAgainBecauseALaterFiltersRefreshFailed() {
+    @ParameterizedTest
+    @ValueSource(strings = {"!io", "+5000 ."})
+    void aPostIsNotSentAgainBecauseALaterFiltersRefreshFailedOrWasSlow(String refresh) {
         try (Rig rig = Client.FILTER.rig()) {
             Script posts = rig.script("created .");
             Publisher<String> audit = Client.FILTER.call(
-                    Kind.GET, rig.script("!401"), refreshing(rig.policy(), rig.script("!io")), rig.failures);
+                    Kind.GET,
+                    rig.script("!401"),
+                    refreshing(rig.policy().maxElapsed(ofSeconds(1)), rig.script(refresh)),
+                    rig.failures);
             WebClient client = WebClient.builder()
                     .exchangeFunction(request -> Mono.from(posts)
                             .map(body ->
@@ -511,9 +588,22 @@ class RefreshTest {
 
     @OnSurfaces(STREAM)
     void aStreamThatHasNothingToSayOutlivesManyTokens(Rig rig) {
-        Script quiet = rig.script("+3600000 !401", "+3600000 !401", "+3600000 !401", "+3600000 !401", "a .");
+        for (String expiry : List.of("+3600000 !401", "+10000 !401")) {
+            Script quiet = rig.script(expiry, expiry, expiry, expiry, "a .");
 
-        assertThat(rig.run(quiet, refreshing(reconnecting(), rig.script(".")))).endsWith("14400000 .");
+            rig.run(quiet, refreshing(reconnecting(), rig.script("+200 .")));
+
+            assertThat(quiet.attempts).as(expiry).hasSize(5);
+        }
+    }
+
+    @OnSurfaces
+    void butARefusalThatIsOnlySlowEndsARequest(Rig rig) {
+        Script slow = rig.script("+10000 !401");
+
+        rig.run(slow, refreshing(rig.policy(), rig.script(".")));
+
+        assertThat(slow.attempts).hasSize(2);
     }
 
     @OnSurfaces({STREAM, TRANSFORMER})

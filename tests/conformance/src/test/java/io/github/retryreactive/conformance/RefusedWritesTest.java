@@ -42,8 +42,7 @@ class RefusedWritesTest {
         EVERYTHING;
 
         Publisher<String> around(Publisher<String> call, Rig rig) {
-            Surface retryWhen = rig.surface.is(Trait.REACTOR) ? Surface.MONO_SPEC : Surface.SINGLE_HANDLER;
-            return (isRetryWhen() ? retryWhen : rig.surface).retry(call, setup(rig));
+            return (isRetryWhen() ? retryWhen(rig) : rig.surface).retry(call, setup(rig));
         }
 
         boolean isRetryWhen() {
@@ -83,6 +82,14 @@ class RefusedWritesTest {
         return stacks;
     }
 
+    private static Surface retryWhen(Rig rig) {
+        return rig.surface.is(Trait.REACTOR) ? Surface.MONO_SPEC : Surface.SINGLE_HANDLER;
+    }
+
+    private static Surface stream(Rig rig) {
+        return rig.surface.is(Trait.REACTOR) ? Surface.FLUX_TRANSFORMER : Surface.FLOWABLE_TRANSFORMER;
+    }
+
     private static Publisher<String> under(List<Layer> stack, Publisher<String> call, Rig rig) {
         for (Layer layer : stack) {
             call = layer.around(call, rig);
@@ -106,12 +113,11 @@ class RefusedWritesTest {
     }
 
     private static Publisher<String> consume(Function<String, Publisher<String>> handler, Setup setup, Rig rig) {
-        Surface stream = rig.surface.is(Trait.REACTOR) ? Surface.FLUX_TRANSFORMER : Surface.FLOWABLE_TRANSFORMER;
         rig.trackSchedulers(true);
         Publisher<String> broker = rig.surface.is(Trait.REACTOR)
                 ? Mono.delay(ofSeconds(1)).map(tick -> "message")
                 : Flowable.timer(1, TimeUnit.SECONDS).map(tick -> "message");
-        return stream.retry(Flux.from(broker).concatMap(handler), setup);
+        return stream(rig).retry(Flux.from(broker).concatMap(handler), setup);
     }
 
     @ParameterizedTest
@@ -255,6 +261,137 @@ class RefusedWritesTest {
                             rig),
                     rig);
             assertThat(lost.attempts).hasSize(2);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aRefusalThatWaitedForAHandledWriteDoesNotSpeakForIt(Client client) {
+        try (Rig rig = client.rig()) {
+            RetryPolicy.Builder busy = rig.policy()
+                    .alsoRetry(RetryRule.on(IllegalStateException.class).hadNoEffect());
+            Script besideRequest = rig.script("+20 !io");
+            Script besideOther = rig.script("+20 !io");
+
+            finish(
+                    Layer.REFRESH.around(
+                            Flux.mergeDelayError(
+                                    2,
+                                    send(Kind.GET, rig.script("+10 !401"), rig),
+                                    post(besideRequest, rig).onErrorComplete()),
+                            rig),
+                    rig);
+            rig.run(
+                    Flux.mergeDelayError(
+                            2,
+                            Layer.ONE_ATTEMPT.around(rig.script("+10 !bug"), rig),
+                            post(besideOther, rig).onErrorComplete()),
+                    busy);
+
+            assertThat(besideRequest.attempts).hasSize(1);
+            assertThat(besideOther.attempts).hasSize(1);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aRefusalDoesNotSpeakForTheRepeatThatATimeoutCut(Client client) {
+        try (Rig rig = client.rig()) {
+            Setup limited = new Setup(rig.policy().totalTimeout(ofSeconds(1)).build()).refresh(rig.script("."));
+            Script write = rig.script("!401", "");
+            Script read = rig.script("!401", "", "ok");
+
+            rig.run(
+                    client.call(Kind.POST, write, limited, rig.failures),
+                    new Setup(RetryPolicy.bulk().build()).refresh(rig.script(".")));
+            rig.run(client.call(Kind.GET, read, limited, rig.failures), RetryPolicy.bulk());
+
+            assertThat(write.attempts).hasSize(2);
+            assertThat(read.attempts).hasSize(3);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aRuleSpeaksForAWriteWhoseErrorChangesThreadsOrWhoseCleanUpIsRefusedToo(Client client) {
+        try (Rig rig = client.rig()) {
+            Script hopping = rig.script("!401", "ok");
+            Script cleaned = rig.script("!401", "ok");
+            Flux<String> cleanUp = send(Kind.GET, rig.script("+10 !401"), rig);
+
+            finish(
+                    Layer.REFRESH.around(
+                            post(hopping, rig)
+                                    .onErrorResume(error ->
+                                            Flux.from(rig.script("+10 .")).thenMany(Flux.error(error))),
+                            rig),
+                    rig);
+            finish(
+                    Layer.REFRESH.around(
+                            post(cleaned, rig)
+                                    .onErrorResume(first -> cleanUp.doOnError(second -> second.addSuppressed(first))),
+                            rig),
+                    rig);
+
+            assertThat(hopping.attempts).hasSize(2);
+            assertThat(cleaned.attempts).hasSize(2);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aRefusedWriteDoesNotMakeAStreamsOpeningWriteOneOfSeveral(Client client) {
+        try (Rig rig = client.rig()) {
+            Script submit = rig.script("ok");
+            Flux<String> opening = post(submit, rig).ignoreElements().concatWith(post(rig.script("!401", "ok"), rig));
+
+            finish(
+                    stream(rig)
+                            .retry(opening, new Setup(RetryPolicy.reconnecting().build()).refresh(rig.script("."))),
+                    rig);
+
+            assertThat(submit.attempts).hasSize(1);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void norDoesARetryWhenThatSaysNever(Client client) {
+        try (Rig rig = client.rig()) {
+            Script submit = rig.script("+10 ok");
+            Publisher<String> opening = retryWhen(rig)
+                    .retry(
+                            post(submit, rig),
+                            rig.policy().idempotency(Idempotency.NEVER).build());
+
+            finish(
+                    stream(rig)
+                            .retry(
+                                    Flux.from(opening).thenMany(rig.script("a +100 !io", "b .")),
+                                    RetryPolicy.reconnecting().build()),
+                    rig);
+
+            assertThat(submit.attempts).hasSize(1);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aPollDoesNotRepeatAWriteBesideARequestThatFailed(Client client) {
+        try (Rig rig = client.rig()) {
+            for (Publisher<String> check : List.of(
+                    send(Kind.GET, rig.script("!404"), rig),
+                    Layer.ONE_ATTEMPT.around(send(Kind.GET, rig.script("!404"), rig), rig),
+                    post(rig.script("!429,x-should-retry=false"), rig),
+                    Layer.ONE_CONFLICT.around(post(rig.script("!409"), rig), rig))) {
+                Script submit = rig.script("ok");
+
+                rig.run(
+                        post(submit, rig).thenMany(check).onErrorReturn("wait"),
+                        new Setup(rig.policy().build()).retryingOn("wait"::equals));
+
+                assertThat(submit.attempts).hasSize(1);
+            }
         }
     }
 

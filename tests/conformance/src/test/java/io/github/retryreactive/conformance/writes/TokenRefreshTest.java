@@ -194,6 +194,33 @@ class TokenRefreshTest {
     }
 
     @Test
+    void aTransformerThatSaysNeverRepeatsAWriteIfTheFilterSawNoRedirect() {
+        WebClient web = WebClient.builder()
+                .baseUrl("http://127.0.0.1:" + server.port())
+                .clientConnector(new ReactorClientHttpConnector(
+                        HttpClient.newConnection().followRedirect(true)))
+                .filter(WebClientRetry.filter(policy))
+                .build();
+        RetryPolicy never = policy.toBuilder().idempotency(Idempotency.NEVER).build();
+
+        for (String path : List.of("/order", "/redirected")) {
+            token = "0";
+            Mono.defer(() -> web.post()
+                            .uri(path)
+                            .header("Token", token)
+                            .retrieve()
+                            .toBodilessEntity())
+                    .transform(ReactorRetry.of(never)
+                            .refreshOn(UNAUTHORIZED, Mono.fromRunnable(() -> token = "1"))
+                            .transformer())
+                    .onErrorComplete()
+                    .block();
+        }
+
+        assertThat(orders).containsExactly("/order", "/redirected");
+    }
+
+    @Test
     void neverAlsoCoversAConnectorThatDoesNotTellOfRedirects() {
         WebClient web = WebClient.builder()
                 .clientConnector(new JdkClientHttpConnector(java.net.http.HttpClient.newBuilder()
