@@ -31,8 +31,7 @@ public final class RetriesActions {
     private static final String RESET_BREAKER = "reset-breaker";
     private static final List<String> FOR_ONE = List.of(DISABLE, ENABLE, RESET, OPEN_BREAKER, RESET_BREAKER);
 
-    // Names of their own, because Actuator ignores a policy that is named in the body, and all policies would then
-    // change.
+    // Actuator ignores a policy that is named in the body, so these must not share the names above.
     private static final String DISABLE_ALL = "disable-all-retries";
     private static final String ENABLE_ALL = "enable-all-retries";
     private static final List<String> FOR_ALL = List.of(DISABLE_ALL, ENABLE_ALL);
@@ -60,13 +59,13 @@ public final class RetriesActions {
         return new WebEndpointResponse<>(endpoint.policies());
     }
 
-    /** Changes one policy. */
+    /** Changes one policy. Actuator lets a field of the body replace a selector, so this one has a name that no body would have. */
     @WriteOperation
     public WebEndpointResponse<Map<String, Object>> change(
-            @Selector String name, String action, SecurityContext caller) {
-        String declared = endpoint.declaredName(name).orElse(null);
+            @Selector String policyInPath, String action, SecurityContext caller) {
+        String declared = endpoint.declaredName(policyInPath).orElse(null);
         if (declared == null) {
-            return error(STATUS_NOT_FOUND, "No retry policy is named '" + name + "'");
+            return error(STATUS_NOT_FOUND, "No retry policy is named '" + policyInPath + "'");
         }
         RetryPolicy policy = policies.get(declared);
         switch (action) {
@@ -88,7 +87,8 @@ public final class RetriesActions {
                 }
             }
             default -> {
-                return error(STATUS_BAD_REQUEST, "'" + action + "' is not an action. Use one of " + FOR_ONE);
+                return error(
+                        STATUS_BAD_REQUEST, "'" + action + "' is not an action for one policy. Use one of " + FOR_ONE);
             }
         }
         return new WebEndpointResponse<>(endpoint.report(declared));

@@ -52,7 +52,7 @@ class EndpointActionsTest {
                     .startsWith("200")
                     .doesNotContain("\"retriesEnabled\":false");
 
-            assertThat(service.post("/orders", "reset"))
+            assertThat(service.post("/orders", Map.of("action", "reset", "name", "plain", "policy", "plain")))
                     .startsWith("404")
                     .contains("No retry policy is named 'orders'");
             assertThat(service.post("/forecast", "sto\np"))
@@ -115,9 +115,13 @@ class EndpointActionsTest {
         }
 
         String post(String policy, String action) {
+            return post(policy, Map.of("action", action));
+        }
+
+        String post(String policy, Map<String, String> body) {
             return client.post()
                     .uri("/actuator/retries" + policy)
-                    .bodyValue(Map.of("action", action))
+                    .bodyValue(body)
                     .exchangeToMono(Service::text)
                     .block();
         }
