@@ -351,6 +351,11 @@ final class Call implements Decider {
         return reason == StopReason.TIME_EXHAUSTED || reason == StopReason.TURN_TOO_LATE;
     }
 
+    /** Returns true if a new call might get further. One that can never be repeated would not find out that a refusal lasts. */
+    private static boolean isPassing(StopReason reason) {
+        return isLate(reason) || reason == StopReason.RETRIES_DISABLED || CallRejectedException.canCarry(reason);
+    }
+
     /** A call with no limit of attempts or time is meant never to give up. */
     private boolean waitsForGate(long timeLeft) {
         return maxAttempts() == Long.MAX_VALUE && timeLeft == Nanos.UNLIMITED && host.canWait();
@@ -393,13 +398,16 @@ final class Call implements Decider {
             Refreshing before = state().refreshing;
             state().refreshing = null;
             Diagnosis refusal = settings.diagnoser.diagnoseFor(host.refresh(), error, attempt, surface);
-            boolean wasRefusedAgain = refusal != null && before != null && !wasAccepted(attempt, refusal, now);
+            boolean wasRefusedAgain =
+                    refusal != null && before != null && !Refreshing.wasAccepted(attempt, mayStaySilent(), now);
             state().refreshedInVain =
                     wasRefusedAgain && !Objects.requireNonNull(before).excuses(attempt, now);
             diagnosis = refusal != null && !state().refreshedInVain ? refusal : diagnose(error, attempt);
             state().lastFailure = diagnosis;
             state().owesRepeat = diagnosis == refusal;
-            boolean lasted = hasLasted(attempt, diagnosis, now);
+            // An attempt that timed out without an item does not count as healthy, however long it ran.
+            boolean lasted = Nanos.between(attempt.startedAt, now) >= settings.resetAfter
+                    && (attempt.hasDelivered() || !diagnosis.is(Trait.TIMEOUT));
             FailedAttempt failed = settle(attempt, diagnosis, lasted);
             if (lasted || (attempt.hasDelivered() && settings.afterItem == AfterItem.RESET)) {
                 countAfresh(now, lasted);
@@ -434,19 +442,6 @@ final class Call implements Decider {
                 ? FailedAttempt.stopBehind(plain, attempt, host, surface).owedRepeat()
                 : null;
         return owed == null ? plain : settings.diagnoser.diagnoseAsOwed(owed, plain, attempt, surface);
-    }
-
-    /** An attempt that timed out without an item does not count as healthy, however long it ran. */
-    private boolean hasLasted(AttemptRecord attempt, Diagnosis failure, long now) {
-        return Nanos.between(attempt.startedAt, now) >= settings.resetAfter
-                && (attempt.hasDelivered() || !failure.is(Trait.TIMEOUT));
-    }
-
-    /** Returns true if a repeat's token was good at first. */
-    private boolean wasAccepted(AttemptRecord repeat, Diagnosis refusal, long now) {
-        return repeat.hasDelivered()
-                || hasLasted(repeat, refusal, now)
-                || (mayStaySilent() && Nanos.between(repeat.startedAt, now) >= Refreshing.ACCEPTED_AFTER);
     }
 
     private Decision.Retry announceRetry(long delay, @Nullable String explanation, long now) {
@@ -936,7 +931,7 @@ final class Call implements Decider {
         InnerStop stop = failed.toStop(gaveUp, surface.isMisleading(failure.error), ownEffects());
         if (state().refreshedInVain) {
             stop = stop.and(InnerStop.of(null, EnumSet.of(InnerStop.Fact.REFRESHED_IN_VAIN), Effects.NONE));
-        } else if (state().owesRepeat) {
+        } else if (state().owesRepeat && isPassing(reason)) {
             stop = stop.owingRepeat(Objects.requireNonNull(host.refresh()).rule);
         }
         state().lastFailure = failure;

@@ -26,6 +26,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
+import java.util.concurrent.TimeoutException;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -209,6 +210,7 @@ final class Diagnoser {
         set(traits, Trait.ABORTED, kind == ErrorKind.ABORTED);
         for (Throwable link : chain) {
             set(traits, Trait.STOPPED, link instanceof RetriesStoppedException);
+            set(traits, Trait.INDIRECT, link instanceof TimeoutException && link.getCause() != null);
             set(traits, Trait.REJECTED_INSIDE, link instanceof CallRejectedException);
             set(traits, Trait.GIVEN_UP_ON, link.getClass().getName().equals(REACTOR_RETRIES_EXHAUSTED));
         }
@@ -217,11 +219,11 @@ final class Diagnoser {
             traits.add(Trait.HTTP);
             set(traits, Trait.GIVEN_UP_ON, http.wasGivenUpOn());
             set(traits, Trait.RATE_LIMIT, http.isRateLimit());
-            set(traits, Trait.REDIRECTED, http.has(HttpFailure.Fact.ANSWERED_BEFORE));
+            set(traits, Trait.INDIRECT, http.has(HttpFailure.Fact.ANSWERED_BEFORE));
             // A client may drop the token when it follows a redirect, so a 401 is a likely end of one that nobody saw.
             set(
                     traits,
-                    Trait.REDIRECTED,
+                    Trait.INDIRECT,
                     forRefresh && idempotency == Idempotency.NEVER && http.has(HttpFailure.Fact.MAYBE_REDIRECTED));
             set(traits, Trait.BODY_SPENT, !http.isReplayable());
             set(traits, Trait.TOO_LITTLE_TIME, http.ranOutOfTime());
@@ -263,7 +265,7 @@ final class Diagnoser {
         if (rule != null && http == null && SpringTransactions.aroseAfterCommit(chain)) {
             return Effect.UNREPEATABLE;
         }
-        if ((rule != null && rule.noEffect && !traits.contains(Trait.REDIRECTED))
+        if ((rule != null && rule.noEffect && !traits.contains(Trait.INDIRECT))
                 || (verdict != null && !verdict.mayHaveHadEffect())) {
             return Effect.NONE;
         }

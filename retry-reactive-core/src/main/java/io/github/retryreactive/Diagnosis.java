@@ -45,8 +45,8 @@ final class Diagnosis {
         LASTING_AT_TARGET,
         /** A gRPC server said when to retry. Like {@code x-should-retry: true}, that is enough unless every call writes. */
         INVITED,
-        /** The client followed a redirect first, so the failure is not that of the request itself. */
-        REDIRECTED,
+        /** The rules have not read the work's own failure, but the one after a redirect, or an earlier one that a timeout cites. */
+        INDIRECT,
         /** The request's body cannot be sent again. */
         BODY_SPENT,
         /** The error itself shows that an inner layer gave up on it. */

@@ -178,6 +178,7 @@ final class FailedAttempt {
         return diagnosis.rule != null
                 && diagnosis.rule.noEffect
                 && diagnosis.effect == Effect.NONE
+                && !diagnosis.is(Trait.INDIRECT)
                 && !stop.effects.has(Kind.BEYOND_RULES);
     }
 
@@ -288,7 +289,7 @@ final class FailedAttempt {
         Effects left = own.afterFailure(write);
         // An outer layer would pass the same changed entity again.
         left = changedEntity() ? left.with(Kind.FAILED_WRITE) : left;
-        return left.has(Kind.FAILED_WRITE) && diagnosis.is(Trait.REDIRECTED) ? left.with(Kind.BEYOND_RULES) : left;
+        return left.has(Kind.FAILED_WRITE) && diagnosis.is(Trait.INDIRECT) ? left.with(Kind.BEYOND_RULES) : left;
     }
 
     /** Returns what the outer layers learn when the call stops on this failure. */
@@ -303,9 +304,9 @@ final class FailedAttempt {
         if (outOfTime) {
             facts.add(Fact.OUT_OF_TIME);
         }
-        Effects lasting = effects(own).without(Kind.FAILED_READ).without(Kind.TRIED_WRITE);
-        InnerStop stop =
-                InnerStop.of(diagnosis.hint, facts, lasting).endedBy(write).and(inner);
+        InnerStop stop = InnerStop.of(diagnosis.hint, facts, effects(own).withoutTraces())
+                .endedBy(write)
+                .and(inner);
         return (gaveUp && !isHeldByOpenTransaction()) || isMisleading ? settings.giveUp.and(stop) : stop;
     }
 }

@@ -1,12 +1,16 @@
 package io.github.retryreactive;
 
+import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.internal.loop.RefreshRun;
 
 /** One call's part in a refresh, from the failure that asked for it to the end of the attempt that repeats it. */
 final class Refreshing {
     /** A server refuses a token sooner than this, so a stream that ran so long without an item had been accepted. */
-    static final long ACCEPTED_AFTER = 10_000_000_000L;
+    private static final long STREAM_ACCEPTED_AFTER = 10_000_000_000L;
+
+    /** The same for other calls, which may just be slow. */
+    private static final long ACCEPTED_AFTER = 60_000_000_000L;
 
     final RefreshRun run;
     final AttemptRecord failed;
@@ -20,6 +24,7 @@ final class Refreshing {
     /** Whether the repeat is to cost no attempt. */
     final boolean isFree;
 
+    /** Whether the failed attempt was itself a repeat, whose token was never accepted. */
     private final boolean followsRefusedRepeat;
 
     Refreshing(RefreshRun run, AttemptRecord failed, long since, boolean isFree, boolean followsRefusedRepeat) {
@@ -28,6 +33,12 @@ final class Refreshing {
         this.since = since;
         this.isFree = isFree;
         this.followsRefusedRepeat = followsRefusedRepeat;
+    }
+
+    /** Returns true if a repeat's token was good at first. */
+    static boolean wasAccepted(AttemptRecord repeat, boolean mayStaySilent, long now) {
+        return repeat.hasDelivered()
+                || Nanos.between(repeat.startedAt, now) >= (mayStaySilent ? STREAM_ACCEPTED_AFTER : ACCEPTED_AFTER);
     }
 
     /**

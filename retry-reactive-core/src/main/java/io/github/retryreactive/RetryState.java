@@ -71,7 +71,7 @@ final class RetryState {
     /** Whether the last failure asked for a refresh although it came right after one. */
     boolean refreshedInVain;
 
-    /** Whether the last failure asked for a refresh, and no repeat has failed since, unless the whole call's time ran out. */
+    /** Whether {@link #lastFailure} asked for a refresh. */
     boolean owesRepeat;
 
     /** The attempts that followed a refresh, which do not count towards {@code maxAttempts}. */

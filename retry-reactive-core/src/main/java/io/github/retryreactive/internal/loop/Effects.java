@@ -108,8 +108,10 @@ public final class Effects {
 
     /** Returns what is left of an attempt's own effects once it has failed. Takes its write, if that may have been done. */
     public Effects afterFailure(@Nullable FailedWrite write) {
-        Effects rest = without(Kind.SAFE_REQUEST).without(Kind.WRITE).without(Kind.REPORTED_TWICE);
-        return write == null ? rest : rest.union(new Effects(EnumSet.of(Kind.FAILED_WRITE), write));
+        Effects rest = without(Kind.SAFE_REQUEST).without(Kind.WRITE);
+        return write == null
+                ? rest.without(Kind.REPORTED_TWICE)
+                : rest.union(new Effects(EnumSet.of(Kind.FAILED_WRITE), write));
     }
 
     /** Returns what shows that an attempt with these effects of its own was made, even if its failure leaves nothing else. */
@@ -118,6 +120,10 @@ public final class Effects {
             return NONE.with(Kind.FAILED_READ);
         }
         return has(Kind.WRITE) ? NONE.with(Kind.TRIED_WRITE) : NONE;
+    }
+
+    public Effects withoutTraces() {
+        return without(Kind.FAILED_READ).without(Kind.TRIED_WRITE);
     }
 
     /** Returns the effects of a write that was cancelled before its answer, which nobody can vouch for. */
@@ -145,10 +151,10 @@ public final class Effects {
     Effects beside(Effects other) {
         Effects one = standing();
         Effects two = other.standing();
-        boolean areSeveral = !two.isEmpty()
-                && (one.has(Kind.WRITE)
-                        || (!one.without(Kind.TRIED_WRITE).isEmpty()
-                                && !two.without(Kind.TRIED_WRITE).isEmpty()));
+        boolean areSeveral =
+                (!one.withoutTraces().isEmpty() && !two.withoutTraces().isEmpty())
+                        || (one.has(Kind.WRITE) && !two.isEmpty())
+                        || (one.has(Kind.FAILED_READ) && two.has(Kind.WRITE));
         Effects both = areSeveral ? one.union(two).with(Kind.SEVERAL_CALLS) : one.union(two);
         boolean areTwoWrites = one.areUnrepeatable() && two.areUnrepeatable() && !both.has(Kind.REPORTED_TWICE);
         return areTwoWrites ? both.with(Kind.MESSAGE_WRITES) : both;

@@ -110,7 +110,7 @@ public final class InnerStops {
         // An error that is known to be another's has not replaced the delivered one. A zip may have held it back.
         InnerStop matched = isTraced ? ofCause : delivered;
         return asJudged(ofCause, matched, status)
-                .and(asJudged(ofSuppressed, matched, status))
+                .and(asJudged(ofSuppressed, matched, 0))
                 .and(asJudged(delivered, matched, status));
     }
 

@@ -1,9 +1,12 @@
 package io.github.retryreactive.internal.loop;
 
+import io.github.retryreactive.RetryHint;
+import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.internal.Fatal;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.log.Log;
 import io.github.retryreactive.internal.pacer.Line;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
@@ -21,6 +24,9 @@ public final class RefreshRun extends Scope {
      */
     private static final long PATIENCE = 60_000_000_000L;
 
+    /** How often retries may start a refresh that keeps failing. */
+    private static final long SHORTEST_REST = 1_000_000_000L;
+
     /** The message of the error when the time is up. It is ours, so it may be logged. */
     public static final String TOO_SLOW =
             "The refresh given to refreshOn has not ended after a minute. If it makes calls"
@@ -29,6 +35,7 @@ public final class RefreshRun extends Scope {
 
     public final Refresh refresh;
     private final long startedAt;
+    private final boolean followsFailure;
 
     /** The pacers of the call that started this run, and of the layers around that call. */
     private final List<Line> lines = new ArrayList<>();
@@ -42,10 +49,14 @@ public final class RefreshRun extends Scope {
     private @Nullable Throwable failure;
     private int endedAs;
 
-    RefreshRun(Refresh refresh, AttemptRecord failed, long now) {
+    /** For how long after its start retries take this run's failure. */
+    private long rest;
+
+    RefreshRun(Refresh refresh, AttemptRecord failed, long now, boolean followsFailure) {
         super(null);
         this.refresh = refresh;
         this.startedAt = now;
+        this.followsFailure = followsFailure;
         for (Scope at = failed; at != null; at = at.parent) {
             if (at instanceof AttemptRecord attempt && attempt.admission != null && attempt.admission.line != null) {
                 lines.add(attempt.admission.line);
@@ -99,6 +110,7 @@ public final class RefreshRun extends Scope {
     }
 
     private void settle(@Nullable Throwable error) {
+        long askedRest = error == null ? 0 : restAfter(error);
         List<Decider.Host> woken;
         synchronized (this) {
             woken = waiters;
@@ -107,9 +119,18 @@ public final class RefreshRun extends Scope {
             }
             waiters = null;
             failure = error;
+            rest = askedRest;
             endedAs = EventOrder.next();
         }
         woken.forEach(call -> Log.guarded("The subscriber or scheduler of a call that awaited a refresh", call::wake));
+    }
+
+    private long restAfter(Throwable error) {
+        HttpFailure http = refresh.reader.read(error);
+        Duration asked = http == null
+                ? Duration.ZERO
+                : http.hint().flatMap(RetryHint::delay).orElse(Duration.ZERO);
+        return Math.max(followsFailure ? SHORTEST_REST : 0, Nanos.of(asked));
     }
 
     /** Has the call woken when there is a result, unless there is one already. */
@@ -138,14 +159,16 @@ public final class RefreshRun extends Scope {
 
     /**
      * Returns true if a failed attempt takes this run's result, because it began before the run ended. A stream may have done so
-     * hours ago, so a failure is forgotten once it is over a minute old for certain.
+     * hours ago, so a failure is forgotten once it is over a minute old for certain. Retries also take a recent failure, or each of
+     * a batch's would ask the token server again.
      */
     synchronized boolean covers(AttemptRecord attempt, long now) {
         if (!hasResult()) {
             return !isOld(now);
         }
-        boolean failedLongAgo = failure != null && Math.abs(now - startedAt) >= 2 * PATIENCE;
-        return EventOrder.cameAfterStartOf(attempt, endedAs) && !failedLongAgo;
+        long age = Math.abs(now - startedAt);
+        boolean failedLongAgo = failure != null && age >= 2 * PATIENCE;
+        return (EventOrder.cameAfterStartOf(attempt, endedAs) || (age < rest && attempt.isRetry())) && !failedLongAgo;
     }
 
     public synchronized @Nullable Throwable failure() {

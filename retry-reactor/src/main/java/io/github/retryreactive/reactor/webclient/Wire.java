@@ -29,6 +29,10 @@ final class Wire {
     private volatile @Nullable Executor eventLoop;
     private volatile boolean abandoned;
     private volatile boolean redirected;
+
+    /** Whether the attempt made more than one request, as when a later filter follows a redirect itself. */
+    private volatile boolean sentSeveral;
+
     private volatile boolean unprocessed;
     private volatile boolean hasBody;
     private volatile boolean bodyTaken;
@@ -54,6 +58,7 @@ final class Wire {
         }
         boolean isFirst = nativeRequest == null;
         nativeRequest = latest;
+        sentSeveral = !isFirst;
         if (isFirst) {
             onPrepared.run();
         }
@@ -131,9 +136,10 @@ final class Wire {
     }
 
     private HttpFailure withRedirects(HttpFailure failure) {
+        HttpFailure inDoubt = sentSeveral ? failure.with(Fact.MAYBE_REDIRECTED) : failure;
         return switch (connector()) {
-            case NETTY -> redirected ? failure.with(Fact.ANSWERED_BEFORE) : failure;
-            case JETTY -> withJettyRedirects(failure, nativeRequest);
+            case NETTY -> redirected ? failure.with(Fact.ANSWERED_BEFORE) : inDoubt;
+            case JETTY -> withJettyRedirects(inDoubt, nativeRequest);
             case JDK, APACHE, OTHER -> failure.with(Fact.MAYBE_REDIRECTED);
         };
     }

@@ -23,10 +23,12 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.SplittableRandom;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -337,12 +339,13 @@ class RefreshTest {
 
     @OnSurfaces
     void aPolicyThatOutlastsBacksOffAfterItsOwnRefreshFailedAndEachTimeCostsAnAttempt(Rig rig) {
-        RetryPolicy.Builder patient = rig.policy().maxAttempts(3).outlastInnerRetries(true);
+        RetryPolicy.Builder patient =
+                rig.policy().maxAttempts(3).backoff(Backoff.fixed(ofSeconds(1))).outlastInnerRetries(true);
         Script recovers = rig.script("!POST:401", "!POST:401", "!POST:401", "ok .");
         Script never = rig.script("!POST:401");
 
         assertThat(rig.run(recovers, refreshing(patient, rig.script("!503", "!io", "."))))
-                .isEqualTo(rig.success(200, "ok"));
+                .isEqualTo(rig.success(2000, "ok"));
         assertThat(rig.run(never, refreshing(patient, rig.script("!io"))))
                 .singleElement()
                 .asString()
@@ -369,9 +372,48 @@ class RefreshTest {
         }
     }
 
+    @OnSurfaces(TRANSFORMER)
+    void aBatchsRetriesAskADeadTokenServerOnceASecondOrWhenItSaidTo(Rig rig) {
+        Script dead = rig.script("+2 !refused");
+        Script busy = rig.script("+2 !POST:503,Retry-After=60");
+        RetryPolicy.Builder batch = rig.policy()
+                .maxAttempts(10)
+                .backoff(Backoff.fullJitter(ofSeconds(1), ofSeconds(10)))
+                .random(new SplittableRandom(1)::nextDouble)
+                .outlastInnerRetries(true);
+
+        for (int call = 0; call < 200; call++) {
+            rig.start(rig.script("!401"), refreshing(batch, dead));
+            rig.start(rig.script("!401"), refreshing(batch, busy));
+        }
+        rig.advance(300_000);
+
+        assertThat(gaps(dead).skip(1)).isNotEmpty().allMatch(gap -> gap >= 1000);
+        assertThat(gaps(busy)).isNotEmpty().allMatch(gap -> gap >= 60_000);
+    }
+
+    private static Stream<Long> gaps(Script script) {
+        return IntStream.range(1, script.attempts.size())
+                .mapToObj(at -> script.attempts.get(at) - script.attempts.get(at - 1));
+    }
+
     @ParameterizedTest
     @EnumSource
-    void alsoIfTheBreakerOpenedDuringTheRefresh(Client client) {
+    void aLastingRefusalEndsAConsumerWhoseInnerLayerCanNeverRepeat(Client client) {
+        try (Rig rig = client.rig()) {
+            Script network = rig.script("!401");
+
+            rig.run(
+                    client.call(Kind.SINGLE_GET, network, refreshing(rig.policy(), rig.script(".")), rig.failures),
+                    reconnecting());
+
+            assertThat(network.attempts).hasSize(1);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aConsumerOutlastsABreakerThatOpenedDuringTheRefresh(Client client) {
         try (Rig rig = client.rig()) {
             CircuitBreakerGate breaker = CircuitBreakerGate.builder().build();
             Setup guarded = refreshing(rig.policy().gate(breaker), rig.script("+500 ."));
@@ -390,7 +432,7 @@ class RefreshTest {
 
     @ParameterizedTest
     @EnumSource
-    void butNotAgainstItsOwnPolicy(Client client) {
+    void noLayerMakesAnInnerRepeatAgainstItsOwnPolicy(Client client) {
         try (Rig rig = client.rig()) {
             Setup impatient = refreshing(rig.policy().maxElapsed(Duration.ofMillis(300)), rig.script("+500 ."));
             for (RetryPolicy.Builder outer : List.of(
@@ -595,6 +637,15 @@ class RefreshTest {
 
             assertThat(quiet.attempts).as(expiry).hasSize(5);
         }
+    }
+
+    @OnSurfaces
+    void soDoesAnyCallThatRunsForMinutes(Rig rig) {
+        Script quiet = rig.script("+600000 !401", "+600000 !401", "+600000 !401", "a .");
+
+        rig.run(quiet, refreshing(rig.policy().unlimitedAttempts(), rig.script(".")));
+
+        assertThat(quiet.attempts).hasSize(4);
     }
 
     @OnSurfaces

@@ -261,6 +261,14 @@ class RefusedWritesTest {
                             rig),
                     rig);
             assertThat(lost.attempts).hasSize(2);
+
+            Script sameStatus = rig.script("!500");
+            rig.run(
+                    post(sameStatus, rig)
+                            .onErrorResume(first -> send(Kind.GET, rig.script("+10 !500"), rig)
+                                    .doOnError(second -> second.addSuppressed(first))),
+                    rig.policy().alsoRetry(RetryRule.onStatus(500).hadNoEffect()));
+            assertThat(sameStatus.attempts).hasSize(1);
         }
     }
 
@@ -313,28 +321,45 @@ class RefusedWritesTest {
 
     @ParameterizedTest
     @EnumSource
-    void aRuleSpeaksForAWriteWhoseErrorChangesThreadsOrWhoseCleanUpIsRefusedToo(Client client) {
+    void aRuleSpeaksForAWriteWhoseErrorChangesThreads(Client client) {
         try (Rig rig = client.rig()) {
-            Script hopping = rig.script("!401", "ok");
-            Script cleaned = rig.script("!401", "ok");
-            Flux<String> cleanUp = send(Kind.GET, rig.script("+10 !401"), rig);
+            Script network = rig.script("!401", "ok");
+            Flux<String> hop = Flux.from(rig.script("+10 ."));
 
             finish(
                     Layer.REFRESH.around(
-                            post(hopping, rig)
-                                    .onErrorResume(error ->
-                                            Flux.from(rig.script("+10 .")).thenMany(Flux.error(error))),
-                            rig),
-                    rig);
-            finish(
-                    Layer.REFRESH.around(
-                            post(cleaned, rig)
-                                    .onErrorResume(first -> cleanUp.doOnError(second -> second.addSuppressed(first))),
-                            rig),
+                            post(network, rig).onErrorResume(error -> hop.thenMany(Flux.error(error))), rig),
                     rig);
 
-            assertThat(hopping.attempts).hasSize(2);
-            assertThat(cleaned.attempts).hasSize(2);
+            assertThat(network.attempts).hasSize(2);
+        }
+    }
+
+    /** Without an HTTP status, only the timeout shows that the rule has read an earlier failure. */
+    @OnSurfaces(Trait.TRANSFORMER)
+    void aRuleDoesNotSpeakForAWriteWhoseTimeoutCitesARefusal(Rig rig) {
+        RetryRule busy = RetryRule.on(IllegalStateException.class).hadNoEffect();
+        Script write = rig.script("!bug", "");
+        RetryPolicy inner = rig.policy()
+                .idempotency(Idempotency.NEVER)
+                .alsoRetry(busy)
+                .totalTimeout(ofSeconds(1))
+                .build();
+
+        rig.run(rig.surface.retry(write, inner), RetryPolicy.bulk().alsoRetry(busy));
+
+        assertThat(write.attempts).hasSize(2);
+    }
+
+    @Test
+    void aReadThatWasRetriedDoesNotEndAPoll() {
+        try (Rig rig = Client.FILTER.rig()) {
+            Script network = rig.script("!503", "wait", "ok");
+            Publisher<String> write = Layer.ONE_WRITE.around(send(Kind.KEYED_POST, network, rig), rig);
+
+            rig.run(write, new Setup(rig.policy().build()).retryingOn("wait"::equals));
+
+            assertThat(network.attempts).hasSize(3);
         }
     }
 
@@ -358,20 +383,22 @@ class RefusedWritesTest {
     @EnumSource
     void norDoesARetryWhenThatSaysNever(Client client) {
         try (Rig rig = client.rig()) {
-            Script submit = rig.script("+10 ok");
-            Publisher<String> opening = retryWhen(rig)
-                    .retry(
-                            post(submit, rig),
-                            rig.policy().idempotency(Idempotency.NEVER).build());
+            for (String answer : List.of("+10 ok", "+10 !io")) {
+                Script submit = rig.script(answer);
+                Publisher<String> opening = retryWhen(rig)
+                        .retry(
+                                post(submit, rig),
+                                rig.policy().idempotency(Idempotency.NEVER).build());
 
-            finish(
-                    stream(rig)
-                            .retry(
-                                    Flux.from(opening).thenMany(rig.script("a +100 !io", "b .")),
-                                    RetryPolicy.reconnecting().build()),
-                    rig);
+                finish(
+                        stream(rig)
+                                .retry(
+                                        Flux.from(opening).onErrorComplete().thenMany(rig.script("a +100 !io", "b .")),
+                                        RetryPolicy.reconnecting().build()),
+                        rig);
 
-            assertThat(submit.attempts).hasSize(1);
+                assertThat(submit.attempts).hasSize(1);
+            }
         }
     }
 

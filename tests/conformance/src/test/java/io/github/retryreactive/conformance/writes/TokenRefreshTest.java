@@ -13,6 +13,7 @@ import io.github.retryreactive.rxjava.RxRetry;
 import io.github.retryreactive.rxjava.retrofit.RetrofitRetry;
 import io.reactivex.rxjava3.core.Single;
 import java.net.Proxy;
+import java.net.URI;
 import java.net.http.HttpClient.Redirect;
 import java.net.http.HttpClient.Version;
 import java.util.List;
@@ -31,6 +32,7 @@ import org.reactivestreams.Publisher;
 import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import org.springframework.http.client.reactive.ReactorClientHttpConnector;
 import org.springframework.web.reactive.function.client.ClientRequest;
+import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -218,6 +220,34 @@ class TokenRefreshTest {
         }
 
         assertThat(orders).containsExactly("/order", "/redirected");
+    }
+
+    @Test
+    void butNotIfALaterFilterFollowedOne() {
+        String base = "http://127.0.0.1:" + server.port();
+        WebClient web = WebClient.builder()
+                .clientConnector(new ReactorClientHttpConnector(HttpClient.newConnection()))
+                .filter(WebClientRetry.filter(policy))
+                .filter((request, next) -> next.exchange(request)
+                        .flatMap(ClientResponse::releaseBody)
+                        .then(Mono.defer(() -> next.exchange(ClientRequest.from(request)
+                                .url(URI.create(base + "/receipt"))
+                                .build()))))
+                .build();
+        RetryPolicy never = policy.toBuilder().idempotency(Idempotency.NEVER).build();
+
+        web.post()
+                .uri(base + "/redirected")
+                .header("Token", token)
+                .retrieve()
+                .toBodilessEntity()
+                .transform(ReactorRetry.of(never)
+                        .refreshOn(UNAUTHORIZED, Mono.empty())
+                        .transformer())
+                .onErrorComplete()
+                .block();
+
+        assertThat(orders).containsExactly("/redirected");
     }
 
     @Test
