@@ -403,9 +403,10 @@ class RefreshTest {
         try (Rig rig = client.rig()) {
             Script network = rig.script("!401");
 
-            rig.run(
+            rig.start(
                     client.call(Kind.SINGLE_GET, network, refreshing(rig.policy(), rig.script(".")), rig.failures),
                     reconnecting());
+            rig.advance(60_000);
 
             assertThat(network.attempts).hasSize(1);
         }
