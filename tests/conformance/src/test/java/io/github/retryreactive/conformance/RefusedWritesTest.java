@@ -393,7 +393,7 @@ class RefusedWritesTest {
                 finish(
                         stream(rig)
                                 .retry(
-                                        Flux.from(opening).onErrorComplete().thenMany(rig.script("a +100 !io", "b .")),
+                                        Flux.from(opening).onErrorComplete().thenMany(rig.script("a +100 !io2", "b .")),
                                         RetryPolicy.reconnecting().build()),
                         rig);
 
