@@ -185,7 +185,8 @@ final class Call implements Decider {
         long timeLeft = timeLeft(now);
         long wait = refreshing.run.waitOrTimeOut(now);
         if (wait > 0) {
-            host.startRefresh(refreshing.run); // In case the scheduler refused that before.
+            // In case the scheduler refused that before.
+            host.startRefresh(refreshing.run, refreshing.run.restLeft(refreshing.failed, now));
             return timeLeft == 0
                     ? refuse(null, StopReason.TIME_EXHAUSTED, now, failureDiscarded)
                     : new Next.Wait(Math.min(wait, timeLeft), Nanos.UNLIMITED);
@@ -520,7 +521,7 @@ final class Call implements Decider {
         Refresh refresh = Objects.requireNonNull(host.refresh());
         RefreshRun run = refresh.runFor(
                 attempt, now, () -> publish(event(RetryEvent.Type.REFRESH, now).because(failed.diagnosis)));
-        host.startRefresh(run);
+        host.startRefresh(run, run.restLeft(attempt, now));
         StopReason reason = reasonNotToRepeat(failed, attempt.hasDelivered(), isSecondInRow, now);
         if (reason != null) {
             return stop(reason, failed);

@@ -50,7 +50,7 @@ public interface Decider extends CallContext {
         }
 
         /** Starts a run of that refresh unless it has begun. That is a task of its own, which the end of this call does not cancel or interrupt. */
-        default void startRefresh(RefreshRun run) {}
+        default void startRefresh(RefreshRun run, long delayNanos) {}
 
         default Reach reach() {
             return Reach.THREAD;

@@ -65,7 +65,7 @@ public final class Refresh {
             if (last != null && last.covers(failed, now)) {
                 return last;
             }
-            RefreshRun run = new RefreshRun(this, failed, now, last != null && last.failure() != null);
+            RefreshRun run = new RefreshRun(this, failed, now, last);
             if (latest.compareAndSet(last, run)) {
                 if (last != null) {
                     last.waitOrTimeOut(now); // If it hangs, it lets go of its calls.

@@ -37,6 +37,9 @@ public final class RefreshRun extends Scope {
     private final long startedAt;
     private final boolean followsFailure;
 
+    /** How long after its start a retry may subscribe to it. */
+    private final long rest;
+
     /** The pacers of the call that started this run, and of the layers around that call. */
     private final List<Line> lines = new ArrayList<>();
 
@@ -49,14 +52,14 @@ public final class RefreshRun extends Scope {
     private @Nullable Throwable failure;
     private int endedAs;
 
-    /** For how long after its start retries take this run's failure. */
-    private long rest;
-
-    RefreshRun(Refresh refresh, AttemptRecord failed, long now, boolean followsFailure) {
+    RefreshRun(Refresh refresh, AttemptRecord failed, long now, @Nullable RefreshRun last) {
         super(null);
         this.refresh = refresh;
         this.startedAt = now;
-        this.followsFailure = followsFailure;
+        this.followsFailure = last != null && last.failure() != null;
+        this.rest = last != null && followsFailure && last.followsFailure
+                ? Nanos.left(SHORTEST_REST, Math.max(0, last.age(now) - last.rest))
+                : 0;
         for (Scope at = failed; at != null; at = at.parent) {
             if (at instanceof AttemptRecord attempt && attempt.admission != null && attempt.admission.line != null) {
                 lines.add(attempt.admission.line);
@@ -74,8 +77,13 @@ public final class RefreshRun extends Scope {
                 && work.nearest(RefreshRun.class, run -> run.lines.contains(line) || run.refresh.isSameAs(own)) != null;
     }
 
+    /** Returns the nanoseconds for which a failed attempt's call holds this run back. Each of a batch's retries would ask a dead server. */
+    public long restLeft(AttemptRecord failed, long now) {
+        return failed.isRetry() ? Nanos.left(rest, age(now)) : 0;
+    }
+
     /** Each call that joins offers its scheduler, so that one which is stuck or shut down holds up no other call. */
-    void startOn(Timer.Clock scheduler) {
+    void startOn(Timer.Clock scheduler, long delay) {
         if (subscribed.get()) {
             return;
         }
@@ -87,7 +95,7 @@ public final class RefreshRun extends Scope {
 
             @Override
             public void onRefused(Throwable error) {} // The call offers its scheduler again before it waits.
-        }.start(scheduler, 0);
+        }.start(scheduler, delay);
     }
 
     private void subscribeOnce() {
@@ -110,7 +118,6 @@ public final class RefreshRun extends Scope {
     }
 
     private void settle(@Nullable Throwable error) {
-        long askedRest = error == null ? 0 : restAfter(error);
         List<Decider.Host> woken;
         synchronized (this) {
             woken = waiters;
@@ -119,18 +126,9 @@ public final class RefreshRun extends Scope {
             }
             waiters = null;
             failure = error;
-            rest = askedRest;
             endedAs = EventOrder.next();
         }
         woken.forEach(call -> Log.guarded("The subscriber or scheduler of a call that awaited a refresh", call::wake));
-    }
-
-    private long restAfter(Throwable error) {
-        HttpFailure http = refresh.reader.read(error);
-        Duration asked = http == null
-                ? Duration.ZERO
-                : http.hint().flatMap(RetryHint::delay).orElse(Duration.ZERO);
-        return Math.max(followsFailure ? SHORTEST_REST : 0, Nanos.of(asked));
     }
 
     /** Has the call woken when there is a result, unless there is one already. */
@@ -148,9 +146,13 @@ public final class RefreshRun extends Scope {
         return hasResult() ? 0 : PATIENCE - Nanos.between(startedAt, now);
     }
 
-    /** The clock can jump either way when tests share a client. */
     public boolean isOld(long now) {
-        return Math.abs(now - startedAt) >= PATIENCE;
+        return age(now) >= PATIENCE;
+    }
+
+    /** The clock can jump either way when tests share a client. */
+    private long age(long now) {
+        return Math.abs(now - startedAt);
     }
 
     private synchronized boolean hasResult() {
@@ -159,16 +161,23 @@ public final class RefreshRun extends Scope {
 
     /**
      * Returns true if a failed attempt takes this run's result, because it began before the run ended. A stream may have done so
-     * hours ago, so a failure is forgotten once it is over a minute old for certain. Retries also take a recent failure, or each of
-     * a batch's would ask the token server again.
+     * hours ago, so a failure is forgotten once it is over a minute old for certain. A retry also takes a failure whose server asked
+     * for more time than has passed.
      */
     synchronized boolean covers(AttemptRecord attempt, long now) {
         if (!hasResult()) {
             return !isOld(now);
         }
-        long age = Math.abs(now - startedAt);
-        boolean failedLongAgo = failure != null && age >= 2 * PATIENCE;
-        return (EventOrder.cameAfterStartOf(attempt, endedAs) || (age < rest && attempt.isRetry())) && !failedLongAgo;
+        if (failure != null && age(now) >= 2 * PATIENCE) {
+            return false;
+        }
+        return EventOrder.cameAfterStartOf(attempt, endedAs)
+                || (failure != null && attempt.isRetry() && age(now) < waitAskedBy(failure));
+    }
+
+    private long waitAskedBy(Throwable error) {
+        HttpFailure http = refresh.reader.read(error);
+        return http == null ? 0 : Nanos.of(http.hint().flatMap(RetryHint::delay).orElse(Duration.ZERO));
     }
 
     public synchronized @Nullable Throwable failure() {

@@ -167,8 +167,8 @@ public abstract class RetryLoop<T> implements Decider.Host, Timer.Clock {
     }
 
     @Override
-    public final void startRefresh(RefreshRun run) {
-        run.startOn(this);
+    public final void startRefresh(RefreshRun run, long delayNanos) {
+        run.startOn(this, delayNanos);
     }
 
     @Override

@@ -11,6 +11,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpMethod;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.client.reactive.ClientHttpRequest;
 import org.springframework.web.reactive.function.client.WebClientRequestException;
@@ -30,8 +31,10 @@ final class Wire {
     private volatile boolean abandoned;
     private volatile boolean redirected;
 
-    /** Whether the attempt made more than one request, as when a later filter follows a redirect itself. */
-    private volatile boolean sentSeveral;
+    private volatile @Nullable HttpMethod firstMethod;
+
+    /** Whether the attempt went on with another method, as when a later filter follows a 303 itself. */
+    private volatile boolean changedMethod;
 
     private volatile boolean unprocessed;
     private volatile boolean hasBody;
@@ -58,7 +61,8 @@ final class Wire {
         }
         boolean isFirst = nativeRequest == null;
         nativeRequest = latest;
-        sentSeveral = !isFirst;
+        firstMethod = isFirst ? request.getMethod() : firstMethod;
+        changedMethod = !request.getMethod().equals(firstMethod);
         if (isFirst) {
             onPrepared.run();
         }
@@ -136,7 +140,7 @@ final class Wire {
     }
 
     private HttpFailure withRedirects(HttpFailure failure) {
-        HttpFailure inDoubt = sentSeveral ? failure.with(Fact.MAYBE_REDIRECTED) : failure;
+        HttpFailure inDoubt = changedMethod ? failure.with(Fact.MAYBE_REDIRECTED) : failure;
         return switch (connector()) {
             case NETTY -> redirected ? failure.with(Fact.ANSWERED_BEFORE) : inDoubt;
             case JETTY -> withJettyRedirects(inDoubt, nativeRequest);

@@ -339,13 +339,12 @@ class RefreshTest {
 
     @OnSurfaces
     void aPolicyThatOutlastsBacksOffAfterItsOwnRefreshFailedAndEachTimeCostsAnAttempt(Rig rig) {
-        RetryPolicy.Builder patient =
-                rig.policy().maxAttempts(3).backoff(Backoff.fixed(ofSeconds(1))).outlastInnerRetries(true);
+        RetryPolicy.Builder patient = rig.policy().maxAttempts(3).outlastInnerRetries(true);
         Script recovers = rig.script("!POST:401", "!POST:401", "!POST:401", "ok .");
         Script never = rig.script("!POST:401");
 
         assertThat(rig.run(recovers, refreshing(patient, rig.script("!503", "!io", "."))))
-                .isEqualTo(rig.success(2000, "ok"));
+                .isEqualTo(rig.success(1100, "ok"));
         assertThat(rig.run(never, refreshing(patient, rig.script("!io"))))
                 .singleElement()
                 .asString()

@@ -29,6 +29,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.reactivestreams.Publisher;
+import org.springframework.http.HttpMethod;
 import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import org.springframework.http.client.reactive.ReactorClientHttpConnector;
 import org.springframework.web.reactive.function.client.ClientRequest;
@@ -231,6 +232,7 @@ class TokenRefreshTest {
                 .filter((request, next) -> next.exchange(request)
                         .flatMap(ClientResponse::releaseBody)
                         .then(Mono.defer(() -> next.exchange(ClientRequest.from(request)
+                                .method(HttpMethod.GET)
                                 .url(URI.create(base + "/receipt"))
                                 .build()))))
                 .build();
@@ -248,6 +250,31 @@ class TokenRefreshTest {
                 .block();
 
         assertThat(orders).containsExactly("/redirected");
+    }
+
+    @Test
+    void aLaterFilterThatSendsTheSameRequestAgainIsNoRedirect() {
+        RetryPolicy never = policy.toBuilder().idempotency(Idempotency.NEVER).build();
+        WebClient web = WebClient.builder()
+                .clientConnector(new ReactorClientHttpConnector(HttpClient.newConnection()))
+                .filter(WebClientRetry.of(never)
+                        .refreshOn(UNAUTHORIZED, Mono.fromRunnable(() -> token = "1"))
+                        .filter())
+                .filter((request, next) -> {
+                    Mono<ClientResponse> send = Mono.defer(() -> next.exchange(
+                            ClientRequest.from(request).header("Token", token).build()));
+                    return send.flatMap(first ->
+                            first.statusCode().isError() ? first.releaseBody().then(send) : Mono.just(first));
+                })
+                .build();
+
+        web.post()
+                .uri("http://127.0.0.1:" + server.port() + "/order")
+                .retrieve()
+                .toBodilessEntity()
+                .block();
+
+        assertThat(orders).containsExactly("/order");
     }
 
     @Test
