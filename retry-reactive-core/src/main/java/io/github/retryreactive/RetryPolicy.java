@@ -572,10 +572,11 @@ public final class RetryPolicy implements Resettable {
         }
 
         /**
-         * Sets whether to retry a failure that a layer inside this one has given up on, or a call that its gate or pacer
-         * refused, or a call whose refresh failed or came too late. That multiplies the two layers' attempts. An inner layer that shares this policy's pacer is never
-         * outlasted, and a server's "do not retry" and a {@link RetriesStoppedException} still stop the call. Default: true
-         * for {@link RetryPolicy#reconnecting()}, {@link RetryPolicy#bulk()} and unlimited attempts; otherwise false.
+         * Sets whether to retry a failure that a layer inside this one has given up on, or a call that its gate or pacer refused,
+         * or a call whose refresh failed or came too late. That multiplies the two layers' attempts. An inner layer that shares
+         * this policy's pacer is never outlasted, and a server's "do not retry" and a {@link RetriesStoppedException} still stop
+         * the call. Default: true for {@link RetryPolicy#reconnecting()}, {@link RetryPolicy#bulk()} and unlimited attempts;
+         * otherwise false.
          */
         public Builder outlastInnerRetries(boolean outlast) {
             this.outlastInnerRetries = outlast;

@@ -140,17 +140,17 @@ public final class ReactorRetry {
     }
 
     /**
-     * Refreshes a credential when an attempt fails in a way that the rule matches, such as with a 401, and then repeats the
-     * call once, at once. Such a failure must have had no effect, because even a POST is repeated. The repeat costs no
-     * attempt and no budget. If its token was old, or another refresh replaced it in flight, the call may spend an attempt on one more.
-     * The rule's options are not used, and a second call of this method replaces the first.
+     * Refreshes a credential when an attempt fails in a way that the rule matches, such as with a 401, and then repeats the call
+     * once, at once. Such a failure must have had no effect, because even a POST is repeated. The repeat costs no attempt and no
+     * budget. If its token was old, or another refresh replaced it in flight, the call may spend an attempt on one more. The
+     * rule's options are not used, and a second call of this method replaces the first.
      *
-     * <p>Calls that fail together share one subscription to the refresh, as do all operators and clients that were given the
-     * same object. A call whose attempt began before the last refresh ended takes that result, unless it is a failure
-     * from minutes ago. Retries start a refresh that keeps failing once a second at most, and obey its {@code Retry-After}. If the refresh fails or takes over a minute, its calls stop as {@link
-     * io.github.retryreactive.StopReason#CALLBACK_FAILED}. A policy that outlasts inner retries, such as {@code reconnecting()} or
-     * {@code bulk()}, backs off instead if it retries the refresh's error. As an outer layer, it also retries a call that had to
-     * stop before its repeat.
+     * <p>Calls that fail together share one subscription to the refresh, as do all operators and clients that were given the same
+     * object. A call whose attempt began before the last refresh ended takes that result, unless it is a failure from minutes
+     * ago. Retries start a refresh that keeps failing once a second at most, and obey its {@code Retry-After}. If the refresh
+     * fails or takes over a minute, its calls stop as {@link io.github.retryreactive.StopReason#CALLBACK_FAILED}. A policy that
+     * outlasts inner retries, such as {@code reconnecting()} or {@code bulk()}, backs off instead if it retries the refresh's
+     * error. As an outer layer, it also retries a call that had to stop before its repeat.
      *
      * <p>The refresh is subscribed to on the retry's scheduler, so it must not block. It is never cancelled, and has an empty
      * Context. Calls that it makes do not trigger it, unless they lose that Context, as through {@code block}. They skip the
