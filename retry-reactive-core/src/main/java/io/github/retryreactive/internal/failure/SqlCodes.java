@@ -46,6 +46,8 @@ final class SqlCodes {
         TABLE.add(text("08P01", "cannot connect to server"), NEVER_BEGAN); // PgBouncer before 1.17: objects.c
         TABLE.add(text("08P01", "server conn crashed"), OUTCOME_UNKNOWN); // PgBouncer: server.c
         TABLE.add(text("08P01", "shutting down"), OUTCOME_UNKNOWN); // PgBouncer: janitor.c
+        // Also what a client is told if the server dies while PgBouncer sets that client's parameters.
+        TABLE.add(text("08P01", "invalid server parameter"), OUTCOME_UNKNOWN); // PgBouncer: server.c
 
         TABLE.add(text("08001", "No suitable driver"), NO_EVIDENCE); // JDK: DriverManager
         TABLE.add(text("08003", "Cannot connect to "), NEVER_BEGAN); // r2dbc-postgresql: PostgresqlConnectionFactory

@@ -72,6 +72,7 @@ class SqlClassifierTest {
             08P01 | 0    | FATAL: no more connections allowed (max_client_conn)       | transient, no effect, service's fault
             08P01 | 0    | FATAL: query_wait_timeout                                  | transient, no effect, service's fault
             08P01 | 0    | FATAL: server conn crashed?                                | transient, service's fault
+            08P01 | 0    | FATAL: invalid server parameter                            | transient, service's fault
             08P01 | 0    | bind message supplies 1 parameters, but 2 are required     | permanent, not the service's fault
             08001 | 0    | No suitable driver found for jdbc:nope                     | permanent, not the service's fault
             08003 | 0    | Cannot connect to db:5432                                  | transient, no effect, service's fault
