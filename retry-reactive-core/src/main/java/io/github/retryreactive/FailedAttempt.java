@@ -282,14 +282,11 @@ final class FailedAttempt {
 
     /** Returns all that the attempt did, given what an attempt of its call does itself. */
     Effects effects(Effects own) {
-        return leftOf(own).union(own.traceOfFailure()).around(inside);
-    }
-
-    private Effects leftOf(Effects own) {
         Effects left = own.afterFailure(write);
         // An outer layer would pass the same changed entity again.
         left = changedEntity() ? left.with(Kind.FAILED_WRITE) : left;
-        return left.has(Kind.FAILED_WRITE) && diagnosis.is(Trait.INDIRECT) ? left.with(Kind.BEYOND_RULES) : left;
+        left = left.has(Kind.FAILED_WRITE) && diagnosis.is(Trait.INDIRECT) ? left.with(Kind.BEYOND_RULES) : left;
+        return left.around(inside);
     }
 
     /** Returns what the outer layers learn when the call stops on this failure. */

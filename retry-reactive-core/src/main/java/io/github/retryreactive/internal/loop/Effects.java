@@ -108,14 +108,14 @@ public final class Effects {
 
     /** Returns what is left of an attempt's own effects once it has failed. Takes its write, if that may have been done. */
     public Effects afterFailure(@Nullable FailedWrite write) {
-        Effects rest = without(Kind.SAFE_REQUEST).without(Kind.WRITE);
+        Effects rest = without(Kind.SAFE_REQUEST).without(Kind.WRITE).union(traceOfFailure());
         return write == null
                 ? rest.without(Kind.REPORTED_TWICE)
                 : rest.union(new Effects(EnumSet.of(Kind.FAILED_WRITE), write));
     }
 
     /** Returns what shows that an attempt with these effects of its own was made, even if its failure leaves nothing else. */
-    public Effects traceOfFailure() {
+    private Effects traceOfFailure() {
         if (has(Kind.SAFE_REQUEST)) {
             return NONE.with(Kind.FAILED_READ);
         }

@@ -36,9 +36,11 @@ public final class WebClientErrors implements FailureReader {
         if (exchange instanceof WebClientResponseException response) {
             HttpRequest request = response.getRequest();
             HttpFailure failure = withResponse(ofRequest(request), response);
+            if (request == null || !isReal(request)) {
+                return failure;
+            }
             Filter filter = filterOf(request);
-            boolean isDirect = !isReal(request) || (filter != null && filter.sawNoRedirect());
-            return isDirect ? failure : failure.with(Fact.MAYBE_REDIRECTED);
+            return filter != null && filter.sawNoRedirect() ? failure : failure.with(Fact.MAYBE_REDIRECTED);
         }
         if (exchange instanceof WebClientRequestException request) {
             HttpFailure sent = ofRequest(request.getMethod(), request.getHeaders());
@@ -67,11 +69,8 @@ public final class WebClientErrors implements FailureReader {
         return filtered != null ? filtered : ofRequest(request.getMethod(), request.getHeaders());
     }
 
-    private static @Nullable Filter filterOf(@Nullable HttpRequest request) {
-        return request != null
-                        && isReal(request)
-                        && SPRING_IS_SUPPORTED
-                        && request.getAttributes().get(FILTER_ATTRIBUTE) instanceof Filter filter
+    private static @Nullable Filter filterOf(HttpRequest request) {
+        return SPRING_IS_SUPPORTED && request.getAttributes().get(FILTER_ATTRIBUTE) instanceof Filter filter
                 ? filter
                 : null;
     }
