@@ -56,8 +56,7 @@ class LayerRulesTest {
     }
 
     private static Flux<String> under(RetryPolicy.Builder policy, Publisher<String> source, Rig rig) {
-        Surface transformer = rig.surface.is(REACTOR) ? Surface.FLUX_TRANSFORMER : Surface.FLOWABLE_TRANSFORMER;
-        return Flux.from(transformer.retry(source, policy.build()));
+        return Flux.from(rig.streams().retry(source, policy.build()));
     }
 
     private static Rig streaming(Client client) {

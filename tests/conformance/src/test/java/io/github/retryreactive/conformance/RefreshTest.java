@@ -497,16 +497,16 @@ class RefreshTest {
     @EnumSource
     void aStreamsOpeningWriteIsStillOneWriteAfterARefresh(Client client) {
         try (Rig rig = client.rig()) {
-            Surface stream = client == Client.FILTER ? Surface.FLUX_TRANSFORMER : Surface.FLOWABLE_TRANSFORMER;
             Script post = rig.script("+5 !401", "+5 ok");
             Publisher<String> submit = rig.surface.retry(
                     client.call(Kind.POST, post, new Setup(rig.policy().build()), rig.failures),
                     refreshing(rig.policy(), rig.script("+10 .")));
 
             rig.subscribe(
-                    stream.retry(
-                            Flux.from(submit).thenMany(rig.script("a +100 !io", "b .")),
-                            reconnecting().build()),
+                    rig.streams()
+                            .retry(
+                                    Flux.from(submit).thenMany(rig.script("a +100 !io", "b .")),
+                                    reconnecting().build()),
                     100);
             rig.runOut();
 

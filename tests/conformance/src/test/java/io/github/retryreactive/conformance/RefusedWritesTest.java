@@ -86,10 +86,6 @@ class RefusedWritesTest {
         return rig.surface.is(Trait.REACTOR) ? Surface.MONO_SPEC : Surface.SINGLE_HANDLER;
     }
 
-    private static Surface stream(Rig rig) {
-        return rig.surface.is(Trait.REACTOR) ? Surface.FLUX_TRANSFORMER : Surface.FLOWABLE_TRANSFORMER;
-    }
-
     private static Publisher<String> under(List<Layer> stack, Publisher<String> call, Rig rig) {
         for (Layer layer : stack) {
             call = layer.around(call, rig);
@@ -117,7 +113,7 @@ class RefusedWritesTest {
         Publisher<String> broker = rig.surface.is(Trait.REACTOR)
                 ? Mono.delay(ofSeconds(1)).map(tick -> "message")
                 : Flowable.timer(1, TimeUnit.SECONDS).map(tick -> "message");
-        return stream(rig).retry(Flux.from(broker).concatMap(handler), setup);
+        return rig.streams().retry(Flux.from(broker).concatMap(handler), setup);
     }
 
     @ParameterizedTest
@@ -371,7 +367,7 @@ class RefusedWritesTest {
             Flux<String> opening = post(submit, rig).ignoreElements().concatWith(post(rig.script("!401", "ok"), rig));
 
             finish(
-                    stream(rig)
+                    rig.streams()
                             .retry(opening, new Setup(RetryPolicy.reconnecting().build()).refresh(rig.script("."))),
                     rig);
 
@@ -391,7 +387,7 @@ class RefusedWritesTest {
                                 rig.policy().idempotency(Idempotency.NEVER).build());
 
                 finish(
-                        stream(rig)
+                        rig.streams()
                                 .retry(
                                         Flux.from(opening).onErrorComplete().thenMany(rig.script("a +100 !io2", "b .")),
                                         RetryPolicy.reconnecting().build()),

@@ -65,6 +65,11 @@ final class Rig implements AutoCloseable {
                 + event.stopReason().map(reason -> " " + reason).orElse("");
     }
 
+    /** The transformer for streams in this rig's library. */
+    Surface streams() {
+        return surface.is(Trait.REACTOR) ? Surface.FLUX_TRANSFORMER : Surface.FLOWABLE_TRANSFORMER;
+    }
+
     Script script(String... lines) {
         return new Script(this, List.of(lines));
     }
