@@ -34,10 +34,12 @@ public final class RefreshRun extends Scope {
                     + " RxRetry.trackSchedulers() at start-up";
 
     public final Refresh refresh;
-    private final long startedAt;
     private final boolean followsFailure;
 
-    /** How long after its start a retry may subscribe to it. */
+    /** When it was subscribed to. Until then, when a call first needed it. */
+    private volatile long startedAt;
+
+    /** How long after that first need a retry may subscribe to it. */
     private final long rest;
 
     /** The pacers of the call that started this run, and of the layers around that call. */
@@ -45,6 +47,12 @@ public final class RefreshRun extends Scope {
 
     private final AtomicBoolean subscribed = new AtomicBoolean();
     private volatile boolean subscriptionEnded;
+
+    /** Set only while it runs, because it belongs to a call. */
+    private volatile Timer.@Nullable Clock clock;
+
+    /** Its age when the wait that its server asked for is over. */
+    private volatile long askedAge;
 
     /** Null once there is a result. */
     private @Nullable List<Decider.Host> waiters = new ArrayList<>();
@@ -57,9 +65,8 @@ public final class RefreshRun extends Scope {
         this.refresh = refresh;
         this.startedAt = now;
         this.followsFailure = last != null && last.failure() != null;
-        this.rest = last != null && followsFailure && last.followsFailure
-                ? Nanos.left(SHORTEST_REST, Math.max(0, last.age(now) - last.rest))
-                : 0;
+        this.rest =
+                last != null && followsFailure && last.followsFailure ? Nanos.left(SHORTEST_REST, last.age(now)) : 0;
         for (Scope at = failed; at != null; at = at.parent) {
             if (at instanceof AttemptRecord attempt && attempt.admission != null && attempt.admission.line != null) {
                 lines.add(attempt.admission.line);
@@ -79,7 +86,12 @@ public final class RefreshRun extends Scope {
 
     /** Returns the nanoseconds for which a failed attempt's call holds this run back. Each of a batch's retries would ask a dead server. */
     public long restLeft(AttemptRecord failed, long now) {
-        return failed.isRetry() ? Nanos.left(rest, age(now)) : 0;
+        return isRetry(failed) ? Nanos.left(rest, age(now)) : 0;
+    }
+
+    /** A stream that has reconnected counts even after an item, which may be a greeting that comes before each refusal. */
+    private static boolean isRetry(AttemptRecord attempt) {
+        return attempt.isRetry() || attempt.nearest(AttemptRecord.class, layer -> layer.number() > 1) != null;
     }
 
     /** Each call that joins offers its scheduler, so that one which is stuck or shut down holds up no other call. */
@@ -90,7 +102,7 @@ public final class RefreshRun extends Scope {
         new Timer() {
             @Override
             void onTime() {
-                subscribeOnce();
+                subscribeOnce(scheduler);
             }
 
             @Override
@@ -98,10 +110,12 @@ public final class RefreshRun extends Scope {
         }.start(scheduler, delay);
     }
 
-    private void subscribeOnce() {
+    private void subscribeOnce(Timer.Clock scheduler) {
         if (hasResult() || subscribed.getAndSet(true)) {
             return;
         }
+        startedAt = scheduler.nanoTime();
+        clock = scheduler;
         try {
             ThreadScope.within(this, () -> refresh.subscribe.accept(this));
         } catch (Throwable error) {
@@ -113,6 +127,12 @@ public final class RefreshRun extends Scope {
     /** Takes the end of the user's publisher, with its error if it failed. */
     public void onEnd(@Nullable Throwable error) {
         subscriptionEnded = true;
+        Timer.Clock running = clock;
+        clock = null;
+        long asked = error == null ? 0 : waitAskedBy(error);
+        if (asked > 0 && running != null) {
+            askedAge = Nanos.plus(age(running.nanoTime()), asked);
+        }
         // Each call would rethrow a fatal error on its scheduler, and never end.
         settle(error != null && Fatal.is(error) ? new IllegalStateException("The refresh failed", error) : error);
     }
@@ -171,8 +191,7 @@ public final class RefreshRun extends Scope {
         if (failure != null && age(now) >= 2 * PATIENCE) {
             return false;
         }
-        return EventOrder.cameAfterStartOf(attempt, endedAs)
-                || (failure != null && attempt.isRetry() && age(now) < waitAskedBy(failure));
+        return EventOrder.cameAfterStartOf(attempt, endedAs) || (age(now) < askedAge && isRetry(attempt));
     }
 
     private long waitAskedBy(Throwable error) {

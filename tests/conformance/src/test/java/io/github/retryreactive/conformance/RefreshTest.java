@@ -23,12 +23,10 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.SplittableRandom;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -42,7 +40,7 @@ import reactor.core.publisher.Mono;
 
 /** Many calls that meet a 401 share one refresh, and each is then repeated once. */
 class RefreshTest {
-    private static Setup refreshing(RetryPolicy.Builder policy, Publisher<?> refresh) {
+    static Setup refreshing(RetryPolicy.Builder policy, Publisher<?> refresh) {
         return new Setup(policy.build()).refresh(refresh);
     }
 
@@ -369,31 +367,6 @@ class RefreshTest {
                 assertThat(network.attempts).hasSize(2);
             }
         }
-    }
-
-    @OnSurfaces(TRANSFORMER)
-    void aBatchsRetriesAskADeadTokenServerOnceASecondOrWhenItSaidTo(Rig rig) {
-        Script dead = rig.script("+2 !refused");
-        Script busy = rig.script("+2 !POST:503,Retry-After=60");
-        RetryPolicy.Builder batch = rig.policy()
-                .maxAttempts(10)
-                .backoff(Backoff.fullJitter(ofSeconds(1), ofSeconds(10)))
-                .random(new SplittableRandom(1)::nextDouble)
-                .outlastInnerRetries(true);
-
-        for (int call = 0; call < 200; call++) {
-            rig.start(rig.script("!401"), refreshing(batch, dead));
-            rig.start(rig.script("!401"), refreshing(batch, busy));
-        }
-        rig.advance(300_000);
-
-        assertThat(gaps(dead).skip(1)).isNotEmpty().allMatch(gap -> gap >= 1000);
-        assertThat(gaps(busy)).isNotEmpty().allMatch(gap -> gap >= 60_000);
-    }
-
-    private static Stream<Long> gaps(Script script) {
-        return IntStream.range(1, script.attempts.size())
-                .mapToObj(at -> script.attempts.get(at) - script.attempts.get(at - 1));
     }
 
     @ParameterizedTest
