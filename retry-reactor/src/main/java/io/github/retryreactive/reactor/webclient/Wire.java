@@ -5,7 +5,9 @@ import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.internal.failure.ErrorKind;
 import io.github.retryreactive.internal.failure.RequestErrors;
 import io.github.retryreactive.reactor.internal.WebClientErrors;
+import java.net.URI;
 import java.util.Collection;
+import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
@@ -29,12 +31,12 @@ final class Wire {
     private volatile @Nullable Object nativeRequest;
     private volatile @Nullable Executor eventLoop;
     private volatile boolean abandoned;
+
+    /** The attempt's first request, unless that was a read which a later filter sent ahead of a write. */
+    private volatile @Nullable ClientHttpRequest first;
+
+    /** Whether Netty or a later filter went on from that request to another. */
     private volatile boolean redirected;
-
-    private volatile @Nullable HttpMethod firstMethod;
-
-    /** Whether the attempt went on with another method, as when a later filter follows a 303 itself. */
-    private volatile boolean changedMethod;
 
     private volatile boolean unprocessed;
     private volatile boolean hasBody;
@@ -52,6 +54,7 @@ final class Wire {
 
     /** Called when the connector prepares the request. Netty does so once it has a connection, and again on a redirect. */
     void note(ClientHttpRequest request) {
+        compareWithFirst(request);
         if (connector() == Connector.JDK) {
             return; // It builds a new native request each time that it is asked.
         }
@@ -61,13 +64,13 @@ final class Wire {
         }
         boolean isFirst = nativeRequest == null;
         nativeRequest = latest;
-        firstMethod = isFirst ? request.getMethod() : firstMethod;
-        changedMethod = !request.getMethod().equals(firstMethod);
         if (isFirst) {
             onPrepared.run();
         }
         if (connector() == Connector.NETTY) {
-            redirected = NettyRequests.followsRedirect(latest);
+            if (NettyRequests.followsRedirect(latest)) {
+                redirected = true;
+            }
             unprocessed = false;
             NettyRequests.onUnprocessed(latest, () -> unprocessed = true);
             eventLoop = NettyRequests.eventLoopOf(latest);
@@ -76,6 +79,33 @@ final class Wire {
                 connection.dispose();
             }
         }
+    }
+
+    private void compareWithFirst(ClientHttpRequest request) {
+        ClientHttpRequest before = first;
+        if (before == null || (isRead(before) && !isRead(request))) {
+            first = request;
+            redirected = false;
+        } else if (before != request && isAnother(request.getMethod(), request.getURI())) {
+            redirected = true;
+        }
+    }
+
+    private static boolean isRead(ClientHttpRequest request) {
+        return HttpMethod.GET.equals(request.getMethod()) || HttpMethod.HEAD.equals(request.getMethod());
+    }
+
+    /** Returns true if a request is not the first one again. The same request to another host is only a failover. */
+    private boolean isAnother(HttpMethod method, URI uri) {
+        ClientHttpRequest sent = first;
+        return sent != null
+                && !(method.equals(sent.getMethod()) && resourceOf(uri).equals(resourceOf(sent.getURI())));
+    }
+
+    /** Some connectors fill in an empty path, or drop an empty query. */
+    private static String resourceOf(URI uri) {
+        String path = Objects.toString(uri.getRawPath(), "");
+        return (path.isEmpty() ? "/" : path) + '?' + Objects.toString(uri.getRawQuery(), "");
     }
 
     void noteBodyOffered() {
@@ -109,17 +139,24 @@ final class Wire {
             HttpFailure failure = WebClientErrors.withResponse(request, response);
             // A response that no connector was asked for comes from a later filter or a test's stub.
             HttpRequest named = response.getRequest();
-            boolean madeUp =
-                    nativeRequest == null && (named instanceof AttemptRequest || !WebClientErrors.isReal(named));
-            return madeUp ? failure : withRedirects(failure);
+            if (named == null || named instanceof AttemptRequest || !WebClientErrors.isReal(named)) {
+                return nativeRequest == null ? failure : withRedirects(failure);
+            }
+            // A request that a later filter made from scratch is never noted.
+            return isAnother(named.getMethod(), named.getURI())
+                    ? failure.with(Fact.ANSWERED_BEFORE)
+                    : withRedirects(failure);
         }
         if (!(exchange instanceof WebClientRequestException unanswered)) {
             return request;
         }
+        HttpFailure failure = RequestErrors.withoutResponse(request, unanswered, unanswered.getUri());
+        if (isAnother(unanswered.getMethod(), unanswered.getUri())) {
+            return failure.with(Fact.ANSWERED_BEFORE);
+        }
         if (unprocessed) {
             return withRedirects(request.with(Fact.NEVER_SENT));
         }
-        HttpFailure failure = RequestErrors.withoutResponse(request, unanswered, unanswered.getUri());
         if (!failure.has(Fact.NEVER_SENT) || nativeRequest == null) {
             return failure;
         }
@@ -140,10 +177,12 @@ final class Wire {
     }
 
     private HttpFailure withRedirects(HttpFailure failure) {
-        HttpFailure inDoubt = changedMethod ? failure.with(Fact.MAYBE_REDIRECTED) : failure;
+        if (redirected) {
+            return failure.with(Fact.ANSWERED_BEFORE);
+        }
         return switch (connector()) {
-            case NETTY -> redirected ? failure.with(Fact.ANSWERED_BEFORE) : inDoubt;
-            case JETTY -> withJettyRedirects(inDoubt, nativeRequest);
+            case NETTY -> failure;
+            case JETTY -> withJettyRedirects(failure, nativeRequest);
             case JDK, APACHE, OTHER -> failure.with(Fact.MAYBE_REDIRECTED);
         };
     }

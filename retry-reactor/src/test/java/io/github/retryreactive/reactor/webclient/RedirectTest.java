@@ -18,14 +18,19 @@ import java.net.http.HttpClient.Redirect;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse.BodyHandlers;
+import java.util.List;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.apache.hc.client5.http.classic.methods.HttpPost;
 import org.apache.hc.client5.http.impl.classic.HttpClients;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.http.HttpMethod;
 import org.springframework.web.reactive.function.client.ClientRequest;
+import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
@@ -172,6 +177,58 @@ class RedirectTest extends SocketTest {
 
         assertThat(server.requests()).hasSizeGreaterThan(1);
         assertThat(retries()).isEmpty();
+    }
+
+    /** Has a later filter make two requests, and return the second's response. */
+    private WebClient sendingTwo(UnaryOperator<ClientRequest> first, UnaryOperator<ClientRequest> second) {
+        return following(Idempotency.BY_METHOD)
+                .mutate()
+                .filter((request, next) -> next.exchange(first.apply(request))
+                        .flatMap(ClientResponse::releaseBody)
+                        .then(Mono.defer(() -> next.exchange(second.apply(request)))))
+                .build();
+    }
+
+    @OnEveryConnector
+    void aPostIsNotRepeatedForTheFailureOfAnotherRequestThatALaterFilterWentOnTo(Transport over) {
+        List<Function<ClientRequest, ClientRequest.Builder>> ways = List.of(
+                post -> ClientRequest.from(post).url(post.url().resolve("/receipt")),
+                post -> ClientRequest.from(post).url(URI.create(post.url() + "?receipt")),
+                post -> ClientRequest.from(post).method(HttpMethod.PUT),
+                post -> ClientRequest.create(HttpMethod.GET, post.url().resolve("/receipt")),
+                post -> ClientRequest.create(HttpMethod.POST, post.url().resolve("/audit")));
+
+        for (Function<ClientRequest, ClientRequest.Builder> way : ways) {
+            serve(over, ok("placed"), status(429));
+            WebClient client = sendingTwo(post -> post, post -> way.apply(post).build());
+            assertFailsWithStatus(429, text(client.post().uri("/order")));
+            assertThat(server.requests()).hasSize(2);
+        }
+
+        assertThat(stops()).hasSameSizeAs(ways).containsOnly(StopReason.NOT_IDEMPOTENT);
+    }
+
+    @OnEveryConnector
+    void aReadThatALaterFilterSendsAheadDoesNotKeepARefusedPostFromItsRetry(Transport over) {
+        serve(over, ok("token"), status(429), ok("token"), ok("placed"));
+        WebClient client = sendingTwo(
+                post -> ClientRequest.from(post).method(HttpMethod.GET).build(), post -> post);
+
+        assertThat(text(client.post()).block()).isEqualTo("placed");
+    }
+
+    @OnEveryConnector
+    void aConnectorsOwnSpellingOfAnAddressIsNoRedirect(Transport over) {
+        serve(over, status(429));
+        String host = "http://" + URI.create(server.url()).getRawAuthority();
+        List<String> paths = List.of("", "?", "?a=%20", "/a%2Fb;c=d?e=%C3%A9&f", "/a/./b/../c", "/a#b");
+
+        for (String path : paths) {
+            assertFailsWithStatus(
+                    429, text(following(Idempotency.BY_METHOD).post().uri(URI.create(host + path))));
+        }
+
+        assertThat(stops()).hasSameSizeAs(paths).containsOnly(StopReason.ATTEMPTS_EXHAUSTED);
     }
 
     /** A load balancer's filter builds a new request in this way, without the callback of the old one. */

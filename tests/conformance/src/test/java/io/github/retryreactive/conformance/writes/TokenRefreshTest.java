@@ -29,7 +29,6 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.reactivestreams.Publisher;
-import org.springframework.http.HttpMethod;
 import org.springframework.http.client.reactive.JdkClientHttpConnector;
 import org.springframework.http.client.reactive.ReactorClientHttpConnector;
 import org.springframework.web.reactive.function.client.ClientRequest;
@@ -232,7 +231,6 @@ class TokenRefreshTest {
                 .filter((request, next) -> next.exchange(request)
                         .flatMap(ClientResponse::releaseBody)
                         .then(Mono.defer(() -> next.exchange(ClientRequest.from(request)
-                                .method(HttpMethod.GET)
                                 .url(URI.create(base + "/receipt"))
                                 .build()))))
                 .build();
