@@ -6,7 +6,6 @@ import io.github.retryreactive.internal.Fatal;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.log.Log;
 import io.github.retryreactive.internal.pacer.Line;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
@@ -48,7 +47,7 @@ public final class RefreshRun extends Scope {
     private final AtomicBoolean subscribed = new AtomicBoolean();
     private volatile boolean subscriptionEnded;
 
-    /** Set only while it runs, because it belongs to a call. */
+    /** Let go of once there is a result, because it belongs to a call. */
     private volatile Timer.@Nullable Clock clock;
 
     /** Its age when the wait that its server asked for is over. */
@@ -128,10 +127,8 @@ public final class RefreshRun extends Scope {
     public void onEnd(@Nullable Throwable error) {
         subscriptionEnded = true;
         Timer.Clock running = clock;
-        clock = null;
-        long asked = error == null ? 0 : waitAskedBy(error);
-        if (asked > 0 && running != null) {
-            askedAge = Nanos.plus(age(running.nanoTime()), asked);
+        if (error != null && running != null) {
+            Log.guarded("Reading a refresh's error", () -> noteRetryAfter(error, running.nanoTime()));
         }
         // Each call would rethrow a fatal error on its scheduler, and never end.
         settle(error != null && Fatal.is(error) ? new IllegalStateException("The refresh failed", error) : error);
@@ -145,6 +142,7 @@ public final class RefreshRun extends Scope {
                 return;
             }
             waiters = null;
+            clock = null;
             failure = error;
             endedAs = EventOrder.next();
         }
@@ -194,9 +192,11 @@ public final class RefreshRun extends Scope {
         return EventOrder.cameAfterStartOf(attempt, endedAs) || (age(now) < askedAge && isRetry(attempt));
     }
 
-    private long waitAskedBy(Throwable error) {
+    private void noteRetryAfter(Throwable error, long now) {
         HttpFailure http = refresh.reader.read(error);
-        return http == null ? 0 : Nanos.of(http.hint().flatMap(RetryHint::delay).orElse(Duration.ZERO));
+        if (http != null) {
+            http.hint().flatMap(RetryHint::delay).ifPresent(asked -> askedAge = Nanos.plus(age(now), Nanos.of(asked)));
+        }
     }
 
     public synchronized @Nullable Throwable failure() {

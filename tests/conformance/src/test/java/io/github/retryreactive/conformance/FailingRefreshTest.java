@@ -7,12 +7,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryPolicy;
+import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
+import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.reactive.function.client.WebClientResponseException;
+import reactor.core.publisher.Mono;
 
 /** Retries spare a token server that is down. */
 class FailingRefreshTest {
@@ -100,6 +106,39 @@ class FailingRefreshTest {
             rig.advance(5000);
 
             assertThat(refresh.attempts).containsExactly(0L, 10L, 1810L, 2810L);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aRefreshThatHangsDoesNotKeepTheCallThatStartedIt(Client client) {
+        try (Rig rig = client.rig()) {
+            Setup setup = refreshing(rig.policy(), Mono.never().hide());
+            List<Object> longLived = List.of(setup.reactor(), setup.rx());
+            WeakReference<Probe> call =
+                    new WeakReference<>(rig.subscribe(rig.streams().retry(rig.script("!401"), setup), 1));
+
+            rig.advance(60_000);
+            System.gc();
+
+            assertThat(call.get()).isNull();
+            Reference.reachabilityFence(longLived);
+        }
+    }
+
+    @Test
+    void anErrorWhoseRetryAfterCannotBeReadStillEndsTheWait() {
+        Throwable unreadable = new WebClientResponseException(503, "Busy", null, null, null) {
+            @Override
+            public HttpHeaders getHeaders() {
+                throw new IllegalStateException("No headers");
+            }
+        };
+        try (Rig rig = Client.FILTER.rig()) {
+            assertThat(rig.run(rig.script("!401"), refreshing(rig.policy(), Mono.error(unreadable))))
+                    .singleElement()
+                    .asString()
+                    .startsWith("0 !");
         }
     }
 
