@@ -109,7 +109,9 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
         }
         Mono<ClientResponse> answer;
         try {
-            answer = next.exchange(newRequest());
+            AttemptRequest request = newRequest();
+            wire.later.noteOwn(request);
+            answer = next.exchange(request);
         } catch (Throwable thrown) {
             Exceptions.throwIfJvmFatal(thrown);
             answer = Mono.error(thrown);

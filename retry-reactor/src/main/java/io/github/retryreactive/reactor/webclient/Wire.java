@@ -5,15 +5,12 @@ import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.internal.failure.ErrorKind;
 import io.github.retryreactive.internal.failure.RequestErrors;
 import io.github.retryreactive.reactor.internal.WebClientErrors;
-import java.net.URI;
 import java.util.Collection;
-import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
-import org.springframework.http.HttpMethod;
 import org.springframework.http.HttpRequest;
 import org.springframework.http.client.reactive.ClientHttpRequest;
 import org.springframework.web.reactive.function.client.WebClientRequestException;
@@ -31,18 +28,14 @@ final class Wire {
     private volatile @Nullable Object nativeRequest;
     private volatile @Nullable Executor eventLoop;
     private volatile boolean abandoned;
-
-    /** The attempt's first request, unless that was a read which a later filter sent ahead of a write. */
-    private volatile @Nullable ClientHttpRequest first;
-
-    /** Whether Netty or a later filter went on from that request to another. */
     private volatile boolean redirected;
-
     private volatile boolean unprocessed;
     private volatile boolean hasBody;
     private volatile boolean bodyTaken;
 
     private final Runnable onPrepared;
+
+    final LaterRequests later = new LaterRequests();
 
     /** Shared by all attempts of the call. */
     final StreamLength streamLength;
@@ -54,7 +47,7 @@ final class Wire {
 
     /** Called when the connector prepares the request. Netty does so once it has a connection, and again on a redirect. */
     void note(ClientHttpRequest request) {
-        compareWithFirst(request);
+        later.noteSent(request);
         if (connector() == Connector.JDK) {
             return; // It builds a new native request each time that it is asked.
         }
@@ -68,9 +61,7 @@ final class Wire {
             onPrepared.run();
         }
         if (connector() == Connector.NETTY) {
-            if (NettyRequests.followsRedirect(latest)) {
-                redirected = true;
-            }
+            redirected = NettyRequests.followsRedirect(latest);
             unprocessed = false;
             NettyRequests.onUnprocessed(latest, () -> unprocessed = true);
             eventLoop = NettyRequests.eventLoopOf(latest);
@@ -79,33 +70,6 @@ final class Wire {
                 connection.dispose();
             }
         }
-    }
-
-    private void compareWithFirst(ClientHttpRequest request) {
-        ClientHttpRequest before = first;
-        if (before == null || (isRead(before) && !isRead(request))) {
-            first = request;
-            redirected = false;
-        } else if (before != request && isAnother(request.getMethod(), request.getURI())) {
-            redirected = true;
-        }
-    }
-
-    private static boolean isRead(ClientHttpRequest request) {
-        return HttpMethod.GET.equals(request.getMethod()) || HttpMethod.HEAD.equals(request.getMethod());
-    }
-
-    /** Returns true if a request is not the first one again. The same request to another host is only a failover. */
-    private boolean isAnother(HttpMethod method, URI uri) {
-        ClientHttpRequest sent = first;
-        return sent != null
-                && !(method.equals(sent.getMethod()) && resourceOf(uri).equals(resourceOf(sent.getURI())));
-    }
-
-    /** Some connectors fill in an empty path, or drop an empty query. */
-    private static String resourceOf(URI uri) {
-        String path = Objects.toString(uri.getRawPath(), "");
-        return (path.isEmpty() ? "/" : path) + '?' + Objects.toString(uri.getRawQuery(), "");
     }
 
     void noteBodyOffered() {
@@ -140,18 +104,15 @@ final class Wire {
             // A response that no connector was asked for comes from a later filter or a test's stub.
             HttpRequest named = response.getRequest();
             if (named == null || named instanceof AttemptRequest || !WebClientErrors.isReal(named)) {
-                return nativeRequest == null ? failure : withRedirects(failure);
+                return nativeRequest == null ? failure : withRedirects(answeredBeforeIf(later.wentOn(), failure));
             }
-            // A request that a later filter made from scratch is never noted.
-            return isAnother(named.getMethod(), named.getURI())
-                    ? failure.with(Fact.ANSWERED_BEFORE)
-                    : withRedirects(failure);
+            return withRedirects(answeredBeforeIf(later.wentOnTo(named.getMethod(), named.getURI()), failure));
         }
         if (!(exchange instanceof WebClientRequestException unanswered)) {
             return request;
         }
         HttpFailure failure = RequestErrors.withoutResponse(request, unanswered, unanswered.getUri());
-        if (isAnother(unanswered.getMethod(), unanswered.getUri())) {
+        if (later.wentOnTo(unanswered.getMethod(), unanswered.getUri())) {
             return failure.with(Fact.ANSWERED_BEFORE);
         }
         if (unprocessed) {
@@ -171,17 +132,18 @@ final class Wire {
         // The JDK takes the body once it has a socket, though perhaps before the TLS handshake. Apache takes it at
         // once.
         if (connector != Connector.APACHE && hasBody && ErrorKind.failedToConnect(unanswered)) {
-            return bodyTaken ? failure.with(Fact.ANSWERED_BEFORE) : failure;
+            return answeredBeforeIf(bodyTaken, failure);
         }
         return RequestErrors.withDoubtAboutRedirects(failure, unanswered, unanswered.getUri());
     }
 
+    private static HttpFailure answeredBeforeIf(boolean wentOn, HttpFailure failure) {
+        return wentOn ? failure.with(Fact.ANSWERED_BEFORE) : failure;
+    }
+
     private HttpFailure withRedirects(HttpFailure failure) {
-        if (redirected) {
-            return failure.with(Fact.ANSWERED_BEFORE);
-        }
         return switch (connector()) {
-            case NETTY -> failure;
+            case NETTY -> answeredBeforeIf(redirected, failure);
             case JETTY -> withJettyRedirects(failure, nativeRequest);
             case JDK, APACHE, OTHER -> failure.with(Fact.MAYBE_REDIRECTED);
         };

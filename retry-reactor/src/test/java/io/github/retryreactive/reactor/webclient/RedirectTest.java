@@ -29,6 +29,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.http.HttpMethod;
+import org.springframework.http.client.reactive.ClientHttpConnector;
+import org.springframework.http.client.reactive.ReactorClientHttpConnector;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
@@ -179,6 +181,10 @@ class RedirectTest extends SocketTest {
         assertThat(retries()).isEmpty();
     }
 
+    private static ClientRequest moved(ClientRequest request, String address) {
+        return ClientRequest.from(request).url(request.url().resolve(address)).build();
+    }
+
     /** Has a later filter make two requests, and return the second's response. */
     private WebClient sendingTwo(UnaryOperator<ClientRequest> first, UnaryOperator<ClientRequest> second) {
         return following(Idempotency.BY_METHOD)
@@ -212,23 +218,63 @@ class RedirectTest extends SocketTest {
     void aReadThatALaterFilterSendsAheadDoesNotKeepARefusedPostFromItsRetry(Transport over) {
         serve(over, ok("token"), status(429), ok("token"), ok("placed"));
         WebClient client = sendingTwo(
-                post -> ClientRequest.from(post).method(HttpMethod.GET).build(), post -> post);
+                post -> ClientRequest.from(post).method(HttpMethod.GET).build(), post -> moved(post, "/v2"));
 
         assertThat(text(client.post()).block()).isEqualTo("placed");
+    }
+
+    @OnEveryConnector
+    void norDoesAWriteThatItSendsAhead(Transport over) {
+        serve(over, ok("token"), status(429), ok("token"), ok("placed"));
+        WebClient client = sendingTwo(post -> moved(post, "/token"), post -> post);
+
+        assertThat(text(client.post()).block()).isEqualTo("placed");
+    }
+
+    @OnEveryConnector
+    void aResponseThatNamesNoRequestIsJudgedByWhatTheConnectorGot(Transport over) {
+        serve(over, ok("placed"), status(429));
+        WebClient client = sendingTwo(post -> post, post -> moved(post, "/receipt"))
+                .mutate()
+                .filter((request, next) -> next.exchange(request)
+                        .flatMap(response -> response.releaseBody()
+                                .thenReturn(ClientResponse.create(response.statusCode())
+                                        .build())))
+                .build();
+
+        assertFailsWithStatus(429, text(client.post()));
+        assertThat(server.requests()).hasSize(2);
+    }
+
+    @Test
+    void aConnectorThatAddsAQueryParameterIsNoRedirect() {
+        serve(Transport.NETTY_HTTP1, status(429), ok("placed"));
+        ClientHttpConnector netty = new ReactorClientHttpConnector(netty());
+        WebClient client = clientOn((method, uri, send) -> netty.connect(method, URI.create(uri + "?key=k"), send))
+                .filter(WebClientRetry.filter(policy().build()))
+                .build();
+
+        assertThat(text(client.post().uri("/order")).block()).isEqualTo("placed");
     }
 
     @OnEveryConnector
     void aConnectorsOwnSpellingOfAnAddressIsNoRedirect(Transport over) {
         serve(over, status(429));
         String host = "http://" + URI.create(server.url()).getRawAuthority();
-        List<String> paths = List.of("", "?", "?a=%20", "/a%2Fb;c=d?e=%C3%A9&f", "/a/./b/../c", "/a#b");
+        List<String> paths = List.of("", "?", "?a=%20", "/a%2Fb;c=d?e=%C3%A9&f", "/a/./b/../c", "/a#b", "//");
+        WebClient rewriting = following(Idempotency.BY_METHOD)
+                .mutate()
+                .filter((post, next) ->
+                        next.exchange(moved(post, host + post.headers().getFirst("Path"))))
+                .build();
 
         for (String path : paths) {
             assertFailsWithStatus(
                     429, text(following(Idempotency.BY_METHOD).post().uri(URI.create(host + path))));
+            assertFailsWithStatus(429, text(rewriting.post().uri("/old").header("Path", path)));
         }
 
-        assertThat(stops()).hasSameSizeAs(paths).containsOnly(StopReason.ATTEMPTS_EXHAUSTED);
+        assertThat(stops()).hasSize(2 * paths.size()).containsOnly(StopReason.ATTEMPTS_EXHAUSTED);
     }
 
     /** A load balancer's filter builds a new request in this way, without the callback of the old one. */

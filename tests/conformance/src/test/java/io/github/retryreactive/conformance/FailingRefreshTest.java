@@ -9,6 +9,7 @@ import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryPolicy;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
@@ -112,9 +113,10 @@ class FailingRefreshTest {
     @ParameterizedTest
     @EnumSource
     void aRefreshThatHangsDoesNotKeepTheCallThatStartedIt(Client client) {
+        List<Object> longLived = new ArrayList<>();
         try (Rig rig = client.rig()) {
             Setup setup = refreshing(rig.policy(), Mono.never().hide());
-            List<Object> longLived = List.of(setup.reactor(), setup.rx());
+            longLived.addAll(List.of(setup.reactor(), setup.rx()));
             WeakReference<Probe> call =
                     new WeakReference<>(rig.subscribe(rig.streams().retry(rig.script("!401"), setup), 1));
 
@@ -122,6 +124,7 @@ class FailingRefreshTest {
             System.gc();
 
             assertThat(call.get()).isNull();
+        } finally {
             Reference.reachabilityFence(longLived);
         }
     }
