@@ -210,6 +210,7 @@
                 <class>*.conformance.ModelTest</class>
                 <class>*.conformance.OverloadTest</class>
                 <class>*.conformance.PairsTest</class>
+                <class>*.conformance.RefusedWritesTest</class>
                 <class>*.conformance.ScenarioTableTest</class>
                 <class>*.conformance.outages.LongOutageTest</class>
               </excludedTestClasses>

@@ -7,10 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryPolicy;
-import java.lang.ref.Reference;
-import java.lang.ref.WeakReference;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -107,25 +103,6 @@ class FailingRefreshTest {
             rig.advance(5000);
 
             assertThat(refresh.attempts).containsExactly(0L, 10L, 1810L, 2810L);
-        }
-    }
-
-    @ParameterizedTest
-    @EnumSource
-    void aRefreshThatHangsDoesNotKeepTheCallThatStartedIt(Client client) {
-        List<Object> longLived = new ArrayList<>();
-        try (Rig rig = client.rig()) {
-            Setup setup = refreshing(rig.policy(), Mono.never().hide());
-            longLived.addAll(List.of(setup.reactor(), setup.rx()));
-            WeakReference<Probe> call =
-                    new WeakReference<>(rig.subscribe(rig.streams().retry(rig.script("!401"), setup), 1));
-
-            rig.advance(60_000);
-            System.gc();
-
-            assertThat(call.get()).isNull();
-        } finally {
-            Reference.reachabilityFence(longLived);
         }
     }
 

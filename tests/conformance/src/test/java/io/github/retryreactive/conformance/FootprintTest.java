@@ -9,6 +9,7 @@ import io.github.retryreactive.AfterItem;
 import io.github.retryreactive.Backoff;
 import io.github.retryreactive.RetryPolicy;
 import java.io.IOException;
+import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,7 +21,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** Stack and heap do not grow with retries, and a call that is over is not kept. */
 class FootprintTest {
@@ -105,6 +109,25 @@ class FootprintTest {
 
         assertThat(survivors(start(Surface.with(TRANSFORMER), Flux.just("ok"), policy)))
                 .isEmpty();
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aRefreshThatHangsDoesNotKeepTheCallThatStartedIt(Client client) {
+        List<Object> longLived = new ArrayList<>();
+        try (Rig rig = client.rig()) {
+            Setup setup = RefreshTest.refreshing(rig.policy(), Mono.never().hide());
+            longLived.addAll(List.of(setup.reactor(), setup.rx()));
+            WeakReference<Probe> call =
+                    new WeakReference<>(rig.subscribe(rig.streams().retry(rig.script("!401"), setup), 1));
+
+            rig.advance(60_000);
+            System.gc();
+
+            assertThat(call.get()).isNull();
+        } finally {
+            Reference.reachabilityFence(longLived);
+        }
     }
 
     private static Map<Surface, WeakReference<Probe>> start(
