@@ -9,7 +9,6 @@ import io.github.retryreactive.internal.pacer.Line;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,7 +43,7 @@ public final class RefreshRun extends Scope {
     /** The pacers of the call that started this run, and of the layers around that call. */
     private final List<Line> lines = new ArrayList<>();
 
-    private final AtomicBoolean subscribed = new AtomicBoolean();
+    private volatile boolean subscribed;
     private volatile boolean subscriptionEnded;
 
     /** Let go of once there is a result, because it belongs to a call. */
@@ -95,7 +94,7 @@ public final class RefreshRun extends Scope {
 
     /** Each call that joins offers its scheduler, so that one which is stuck or shut down holds up no other call. */
     void startOn(Timer.Clock scheduler, long delay) {
-        if (subscribed.get()) {
+        if (subscribed) {
             return;
         }
         new Timer() {
@@ -110,11 +109,15 @@ public final class RefreshRun extends Scope {
     }
 
     private void subscribeOnce(Timer.Clock scheduler) {
-        if (hasResult() || subscribed.getAndSet(true)) {
-            return;
+        long now = scheduler.nanoTime();
+        synchronized (this) {
+            if (hasResult() || subscribed) {
+                return;
+            }
+            subscribed = true;
+            startedAt = now;
+            clock = scheduler;
         }
-        startedAt = scheduler.nanoTime();
-        clock = scheduler;
         try {
             ThreadScope.within(this, () -> refresh.subscribe.accept(this));
         } catch (Throwable error) {
