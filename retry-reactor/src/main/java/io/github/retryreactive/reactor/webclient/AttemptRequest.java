@@ -87,7 +87,7 @@ final class AttemptRequest implements ClientRequest, HttpRequest {
             return request.body();
         }
         return (ClientHttpRequest message, BodyInserter.Context context) -> {
-            wire.note(message);
+            wire.noteWithBody(message);
             return message.setComplete();
         };
     }
@@ -97,7 +97,7 @@ final class AttemptRequest implements ClientRequest, HttpRequest {
         if (body != null) {
             return ClientRequest.from(request).body(body).build().writeTo(message, strategies);
         }
-        wire.note(message);
+        wire.noteWithBody(message);
         return request.writeTo(message, strategies);
     }
 

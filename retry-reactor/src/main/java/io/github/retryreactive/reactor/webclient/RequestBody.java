@@ -105,7 +105,7 @@ final class RequestBody {
 
         @Override
         public Mono<Void> insert(ClientHttpRequest request, Context context) {
-            wire.note(request);
+            wire.noteWithBody(request);
             if (tookStream) {
                 // A redirect. The connector would run the inserter again without this library too. After a 303 the
                 // server has the body already, so it does not matter what is left of it.

@@ -2,6 +2,7 @@ package io.github.retryreactive.reactor.webclient;
 
 import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
+import io.github.retryreactive.internal.client.LaterRequests;
 import io.github.retryreactive.internal.failure.ErrorKind;
 import io.github.retryreactive.internal.failure.RequestErrors;
 import io.github.retryreactive.reactor.internal.WebClientErrors;
@@ -47,7 +48,16 @@ final class Wire {
 
     /** Called when the connector prepares the request. Netty does so once it has a connection, and again on a redirect. */
     void note(ClientHttpRequest request) {
-        later.noteSent(request);
+        note(request, false);
+    }
+
+    /** The same, when the caller's body is about to be written to the request. */
+    void noteWithBody(ClientHttpRequest request) {
+        note(request, true);
+    }
+
+    private void note(ClientHttpRequest request, boolean hasCallersBody) {
+        later.noteSent(String.valueOf(request.getMethod()), request.getURI(), hasCallersBody);
         if (connector() == Connector.JDK) {
             return; // It builds a new native request each time that it is asked.
         }
@@ -106,13 +116,14 @@ final class Wire {
             if (named == null || named instanceof AttemptRequest || !WebClientErrors.isReal(named)) {
                 return nativeRequest == null ? failure : withRedirects(answeredBeforeIf(later.wentOn(), failure));
             }
-            return withRedirects(answeredBeforeIf(later.wentOnTo(named.getMethod(), named.getURI()), failure));
+            return withRedirects(
+                    answeredBeforeIf(later.wentOnTo(named.getMethod().name(), named.getURI()), failure));
         }
         if (!(exchange instanceof WebClientRequestException unanswered)) {
             return request;
         }
         HttpFailure failure = RequestErrors.withoutResponse(request, unanswered, unanswered.getUri());
-        if (later.wentOnTo(unanswered.getMethod(), unanswered.getUri())) {
+        if (later.wentOnTo(unanswered.getMethod().name(), unanswered.getUri())) {
             return failure.with(Fact.ANSWERED_BEFORE);
         }
         if (unprocessed) {

@@ -31,6 +31,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.http.HttpMethod;
 import org.springframework.http.client.reactive.ClientHttpConnector;
 import org.springframework.http.client.reactive.ReactorClientHttpConnector;
+import org.springframework.web.reactive.function.BodyInserters;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
@@ -224,11 +225,40 @@ class RedirectTest extends SocketTest {
     }
 
     @OnEveryConnector
-    void norDoesAWriteThatItSendsAhead(Transport over) {
+    void norDoesATokenRequestWithABodyOfItsOwn(Transport over) {
         serve(over, ok("token"), status(429), ok("token"), ok("placed"));
-        WebClient client = sendingTwo(post -> moved(post, "/token"), post -> post);
+        WebClient client = sendingTwo(
+                post -> ClientRequest.from(moved(post, "/token"))
+                        .body(BodyInserters.fromValue("grant"))
+                        .build(),
+                post -> post);
 
-        assertThat(text(client.post()).block()).isEqualTo("placed");
+        assertThat(text(client.post().bodyValue("order")).block()).isEqualTo("placed");
+    }
+
+    @OnEveryConnector
+    void aCopyOfThePostThatALaterFilterSentAheadIsNotRepeated(Transport over) {
+        serve(over, ok("copied"), status(429), ok("copied"), status(429));
+        WebClient client = sendingTwo(post -> moved(post, "/copy"), post -> post);
+
+        assertFailsWithStatus(429, text(client.post().bodyValue("order")));
+        assertFailsWithStatus(429, text(client.post()));
+
+        assertThat(server.bodies()).containsExactly("order", "order", "", "");
+        assertThat(stops()).containsExactly(StopReason.NOT_IDEMPOTENT, StopReason.NOT_IDEMPOTENT);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"NETTY_HTTP1", "JDK_HTTP1", "JETTY", "APACHE"})
+    void norIsOneToAnotherHost(Transport over) throws IOException {
+        Server mirror = closeLater(new Server(false, ok("copied")));
+        serve(over, status(429));
+        WebClient client = sendingTwo(post -> moved(post, mirror.url()), post -> post);
+
+        assertFailsWithStatus(429, text(client.post().bodyValue("refused")));
+        failureOf(text(client.post().uri(closedPort()).bodyValue("unreachable")));
+
+        assertThat(mirror.bodies()).containsExactly("refused", "unreachable");
     }
 
     @OnEveryConnector

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ErrorBody extends ResponseBody implements FailureReader {
     private final ClientCall call;
+    private final Wire wire;
     private final Response head;
     private final @Nullable MediaType contentType;
     private final long contentLength;
@@ -29,8 +30,9 @@ final class ErrorBody extends ResponseBody implements FailureReader {
     private @Nullable BufferedSource open;
 
     /** Takes over the bytes of a body that Retrofit has buffered. */
-    ErrorBody(ResponseBody buffered, ClientCall call, Response head) {
+    ErrorBody(ResponseBody buffered, ClientCall call, Wire wire, Response head) {
         this.call = call;
+        this.wire = wire;
         this.head = head;
         contentType = buffered.contentType();
         contentLength = buffered.contentLength();
@@ -49,7 +51,7 @@ final class ErrorBody extends ResponseBody implements FailureReader {
 
     /** Adds the response to the description of its request. */
     synchronized HttpFailure describe(HttpFailure request) {
-        return RetrofitErrors.answered(request, head).withBody(RetrofitErrors.startOf(whole));
+        return wire.answered(request, head).withBody(RetrofitErrors.startOf(whole));
     }
 
     @Override

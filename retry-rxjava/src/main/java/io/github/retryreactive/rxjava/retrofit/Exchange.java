@@ -99,7 +99,7 @@ final class Exchange<R> implements Call<R> {
         if (answer != null) {
             return answer.errorBody() instanceof ErrorBody body
                     ? body.describe(request)
-                    : RetrofitErrors.answered(request, answer.raw());
+                    : wire.answered(request, answer.raw());
         }
         Throwable own = error;
         if (wire.isStamped()) {

@@ -105,8 +105,9 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
             upload.onAttempt();
         }
         Call<R> call = record.number() == 1 ? first : first.clone();
-        Wire wire = new Wire(policy, record, upload, outgoing -> stamp(outgoing, call.request(), url, record));
-        Exchange<R> exchange = new Exchange<>(call, wire, adapter, response -> received(call, response, record));
+        Wire wire = new Wire(
+                policy, record, request.method(), upload, outgoing -> stamp(outgoing, call.request(), url, record));
+        Exchange<R> exchange = new Exchange<>(call, wire, adapter, response -> received(call, wire, response, record));
         record.request().readFailureWith(error -> {
             HttpFailure failure = describe(exchange, error);
             // The cache's own 504 and a body that we broke off say nothing about the target.
@@ -137,7 +138,7 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
 
     /** Tells the gate and the pacer about a response, and returns the response to pass on. */
     @SuppressWarnings("unchecked") // The body is replaced only where it is a ResponseBody already.
-    private Response<R> received(Call<R> call, Response<R> response, AttemptRecord attempt) {
+    private Response<R> received(Call<R> call, Wire wire, Response<R> response, AttemptRecord attempt) {
         okhttp3.Response raw = response.raw();
         if (upload != null) {
             upload.onResponse(call.request(), raw);
@@ -151,7 +152,7 @@ final class RetryingCall<R> extends ClientCall implements ValueJudge<Exchange<R>
         }
         ResponseBody errorBody = response.errorBody();
         if (errorBody != null) {
-            return Response.error(new ErrorBody(errorBody, this, raw), raw);
+            return Response.error(new ErrorBody(errorBody, this, wire, raw), raw);
         }
         if (!adapter.streams || !(response.body() instanceof ResponseBody body)) {
             return response;

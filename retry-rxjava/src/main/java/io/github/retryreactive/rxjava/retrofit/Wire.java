@@ -5,6 +5,7 @@ import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.client.ClientCall;
+import io.github.retryreactive.internal.client.LaterRequests;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.rxjava.internal.RetrofitErrors;
 import java.io.IOException;
@@ -37,18 +38,30 @@ final class Wire {
     private final int idleMillis;
 
     private final AttemptRecord attempt;
+    private final String method;
     private final @Nullable Upload upload;
     private final UnaryOperator<Request> stamp;
     private final AtomicReference<Use> use = new AtomicReference<>(Use.UNKNOWN);
-    private volatile boolean stamped;
+    private final LaterRequests later = new LaterRequests();
+
+    /** What the user's interceptors got, and what they last passed on. */
+    private volatile @Nullable Request own;
+
+    private volatile @Nullable Request passedOn;
 
     private volatile @Nullable Response head;
     private volatile @Nullable WatchedBody watchedBody;
 
-    Wire(RetryPolicy policy, AttemptRecord attempt, @Nullable Upload upload, UnaryOperator<Request> stamp) {
+    Wire(
+            RetryPolicy policy,
+            AttemptRecord attempt,
+            String method,
+            @Nullable Upload upload,
+            UnaryOperator<Request> stamp) {
         long idle = policy.idleTimeout().map(Nanos::of).orElse(0L);
         idleMillis = idle == 0 ? 0 : (int) Math.min((idle - 1) / 1_000_000 + 1, Integer.MAX_VALUE);
         this.attempt = attempt;
+        this.method = method;
         this.upload = upload;
         this.stamp = stamp;
     }
@@ -70,9 +83,11 @@ final class Wire {
 
     /** Sends the request on with the attempt's body and headers, and watches the response. */
     Response proceed(Interceptor.Chain chain) throws IOException {
-        stamped = true;
+        Request stamped = stamp.apply(chain.request());
+        own = stamped;
+        later.noteOwn(stamped.method(), stamped.url().uri());
         attempt.request().onSent();
-        return watch(chain.proceed(stamp.apply(chain.request())));
+        return watch(chain.proceed(stamped));
     }
 
     /** Limits the gaps between a body's bytes. OkHttp sets the limit anew for the connection's next request. */
@@ -92,6 +107,7 @@ final class Wire {
     /** Takes the request that the user's interceptors have passed on, and returns the one to send. */
     Request onConnecting(Request request) throws IOException {
         use.compareAndSet(Use.UNKNOWN, Use.UNUSED);
+        passedOn = request;
         return upload == null ? request : upload.counting(request, isRetriedAbove());
     }
 
@@ -101,6 +117,11 @@ final class Wire {
 
     /** Returns whether the request may go out, which it may not once it has been reported as never sent. */
     boolean tryUse() {
+        Request stamped = own;
+        Request sent = passedOn;
+        if (stamped != null && sent != null) {
+            later.noteSent(sent.method(), sent.url().uri(), sent.body() == stamped.body());
+        }
         Use after = use.updateAndGet(now -> switch (now) {
             case UNUSED -> Use.USED_ONCE;
             case CLOSED_UNUSED -> now;
@@ -130,12 +151,12 @@ final class Wire {
     // The attempt's side.
 
     boolean isStamped() {
-        return stamped;
+        return own != null;
     }
 
     /** Spares the attempt's target if the request never went there, as when it waited in the dispatcher's queue all along. */
     void excuseTargetUnlessStamped() {
-        if (!stamped) {
+        if (!isStamped()) {
             ClientCall.excuseTarget(attempt);
         }
     }
@@ -143,6 +164,15 @@ final class Wire {
     /** Returns whether nothing was sent, and if so sees to it that nothing will be: a timeout races the connection. */
     boolean closeUnused() {
         return use.updateAndGet(now -> now == Use.UNUSED ? Use.CLOSED_UNUSED : now) == Use.CLOSED_UNUSED;
+    }
+
+    /** Adds a response to the description of the caller's request, which an interceptor may have sent before another. */
+    HttpFailure answered(HttpFailure request, Response response) {
+        Request last = RetrofitErrors.firstRequestOf(response);
+        boolean wentOn = passedOn == null
+                ? LaterRequests.wentOnToRead(method, last.method())
+                : later.wentOnTo(last.method(), last.url().uri());
+        return RetrofitErrors.answered(wentOn ? request.with(Fact.ANSWERED_BEFORE) : request, response);
     }
 
     /**
@@ -153,9 +183,9 @@ final class Wire {
     HttpFailure describe(HttpFailure request, @Nullable Throwable error) {
         Response response = head;
         if (response == null) {
-            return request;
+            return later.wentOn() ? request.with(Fact.ANSWERED_BEFORE) : request;
         }
-        HttpFailure withHead = RetrofitErrors.answered(request, response);
+        HttpFailure withHead = answered(request, response);
         WatchedBody body = watchedBody;
         IOException bodyFailure = body == null ? null : body.failure();
         if (error == null || error == bodyFailure) {
