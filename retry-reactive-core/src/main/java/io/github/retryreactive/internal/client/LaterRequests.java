@@ -3,70 +3,89 @@ package io.github.retryreactive.internal.client;
 import io.github.retryreactive.internal.http.Destination;
 import java.net.URI;
 import java.util.Objects;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Sees when a later filter or an interceptor sends an attempt's request and goes on to another, as it does to follow a 303
+ * Sees when a later filter or an interceptor sends the caller's request and goes on to another, as it does to follow a 303
  * itself. That other request's failure does not show that the first had no effect. Thread-safe.
+ *
+ * <p>They may also rewrite the caller's request, and send others ahead of it, such as one for a token. So it is known by its
+ * body, or by its method and path. Until one is known, the first write stands for it.
  */
 public final class LaterRequests {
-    private @Nullable Sent own;
+    private @Nullable Sent handedOn;
 
-    /** What went out first, unless that was a read which was sent ahead of a write. */
-    private @Nullable Sent first;
+    /** The caller's request as it went out. */
+    private @Nullable Sent callers;
 
-    private @Nullable Sent firstWithBody;
-    private boolean wentOn;
+    private boolean isKnown;
+    private @Nullable Sent last;
 
-    /** Whether the caller's body went to two addresses, of which either may have taken it. */
+    /** Whether the caller's request went to two addresses, of which either may have acted on it. */
     private boolean wasCopied;
 
     /** Takes the request that the attempt handed on. */
-    public synchronized void noteOwn(String method, URI uri) {
-        own = new Sent(method, uri);
+    public synchronized void noteHandedOn(String method, URI uri) {
+        handedOn = new Sent(method, uri);
     }
 
-    /**
-     * Takes a request that goes out, perhaps more than once.
-     *
-     * @param hasCallersBody tells a copy of the caller's write from a request for a token
-     */
+    /** Takes a request that goes out. It may be noted more than once. */
     public synchronized void noteSent(String method, @Nullable URI uri, boolean hasCallersBody) {
         Sent sent = new Sent(method, uri);
-        if (first == null || (isRead(first.method) && !isRead(method))) {
-            first = sent;
-            wentOn = false;
-        } else {
-            wentOn |= !sent.asksSameAs(first);
-        }
-        if (!hasCallersBody || isRead(method)) {
+        last = sent;
+        if (handedOn == null || wentOnToRead(handedOn.method, method)) {
             return;
         }
-        if (firstWithBody == null) {
-            firstWithBody = sent;
-        } else {
-            wasCopied |= !sent.asksSameAs(firstWithBody) || !sent.goesWhere(firstWithBody);
+        boolean isCallers = (hasCallersBody && !isRead(method)) || sent.matches(handedOn, LaterRequests::pathOf);
+        if (callers == null || (isCallers && !isKnown)) {
+            callers = sent;
+            isKnown = isCallers;
+            wasCopied = false;
+        } else if (isCallers || !isKnown || sent.asksSameAs(callers)) {
+            wasCopied |= !sent.asksSameAs(callers) || !sent.matches(callers, LaterRequests::destinationOf);
         }
+    }
+
+    /** Forgets requests that turn out never to have left. */
+    public synchronized void forgetSent() {
+        callers = null;
+        wasCopied = false;
     }
 
     /** Answers for a failure that names no request. It misses a request that was never noted. */
     public synchronized boolean wentOn() {
-        return wentOn || wasCopied;
+        return wasCopied || (callers != null && last != null && !last.asksSameAs(callers));
     }
 
-    /** Returns true if more was sent than the request that failed. The attempt's own may have been rewritten on its way. */
-    public synchronized boolean wentOnTo(String method, URI uri) {
+    /**
+     * Answers for a failure that names its request, as that was before any rewrite by the connector.
+     *
+     * @param uri null to go by the method alone
+     */
+    public synchronized boolean wentOnTo(String method, @Nullable URI uri) {
         Sent failed = new Sent(method, uri);
-        return wasCopied || (own != null && first != null && !failed.asksSameAs(own) && !failed.asksSameAs(first));
+        return wasCopied
+                || (callers != null && handedOn != null && !failed.asksSameAs(callers) && !failed.asksSameAs(handedOn));
     }
 
     /** Answers for a client that shows only the request that failed. Any other change may be a mere rewrite. */
-    public static boolean wentOnToRead(String ownMethod, String failedMethod) {
-        return !isRead(ownMethod) && isRead(failedMethod);
+    public static boolean wentOnToRead(String callersMethod, String laterMethod) {
+        return !isRead(callersMethod) && isRead(laterMethod);
     }
 
     private static boolean isRead(String method) {
         return method.equals("GET") || method.equals("HEAD");
+    }
+
+    private static String destinationOf(URI uri) {
+        return Destination.of(uri).text();
+    }
+
+    /** Some connectors fill in an empty path. */
+    private static String pathOf(URI uri) {
+        String path = Objects.toString(uri.getRawPath(), "");
+        return path.isEmpty() ? "/" : path;
     }
 
     private static final class Sent {
@@ -80,24 +99,17 @@ public final class LaterRequests {
             this.uri = uri;
         }
 
-        /** Leaves out the host, which a load balancer changes. */
+        /** Leaves out the host, which a load balancer changes. Some connectors drop an empty query. */
         boolean asksSameAs(Sent other) {
+            return matches(other, address -> pathOf(address) + '?' + Objects.toString(address.getRawQuery(), ""));
+        }
+
+        boolean matches(Sent other, Function<URI, String> part) {
             return method.equals(other.method)
-                    && (uri == null || other.uri == null || resourceOf(uri).equals(resourceOf(other.uri)));
-        }
-
-        boolean goesWhere(Sent other) {
-            return uri == null
-                    || other.uri == null
-                    || Destination.of(uri)
-                            .text()
-                            .equals(Destination.of(other.uri).text());
-        }
-
-        /** Some connectors fill in an empty path or drop an empty query. */
-        private static String resourceOf(URI uri) {
-            String path = Objects.toString(uri.getRawPath(), "");
-            return (path.isEmpty() ? "/" : path) + '?' + Objects.toString(uri.getRawQuery(), "");
+                    && (uri == null
+                            || other.uri == null
+                            || uri.equals(other.uri)
+                            || part.apply(uri).equals(part.apply(other.uri)));
         }
     }
 }

@@ -110,7 +110,7 @@ final class FilterAttempt implements CoreSubscriber<ClientResponse>, Subscriptio
         Mono<ClientResponse> answer;
         try {
             AttemptRequest request = newRequest();
-            wire.later.noteOwn(request.method().name(), request.url());
+            wire.later.noteHandedOn(request.method().name(), request.url());
             answer = next.exchange(request);
         } catch (Throwable thrown) {
             Exceptions.throwIfJvmFatal(thrown);

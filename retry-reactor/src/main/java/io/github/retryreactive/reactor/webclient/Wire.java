@@ -28,6 +28,7 @@ import reactor.netty.http.client.HttpClientRequest;
 final class Wire {
     private volatile @Nullable Object nativeRequest;
     private volatile @Nullable Executor eventLoop;
+    private volatile boolean reachedConnector;
     private volatile boolean abandoned;
     private volatile boolean redirected;
     private volatile boolean unprocessed;
@@ -57,7 +58,15 @@ final class Wire {
     }
 
     private void note(ClientHttpRequest request, boolean hasCallersBody) {
+        noteNative(request);
+        if (!reachedConnector && connector() != Connector.OTHER) {
+            reachedConnector = true;
+            later.forgetSent(); // A later filter that signs or logs the body first writes it to a request in memory.
+        }
         later.noteSent(String.valueOf(request.getMethod()), request.getURI(), hasCallersBody);
+    }
+
+    private void noteNative(ClientHttpRequest request) {
         if (connector() == Connector.JDK) {
             return; // It builds a new native request each time that it is asked.
         }
@@ -120,7 +129,7 @@ final class Wire {
                     answeredBeforeIf(later.wentOnTo(named.getMethod().name(), named.getURI()), failure));
         }
         if (!(exchange instanceof WebClientRequestException unanswered)) {
-            return request;
+            return answeredBeforeIf(later.wentOn(), request);
         }
         HttpFailure failure = RequestErrors.withoutResponse(request, unanswered, unanswered.getUri());
         if (later.wentOnTo(unanswered.getMethod().name(), unanswered.getUri())) {

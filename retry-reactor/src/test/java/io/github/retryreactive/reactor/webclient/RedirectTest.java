@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetryPolicy;
+import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.reactor.ReactorRetry;
 import java.io.IOException;
@@ -34,7 +35,9 @@ import org.springframework.http.client.reactive.ReactorClientHttpConnector;
 import org.springframework.web.reactive.function.BodyInserters;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
+import org.springframework.web.reactive.function.client.ExchangeStrategies;
 import org.springframework.web.reactive.function.client.WebClient;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.netty.resources.ConnectionProvider;
@@ -231,9 +234,38 @@ class RedirectTest extends SocketTest {
                 post -> ClientRequest.from(moved(post, "/token"))
                         .body(BodyInserters.fromValue("grant"))
                         .build(),
-                post -> post);
+                post -> moved(post, "/v2"));
 
         assertThat(text(client.post().bodyValue("order")).block()).isEqualTo("placed");
+    }
+
+    @OnEveryConnector
+    void norDoesWritingItsBodyToMemoryToSignIt(Transport over) {
+        serve(over, status(429), ok("placed"));
+        WebClient client = following(Idempotency.BY_METHOD)
+                .mutate()
+                .filter((post, next) -> post.writeTo(new RequestInMemory(post), ExchangeStrategies.withDefaults())
+                        .then(Mono.defer(() -> next.exchange(moved(post, "/?signature=s")))))
+                .build();
+
+        assertThat(text(client.post().bodyValue("order")).block()).isEqualTo("placed");
+        assertThat(server.bodies()).containsExactly("order", "order");
+    }
+
+    @OnEveryConnector
+    void aRuleForALaterFiltersOwnErrorDoesNotVouchForThePostBeforeIt(Transport over) {
+        serve(over, ok("placed"));
+        RetryRule spent = RetryRule.on(IllegalStateException.class).hadNoEffect();
+        WebClient client = clientFollowingRedirects()
+                .filter(WebClientRetry.filter(policy().retryOnly(spent).build()))
+                .filter((post, next) -> Flux.just(post, moved(post, "/receipt"))
+                        .concatMap(request -> next.exchange(request).flatMap(ClientResponse::releaseBody))
+                        .then(Mono.error(new IllegalStateException("The quota is spent"))))
+                .build();
+
+        failureOf(text(client.post()));
+
+        assertThat(server.requests()).hasSize(2);
     }
 
     @OnEveryConnector

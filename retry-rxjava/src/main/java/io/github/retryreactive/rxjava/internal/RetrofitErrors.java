@@ -96,7 +96,7 @@ public final class RetrofitErrors implements FailureReader {
     }
 
     /** A retry repeats the caller's request, not the GET that a redirect may have turned it into. */
-    public static Request firstRequestOf(okhttp3.Response response) {
+    private static Request firstRequestOf(okhttp3.Response response) {
         return firstOf(response).request();
     }
 

@@ -85,7 +85,7 @@ final class Wire {
     Response proceed(Interceptor.Chain chain) throws IOException {
         Request stamped = stamp.apply(chain.request());
         own = stamped;
-        later.noteOwn(stamped.method(), stamped.url().uri());
+        later.noteHandedOn(stamped.method(), stamped.url().uri());
         attempt.request().onSent();
         return watch(chain.proceed(stamped));
     }
@@ -117,17 +117,21 @@ final class Wire {
 
     /** Returns whether the request may go out, which it may not once it has been reported as never sent. */
     boolean tryUse() {
-        Request stamped = own;
-        Request sent = passedOn;
-        if (stamped != null && sent != null) {
-            later.noteSent(sent.method(), sent.url().uri(), sent.body() == stamped.body());
-        }
+        notePassedOn();
         Use after = use.updateAndGet(now -> switch (now) {
             case UNUSED -> Use.USED_ONCE;
             case CLOSED_UNUSED -> now;
             default -> Use.USED;
         });
         return after != Use.CLOSED_UNUSED;
+    }
+
+    private void notePassedOn() {
+        Request stamped = own;
+        Request sent = passedOn;
+        if (stamped != null && sent != null) {
+            later.noteSent(sent.method(), sent.url().uri(), sent.body() == stamped.body());
+        }
     }
 
     /** A request that the server promises not to have read is as good as unsent. */
@@ -168,10 +172,11 @@ final class Wire {
 
     /** Adds a response to the description of the caller's request, which an interceptor may have sent before another. */
     HttpFailure answered(HttpFailure request, Response response) {
-        Request last = RetrofitErrors.firstRequestOf(response);
+        // The response may come from another client, or from an interceptor that was added after taming.
+        String answered = RetrofitErrors.firstOf(response).request().method();
         boolean wentOn = passedOn == null
-                ? LaterRequests.wentOnToRead(method, last.method())
-                : later.wentOnTo(last.method(), last.url().uri());
+                ? LaterRequests.wentOnToRead(method, answered)
+                : later.wentOn() || later.wentOnTo(answered, null);
         return RetrofitErrors.answered(wentOn ? request.with(Fact.ANSWERED_BEFORE) : request, response);
     }
 
@@ -183,6 +188,7 @@ final class Wire {
     HttpFailure describe(HttpFailure request, @Nullable Throwable error) {
         Response response = head;
         if (response == null) {
+            notePassedOn(); // It may have failed before it had a connection.
             return later.wentOn() ? request.with(Fact.ANSWERED_BEFORE) : request;
         }
         HttpFailure withHead = answered(request, response);

@@ -12,6 +12,8 @@ import io.reactivex.rxjava3.core.Completable;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.util.function.UnaryOperator;
+import okhttp3.Interceptor;
+import okhttp3.OkHttpClient;
 import okhttp3.Request;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -19,6 +21,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** An interceptor may send several requests in one attempt. One's refusal does not show that another had no effect. */
 class LaterRequestsTest extends Fixture {
+    /** Changes the query and the body, as an API key and gzip do. */
+    private static final Interceptor REWRITE = chain ->
+            chain.proceed(to(chain.request(), "?key=k").post(inMemory("zipped")).build());
+
     private static Request.Builder to(Request request, String address) {
         return request.newBuilder().url(request.url().resolve(address));
     }
@@ -102,6 +108,58 @@ class LaterRequestsTest extends Fixture {
     }
 
     @Test
+    void norIfTheReceiptsConnectionIsRefused() throws IOException {
+        try (Server down = new Server()) {
+            down.stopListening();
+            sendTwo(post -> post, post -> to(post, down.url()).get().build());
+            policy.retryOnly(RetryRule.on(ConnectException.class).hadNoEffect());
+
+            errorOf(api().post("tea"));
+
+            assertThat(server.requests()).hasSize(1);
+            assertStopped(NOT_IDEMPOTENT, 1);
+        }
+    }
+
+    @Test
+    void norIfTheResponseClaimsToBeThePosts() {
+        server.script(OK, status(429), OK);
+        http.addInterceptor(chain -> chain.proceed(chain.request())
+                .newBuilder()
+                .request(chain.request())
+                .build());
+        sendTwo(post -> post, LaterRequestsTest::receipt);
+
+        errorOf(api().post("tea"));
+
+        assertOneAttempt();
+    }
+
+    @Test
+    void norIfAnotherClientFetchedTheReceipt() {
+        server.script(OK, status(429), OK);
+        OkHttpClient other = http.build();
+        http.addInterceptor(chain -> {
+            chain.proceed(chain.request()).close();
+            return other.newCall(receipt(chain.request())).execute();
+        });
+
+        errorOf(api().post("tea"));
+
+        assertOneAttempt();
+    }
+
+    @Test
+    void norIfThePostWasRewrittenBeyondRecognition() {
+        server.script(OK, status(429), OK);
+        sendTwo(post -> to(post, "/v2").post(inMemory("zipped")).build(), LaterRequestsTest::receipt);
+
+        errorOf(api().post("tea"));
+
+        assertOneAttempt();
+    }
+
+    @Test
     void norBecauseASecondWriteWasTurnedAway() {
         server.script(OK, status(429), OK);
         sendTwo(post -> post, post -> to(post, "/audit").post(inMemory("sold")).build());
@@ -126,6 +184,7 @@ class LaterRequestsTest extends Fixture {
         try (Server mirror = new Server()) {
             server.script(status(429), OK);
             sendTwo(post -> to(post, mirror.url()).build(), post -> post);
+            http.addInterceptor(REWRITE);
 
             errorOf(api().post("tea"));
 
@@ -138,8 +197,32 @@ class LaterRequestsTest extends Fixture {
     void aTokenRequestThatIsSentAheadDoesNotKeepARefusedPostFromItsRetry() {
         server.script(OK, status(429), OK);
         sendTwo(post -> to(post, "/token").post(inMemory("grant")).build(), post -> post);
+        http.addInterceptor(REWRITE);
 
         assertThat(valueOf(api().post("tea"))).isEqualTo("sunny");
+    }
+
+    @Test
+    void norDoesTheRefusalOfAReadThatIsSentAhead() {
+        server.script(OK, status(429), OK);
+        sendTwo(post -> to(post, "/discovery").get().build(), LaterRequestsTest::receipt);
+
+        assertThat(valueOf(api().post("tea"))).isEqualTo("sunny");
+    }
+
+    @Test
+    void norDoesARewriteAfterTaming() {
+        server.script(status(429), OK);
+        Api api = retrofit(retry().callAdapterFactory(), rxAdapter)
+                .newBuilder()
+                .client(RetrofitRetry.tame(http.build())
+                        .newBuilder()
+                        .addInterceptor(REWRITE)
+                        .build())
+                .build()
+                .create(Api.class);
+
+        assertThat(valueOf(api.post("tea"))).isEqualTo("sunny");
     }
 
     @Test
