@@ -53,19 +53,19 @@ public final class LaterRequests {
         wasCopied = false;
     }
 
-    /** Answers for a failure that names no request. It misses a request that was never noted. */
+    /** Returns true if the caller's request was copied, or another was noted after it. */
     public synchronized boolean wentOn() {
         return wasCopied || (callers != null && last != null && !last.asksSameAs(callers));
     }
 
     /**
-     * Answers for a failure that names its request, as that was before any rewrite by the connector.
+     * The same for a failure that names its request, as that was before any rewrite by the connector.
      *
      * @param uri null to go by the method alone
      */
     public synchronized boolean wentOnTo(String method, @Nullable URI uri) {
         Sent failed = new Sent(method, uri);
-        return wasCopied
+        return wentOn()
                 || (callers != null && handedOn != null && !failed.asksSameAs(callers) && !failed.asksSameAs(handedOn));
     }
 
@@ -74,7 +74,7 @@ public final class LaterRequests {
         return !isRead(callersMethod) && isRead(laterMethod);
     }
 
-    private static boolean isRead(String method) {
+    public static boolean isRead(String method) {
         return method.equals("GET") || method.equals("HEAD");
     }
 

@@ -11,6 +11,7 @@ import io.github.retryreactive.http.HttpFailure;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.client.BaseUris;
 import io.github.retryreactive.internal.client.ClientOptions;
+import io.github.retryreactive.internal.client.LaterRequests;
 import io.github.retryreactive.internal.client.Propagation;
 import io.github.retryreactive.internal.failure.Causes;
 import io.github.retryreactive.internal.loop.AttemptRecord;
@@ -43,6 +44,7 @@ import org.springframework.http.client.reactive.ClientHttpRequest;
 import org.springframework.http.codec.ServerSentEvent;
 import org.springframework.util.StringUtils;
 import org.springframework.web.reactive.function.UnsupportedMediaTypeException;
+import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Flux;
@@ -152,6 +154,8 @@ final class EventStream<T> implements Surface {
         private final Wire wire = new Wire(() -> {}, new StreamLength());
         private final @Nullable String id = asHeader(lastId);
         private volatile boolean declaredIdempotent;
+        private volatile @Nullable ClientRequest callers;
+        private volatile boolean sentCallers;
 
         Connection(AttemptRecord record) {
             this.record = record;
@@ -222,14 +226,30 @@ final class EventStream<T> implements Surface {
 
         private void onSending(ClientHttpRequest message) {
             routing.onSending();
-            wire.note(message);
-            sent = withDeclaration(WebClientErrors.ofRequest(message.getMethod(), message.getHeaders()));
-            sentAsGet = message.getMethod().equals(HttpMethod.GET);
+            noteSent(message);
             // Resuming from a damaged id would repeat or skip events without anybody knowing.
             Connector connector = wire.connector();
             if (id != null && !id.chars().allMatch(connector::canSendInHeader)) {
                 throw cannotResume("the " + connector + " connector would damage its non-ASCII characters in a header."
                         + " Use Reactor Netty or Jetty, or ASCII ids");
+            }
+        }
+
+        private void noteSent(ClientHttpRequest message) {
+            ClientRequest own = routing.callersRequest(message);
+            if (own != callers) {
+                callers = own;
+                wire.later.forgetSent();
+                wire.later.noteHandedOn(own.method().name(), own.url());
+            }
+            wire.note(message);
+            // A filter may answer a POST with the stream of a GET, and each connection would repeat the POST.
+            boolean isOtherRead = LaterRequests.wentOnToRead(
+                    own.method().name(), message.getMethod().name());
+            if (!isOtherRead || !sentCallers) {
+                sentCallers = !isOtherRead;
+                sent = withDeclaration(WebClientErrors.ofRequest(message.getMethod(), message.getHeaders()));
+                sentAsGet = !isOtherRead && message.getMethod().equals(HttpMethod.GET);
             }
         }
 

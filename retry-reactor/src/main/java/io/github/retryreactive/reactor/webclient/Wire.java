@@ -28,7 +28,6 @@ import reactor.netty.http.client.HttpClientRequest;
 final class Wire {
     private volatile @Nullable Object nativeRequest;
     private volatile @Nullable Executor eventLoop;
-    private volatile boolean reachedConnector;
     private volatile boolean abandoned;
     private volatile boolean redirected;
     private volatile boolean unprocessed;
@@ -57,23 +56,25 @@ final class Wire {
         note(request, true);
     }
 
+    /** A later filter that signs or logs the body writes it to a request in memory, which looks like an unknown connector's. */
     private void note(ClientHttpRequest request, boolean hasCallersBody) {
-        noteNative(request);
-        if (!reachedConnector && connector() != Connector.OTHER) {
-            reachedConnector = true;
-            later.forgetSent(); // A later filter that signs or logs the body first writes it to a request in memory.
-        }
-        later.noteSent(String.valueOf(request.getMethod()), request.getURI(), hasCallersBody);
-    }
-
-    private void noteNative(ClientHttpRequest request) {
-        if (connector() == Connector.JDK) {
-            return; // It builds a new native request each time that it is asked.
-        }
         Object latest = request.getNativeRequest();
-        if (latest == nativeRequest) {
+        boolean wasKnown = connector() != Connector.OTHER;
+        boolean isKnown = connectorOf(latest) != Connector.OTHER;
+        if (wasKnown && !isKnown) {
             return;
         }
+        if (isKnown && !wasKnown) {
+            later.forgetSent();
+        }
+        later.noteSent(String.valueOf(request.getMethod()), request.getURI(), hasCallersBody);
+        // The JDK's connector builds a new native request each time that it is asked.
+        if (latest != nativeRequest && connector() != Connector.JDK) {
+            noteNative(latest);
+        }
+    }
+
+    private void noteNative(Object latest) {
         boolean isFirst = nativeRequest == null;
         nativeRequest = latest;
         if (isFirst) {
@@ -107,8 +108,11 @@ final class Wire {
     }
 
     Connector connector() {
-        Object seen = nativeRequest;
-        return seen == null ? Connector.OTHER : Connector.of(seen);
+        return connectorOf(nativeRequest);
+    }
+
+    private static Connector connectorOf(@Nullable Object request) {
+        return request == null ? Connector.OTHER : Connector.of(request);
     }
 
     /** Adds to a request's description what its error and the connector say about how far it got. */
@@ -129,7 +133,7 @@ final class Wire {
                     answeredBeforeIf(later.wentOnTo(named.getMethod().name(), named.getURI()), failure));
         }
         if (!(exchange instanceof WebClientRequestException unanswered)) {
-            return answeredBeforeIf(later.wentOn(), request);
+            return nativeRequest == null ? request : withRedirects(answeredBeforeIf(later.wentOn(), request));
         }
         HttpFailure failure = RequestErrors.withoutResponse(request, unanswered, unanswered.getUri());
         if (later.wentOnTo(unanswered.getMethod().name(), unanswered.getUri())) {

@@ -35,6 +35,7 @@ import org.springframework.http.client.reactive.ReactorClientHttpConnector;
 import org.springframework.web.reactive.function.BodyInserters;
 import org.springframework.web.reactive.function.client.ClientRequest;
 import org.springframework.web.reactive.function.client.ClientResponse;
+import org.springframework.web.reactive.function.client.ExchangeFunction;
 import org.springframework.web.reactive.function.client.ExchangeStrategies;
 import org.springframework.web.reactive.function.client.WebClient;
 import reactor.core.publisher.Flux;
@@ -244,12 +245,66 @@ class RedirectTest extends SocketTest {
         serve(over, status(429), ok("placed"));
         WebClient client = following(Idempotency.BY_METHOD)
                 .mutate()
-                .filter((post, next) -> post.writeTo(new RequestInMemory(post), ExchangeStrategies.withDefaults())
-                        .then(Mono.defer(() -> next.exchange(moved(post, "/?signature=s")))))
+                .filter(RedirectTest::signing)
                 .build();
 
         assertThat(text(client.post().bodyValue("order")).block()).isEqualTo("placed");
         assertThat(server.bodies()).containsExactly("order", "order");
+    }
+
+    @OnEveryConnector
+    void notEvenAfterAnotherRequest(Transport over) {
+        serve(over, ok("token"), status(429), ok("token"), ok("placed"));
+        WebClient client = sendingTwo(
+                        post -> ClientRequest.from(post).method(HttpMethod.GET).build(), post -> post)
+                .mutate()
+                .filter(RedirectTest::signing)
+                .build();
+
+        assertThat(text(client.post().bodyValue("order")).block()).isEqualTo("placed");
+    }
+
+    private static Mono<ClientResponse> signing(ClientRequest request, ExchangeFunction next) {
+        return Mono.defer(() -> request.writeTo(new RequestInMemory(request), ExchangeStrategies.withDefaults()))
+                .then(Mono.defer(() -> next.exchange(moved(request, "/?signature=s"))));
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"NETTY_HTTP1", "JETTY"})
+    void aLaterFiltersOwnErrorDoesNotHideARedirect(Transport over) {
+        serve(over, SEE_RECEIPT, status(403));
+        RetryRule loggedOut = RetryRule.on(IllegalStateException.class).hadNoEffect();
+        WebClient client = clientFollowingRedirects()
+                .filter(WebClientRetry.filter(policy().retryOnly(loggedOut).build()))
+                .filter((post, next) -> next.exchange(post)
+                        .flatMap(ClientResponse::releaseBody)
+                        .then(Mono.error(new IllegalStateException("Logged out"))))
+                .build();
+
+        failureOf(text(client.post()));
+
+        assertThat(posts()).isEqualTo(1);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"NETTY_HTTP1", "JETTY"})
+    void norDoesARequestThatItSendsAfterwards(Transport over) {
+        serve(over, SEE_RECEIPT, status(429));
+        WebClient client = following(Idempotency.BY_METHOD)
+                .mutate()
+                .filter((post, next) -> next.exchange(post)
+                        .delayUntil(ClientResponse::releaseBody)
+                        .map(refusal ->
+                                refusal.mutate().body(unread -> Flux.empty()).build())
+                        .delayUntil(refusal -> next.exchange(ClientRequest.from(post)
+                                        .method(HttpMethod.GET)
+                                        .build())
+                                .flatMap(ClientResponse::releaseBody)))
+                .build();
+
+        assertFailsWithStatus(429, text(client.post()));
+
+        assertThat(posts()).isEqualTo(1);
     }
 
     @OnEveryConnector

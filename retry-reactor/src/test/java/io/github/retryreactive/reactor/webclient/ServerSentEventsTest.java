@@ -30,8 +30,12 @@ import org.junit.jupiter.api.Test;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.core.codec.DecodingException;
 import org.springframework.core.io.buffer.DataBufferLimitException;
+import org.springframework.http.HttpMethod;
 import org.springframework.http.codec.ServerSentEvent;
 import org.springframework.web.reactive.function.UnsupportedMediaTypeException;
+import org.springframework.web.reactive.function.client.ClientRequest;
+import org.springframework.web.reactive.function.client.ClientResponse;
+import org.springframework.web.reactive.function.client.ExchangeFilterFunction;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
 import reactor.core.publisher.Flux;
@@ -196,6 +200,73 @@ class ServerSentEventsTest extends SocketTest {
                 .then(() -> time.advanceTimeBy(Duration.ofSeconds(6)))
                 .verifyError(TimeoutException.class);
         assertThat(stops()).containsExactly(StopReason.NOT_IDEMPOTENT);
+    }
+
+    /** A filter that sends a request with each method in turn, and returns the second's response. */
+    private static ExchangeFilterFunction sending(HttpMethod first, HttpMethod second) {
+        return (request, next) -> next.exchange(
+                        ClientRequest.from(request).method(first).build())
+                .flatMap(ClientResponse::releaseBody)
+                .then(Mono.defer(() ->
+                        next.exchange(ClientRequest.from(request).method(second).build())));
+    }
+
+    @OnBothConnectors
+    void norIfALaterFilterAnswersItWithAGet(Transport over) {
+        WebClientRetry retry = WebClientRetry.of(policy().build());
+
+        for (Reply answer : List.of(stream("data: one\n\n"), status(429), status(503))) {
+            serve(over, ok("submitted"), answer, ok("submitted"), answer, NO_MORE);
+            for (WebClient.Builder builder : List.of(client(), client().filter(retry.filter()))) {
+                WebClient client =
+                        builder.filter(sending(HttpMethod.POST, HttpMethod.GET)).build();
+                failureOf(retry.serverSentEvents(client::post, String.class));
+            }
+            assertThat(server.requests()).hasSize(4);
+        }
+
+        assertThat(stops()).hasSize(6).containsOnly(StopReason.NOT_IDEMPOTENT);
+    }
+
+    @OnBothConnectors
+    void aGetReconnectsAlthoughALaterFilterPostsForATokenFirst(Transport over) {
+        serve(over, ok("token"), status(503), ok("token"), stream("data: one\n\n"), ok("token"), NO_MORE);
+        WebClientRetry retry = WebClientRetry.of(policy().build());
+        WebClient client = client().filter(retry.filter())
+                .filter(sending(HttpMethod.POST, HttpMethod.GET))
+                .build();
+
+        Flux<ServerSentEvent<String>> events = retry.serverSentEvents(client::get, String.class);
+
+        assertThat(events.map(ServerSentEvent::data).toIterable()).containsExactly("one");
+    }
+
+    @OnBothConnectors
+    void aRefusedPostIsRepeatedAlthoughAFilterReadsFirst(Transport over) {
+        serve(over, ok("token"), status(429), ok("token"), NO_MORE);
+        WebClient client =
+                client().filter(sending(HttpMethod.GET, HttpMethod.POST)).build();
+
+        WebClientRetry.of(policy().build())
+                .serverSentEvents(client::post, String.class)
+                .blockLast();
+
+        assertThat(server.requests()).hasSize(4);
+    }
+
+    @OnBothConnectors
+    void butAnAcceptedOneIsNotIfItIsFollowedByARead(Transport over) {
+        serve(over, ok("token"), ok("submitted"), ok("token"), ok("submitted"), NO_MORE);
+        WebClient client = client().filter((post, next) -> Flux.just(HttpMethod.GET, HttpMethod.POST, HttpMethod.GET)
+                        .concatMap(method -> next.exchange(
+                                        ClientRequest.from(post).method(method).build())
+                                .flatMap(ClientResponse::releaseBody))
+                        .then(Mono.<ClientResponse>error(new EOFException())))
+                .build();
+
+        failureOf(WebClientRetry.of(policy().build()).serverSentEvents(client::post, String.class));
+
+        assertThat(server.requests()).hasSize(3);
     }
 
     @Test

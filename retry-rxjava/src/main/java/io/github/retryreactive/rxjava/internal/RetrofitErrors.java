@@ -80,12 +80,17 @@ public final class RetrofitErrors implements FailureReader {
         if (isCacheMiss(response)) {
             return failure.with(Fact.LOCAL);
         }
+        return mayFollowWork(response) ? failure.with(Fact.ANSWERED_BEFORE) : failure;
+    }
+
+    /** Returns true if OkHttp got to this response from one that a server may send after it has done the work. */
+    public static boolean mayFollowWork(okhttp3.Response response) {
         for (okhttp3.Response prior = response.priorResponse(); prior != null; prior = prior.priorResponse()) {
             if (RequestErrors.mayFollowWork(prior.code())) {
-                return failure.with(Fact.ANSWERED_BEFORE);
+                return true;
             }
         }
-        return failure;
+        return false;
     }
 
     /** OkHttp makes up a 504 when a request may only be answered from the cache, and the cache has no answer. */

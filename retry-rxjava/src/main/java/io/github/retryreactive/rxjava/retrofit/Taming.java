@@ -65,7 +65,7 @@ final class Taming {
             throw disguised.failure;
         }
         if (wire != null) {
-            wire.onAnswered();
+            wire.onAnswered(response);
         }
         if (!invitesOkHttpToRepeat(response)) {
             return response;
@@ -105,6 +105,7 @@ final class Taming {
             throw failure;
         }
         if (wire != null) {
+            wire.onHop(response);
             wire.timeBody(chain, response);
         }
         return invitesOkHttpToRepeat(response)

@@ -6,6 +6,7 @@ import io.github.retryreactive.http.HttpFailure.Fact;
 import io.github.retryreactive.internal.Nanos;
 import io.github.retryreactive.internal.client.ClientCall;
 import io.github.retryreactive.internal.client.LaterRequests;
+import io.github.retryreactive.internal.failure.RequestErrors;
 import io.github.retryreactive.internal.loop.AttemptRecord;
 import io.github.retryreactive.rxjava.internal.RetrofitErrors;
 import java.io.IOException;
@@ -48,6 +49,9 @@ final class Wire {
     private volatile @Nullable Request own;
 
     private volatile @Nullable Request passedOn;
+
+    /** Whether OkHttp followed an answer to the last request. An error does not show that. */
+    private volatile boolean redirected;
 
     private volatile @Nullable Response head;
     private volatile @Nullable WatchedBody watchedBody;
@@ -99,8 +103,16 @@ final class Wire {
         }
     }
 
+    /** Notes a response that OkHttp may be about to follow. */
+    void onHop(Response response) {
+        if (RequestErrors.mayFollowWork(response.code())) {
+            redirected = true;
+        }
+    }
+
     /** Notes that the final response has begun, before any of the user's interceptors can read its body. */
-    void onAnswered() {
+    void onAnswered(Response response) {
+        redirected = RetrofitErrors.mayFollowWork(response);
         attempt.request().onAnswered();
     }
 
@@ -108,6 +120,7 @@ final class Wire {
     Request onConnecting(Request request) throws IOException {
         use.compareAndSet(Use.UNKNOWN, Use.UNUSED);
         passedOn = request;
+        redirected = false;
         return upload == null ? request : upload.counting(request, isRetriedAbove());
     }
 
@@ -142,7 +155,7 @@ final class Wire {
     /** Keeps the status, which Retrofit loses if the body fails, and notes whether the body does. */
     private Response watch(Response response) {
         head = response;
-        onAnswered();
+        attempt.request().onAnswered();
         ResponseBody body = response.body();
         if (body == null) {
             return response;
@@ -176,7 +189,7 @@ final class Wire {
         String answered = RetrofitErrors.firstOf(response).request().method();
         boolean wentOn = passedOn == null
                 ? LaterRequests.wentOnToRead(method, answered)
-                : later.wentOn() || later.wentOnTo(answered, null);
+                : redirected || later.wentOnTo(answered, null);
         return RetrofitErrors.answered(wentOn ? request.with(Fact.ANSWERED_BEFORE) : request, response);
     }
 
@@ -189,7 +202,7 @@ final class Wire {
         Response response = head;
         if (response == null) {
             notePassedOn(); // It may have failed before it had a connection.
-            return later.wentOn() ? request.with(Fact.ANSWERED_BEFORE) : request;
+            return redirected || later.wentOn() ? request.with(Fact.ANSWERED_BEFORE) : request;
         }
         HttpFailure withHead = answered(request, response);
         WatchedBody body = watchedBody;

@@ -15,6 +15,7 @@ import java.util.function.UnaryOperator;
 import okhttp3.Interceptor;
 import okhttp3.OkHttpClient;
 import okhttp3.Request;
+import okhttp3.Response;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -159,8 +160,39 @@ class LaterRequestsTest extends Fixture {
         assertOneAttempt();
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void anInterceptorsOwnErrorVouchesForThePostOnlyIfNoRedirectWasFollowed(boolean follows) {
+        server.script(status(302, "Location: /login"), status(401), OK);
+        http.followRedirects(follows).addInterceptor(chain -> {
+            try (Response refusal = chain.proceed(chain.request())) {
+                throw new IOException("Logged out with " + refusal.code());
+            }
+        });
+        policy.retryOnly(RetryRule.on(IOException.class).hadNoEffect());
+
+        errorOf(api().post("tea"));
+
+        assertThat(server.requests())
+                .filteredOn(request -> request.method().equals("POST"))
+                .hasSize(follows ? 1 : 3);
+    }
+
     @Test
-    void norBecauseASecondWriteWasTurnedAway() {
+    void aRuleForARefusedConnectionDoesNotVouchForARedirectedPost() throws IOException {
+        try (Server down = new Server()) {
+            down.stopListening();
+            server.script(status(303, "Location: " + down.url()));
+            policy.retryOnly(RetryRule.on(ConnectException.class).hadNoEffect());
+
+            errorOf(api().post("tea"));
+
+            assertThat(server.requests()).hasSize(1);
+        }
+    }
+
+    @Test
+    void aPostIsNotRepeatedBecauseASecondWriteWasTurnedAway() {
         server.script(OK, status(429), OK);
         sendTwo(post -> post, post -> to(post, "/audit").post(inMemory("sold")).build());
 
