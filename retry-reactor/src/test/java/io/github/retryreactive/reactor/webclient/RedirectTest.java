@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetryPolicy;
-import io.github.retryreactive.RetryRule;
 import io.github.retryreactive.StopReason;
 import io.github.retryreactive.reactor.ReactorRetry;
 import java.io.IOException;
@@ -19,33 +18,21 @@ import java.net.http.HttpClient.Redirect;
 import java.net.http.HttpRequest;
 import java.net.http.HttpRequest.BodyPublishers;
 import java.net.http.HttpResponse.BodyHandlers;
-import java.util.List;
 import java.util.concurrent.TimeoutException;
-import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import org.apache.hc.client5.http.classic.methods.HttpPost;
 import org.apache.hc.client5.http.impl.classic.HttpClients;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.http.HttpMethod;
-import org.springframework.http.client.reactive.ClientHttpConnector;
-import org.springframework.http.client.reactive.ReactorClientHttpConnector;
-import org.springframework.web.reactive.function.BodyInserters;
-import org.springframework.web.reactive.function.client.ClientRequest;
-import org.springframework.web.reactive.function.client.ClientResponse;
-import org.springframework.web.reactive.function.client.ExchangeFunction;
-import org.springframework.web.reactive.function.client.ExchangeStrategies;
 import org.springframework.web.reactive.function.client.WebClient;
-import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 import reactor.netty.resources.ConnectionProvider;
 
 /** A 303 says that a POST was executed, so whatever happens to the request that follows, the POST is not sent again. */
 class RedirectTest extends SocketTest {
-    private static final Reply SEE_RECEIPT = status(303).with("Location", "/receipt");
+    static final Reply SEE_RECEIPT = status(303).with("Location", "/receipt");
 
     private WebClient following(Idempotency idempotency) {
         return clientFollowingRedirects()
@@ -184,229 +171,5 @@ class RedirectTest extends SocketTest {
 
         assertThat(server.requests()).hasSizeGreaterThan(1);
         assertThat(retries()).isEmpty();
-    }
-
-    private static ClientRequest moved(ClientRequest request, String address) {
-        return ClientRequest.from(request).url(request.url().resolve(address)).build();
-    }
-
-    /** Has a later filter make two requests, and return the second's response. */
-    private WebClient sendingTwo(UnaryOperator<ClientRequest> first, UnaryOperator<ClientRequest> second) {
-        return following(Idempotency.BY_METHOD)
-                .mutate()
-                .filter((request, next) -> next.exchange(first.apply(request))
-                        .flatMap(ClientResponse::releaseBody)
-                        .then(Mono.defer(() -> next.exchange(second.apply(request)))))
-                .build();
-    }
-
-    @OnEveryConnector
-    void aPostIsNotRepeatedForTheFailureOfAnotherRequestThatALaterFilterWentOnTo(Transport over) {
-        List<Function<ClientRequest, ClientRequest.Builder>> ways = List.of(
-                post -> ClientRequest.from(post).url(post.url().resolve("/receipt")),
-                post -> ClientRequest.from(post).url(URI.create(post.url() + "?receipt")),
-                post -> ClientRequest.from(post).method(HttpMethod.PUT),
-                post -> ClientRequest.create(HttpMethod.GET, post.url().resolve("/receipt")),
-                post -> ClientRequest.create(HttpMethod.POST, post.url().resolve("/audit")));
-
-        for (Function<ClientRequest, ClientRequest.Builder> way : ways) {
-            serve(over, ok("placed"), status(429));
-            WebClient client = sendingTwo(post -> post, post -> way.apply(post).build());
-            assertFailsWithStatus(429, text(client.post().uri("/order")));
-            assertThat(server.requests()).hasSize(2);
-        }
-
-        assertThat(stops()).hasSameSizeAs(ways).containsOnly(StopReason.NOT_IDEMPOTENT);
-    }
-
-    @OnEveryConnector
-    void aReadThatALaterFilterSendsAheadDoesNotKeepARefusedPostFromItsRetry(Transport over) {
-        serve(over, ok("token"), status(429), ok("token"), ok("placed"));
-        WebClient client = sendingTwo(
-                post -> ClientRequest.from(post).method(HttpMethod.GET).build(), post -> moved(post, "/v2"));
-
-        assertThat(text(client.post()).block()).isEqualTo("placed");
-    }
-
-    @OnEveryConnector
-    void norDoesATokenRequestWithABodyOfItsOwn(Transport over) {
-        serve(over, ok("token"), status(429), ok("token"), ok("placed"));
-        WebClient client = sendingTwo(
-                post -> ClientRequest.from(moved(post, "/token"))
-                        .body(BodyInserters.fromValue("grant"))
-                        .build(),
-                post -> moved(post, "/v2"));
-
-        assertThat(text(client.post().bodyValue("order")).block()).isEqualTo("placed");
-    }
-
-    @OnEveryConnector
-    void norDoesWritingItsBodyToMemoryToSignIt(Transport over) {
-        serve(over, status(429), ok("placed"));
-        WebClient client = following(Idempotency.BY_METHOD)
-                .mutate()
-                .filter(RedirectTest::signing)
-                .build();
-
-        assertThat(text(client.post().bodyValue("order")).block()).isEqualTo("placed");
-        assertThat(server.bodies()).containsExactly("order", "order");
-    }
-
-    @OnEveryConnector
-    void notEvenAfterAnotherRequest(Transport over) {
-        serve(over, ok("token"), status(429), ok("token"), ok("placed"));
-        WebClient client = sendingTwo(
-                        post -> ClientRequest.from(post).method(HttpMethod.GET).build(), post -> post)
-                .mutate()
-                .filter(RedirectTest::signing)
-                .build();
-
-        assertThat(text(client.post().bodyValue("order")).block()).isEqualTo("placed");
-    }
-
-    private static Mono<ClientResponse> signing(ClientRequest request, ExchangeFunction next) {
-        return Mono.defer(() -> request.writeTo(new RequestInMemory(request), ExchangeStrategies.withDefaults()))
-                .then(Mono.defer(() -> next.exchange(moved(request, "/?signature=s"))));
-    }
-
-    @ParameterizedTest
-    @EnumSource(names = {"NETTY_HTTP1", "JETTY"})
-    void aLaterFiltersOwnErrorDoesNotHideARedirect(Transport over) {
-        serve(over, SEE_RECEIPT, status(403));
-        RetryRule loggedOut = RetryRule.on(IllegalStateException.class).hadNoEffect();
-        WebClient client = clientFollowingRedirects()
-                .filter(WebClientRetry.filter(policy().retryOnly(loggedOut).build()))
-                .filter((post, next) -> next.exchange(post)
-                        .flatMap(ClientResponse::releaseBody)
-                        .then(Mono.error(new IllegalStateException("Logged out"))))
-                .build();
-
-        failureOf(text(client.post()));
-
-        assertThat(posts()).isEqualTo(1);
-    }
-
-    @ParameterizedTest
-    @EnumSource(names = {"NETTY_HTTP1", "JETTY"})
-    void norDoesARequestThatItSendsAfterwards(Transport over) {
-        serve(over, SEE_RECEIPT, status(429));
-        WebClient client = following(Idempotency.BY_METHOD)
-                .mutate()
-                .filter((post, next) -> next.exchange(post)
-                        .delayUntil(ClientResponse::releaseBody)
-                        .map(refusal ->
-                                refusal.mutate().body(unread -> Flux.empty()).build())
-                        .delayUntil(refusal -> next.exchange(ClientRequest.from(post)
-                                        .method(HttpMethod.GET)
-                                        .build())
-                                .flatMap(ClientResponse::releaseBody)))
-                .build();
-
-        assertFailsWithStatus(429, text(client.post()));
-
-        assertThat(posts()).isEqualTo(1);
-    }
-
-    @OnEveryConnector
-    void aRuleForALaterFiltersOwnErrorDoesNotVouchForThePostBeforeIt(Transport over) {
-        serve(over, ok("placed"));
-        RetryRule spent = RetryRule.on(IllegalStateException.class).hadNoEffect();
-        WebClient client = clientFollowingRedirects()
-                .filter(WebClientRetry.filter(policy().retryOnly(spent).build()))
-                .filter((post, next) -> Flux.just(post, moved(post, "/receipt"))
-                        .concatMap(request -> next.exchange(request).flatMap(ClientResponse::releaseBody))
-                        .then(Mono.error(new IllegalStateException("The quota is spent"))))
-                .build();
-
-        failureOf(text(client.post()));
-
-        assertThat(server.requests()).hasSize(2);
-    }
-
-    @OnEveryConnector
-    void aCopyOfThePostThatALaterFilterSentAheadIsNotRepeated(Transport over) {
-        serve(over, ok("copied"), status(429), ok("copied"), status(429));
-        WebClient client = sendingTwo(post -> moved(post, "/copy"), post -> post);
-
-        assertFailsWithStatus(429, text(client.post().bodyValue("order")));
-        assertFailsWithStatus(429, text(client.post()));
-
-        assertThat(server.bodies()).containsExactly("order", "order", "", "");
-        assertThat(stops()).containsExactly(StopReason.NOT_IDEMPOTENT, StopReason.NOT_IDEMPOTENT);
-    }
-
-    @ParameterizedTest
-    @EnumSource(names = {"NETTY_HTTP1", "JDK_HTTP1", "JETTY", "APACHE"})
-    void norIsOneToAnotherHost(Transport over) throws IOException {
-        Server mirror = closeLater(new Server(false, ok("copied")));
-        serve(over, status(429));
-        WebClient client = sendingTwo(post -> moved(post, mirror.url()), post -> post);
-
-        assertFailsWithStatus(429, text(client.post().bodyValue("refused")));
-        failureOf(text(client.post().uri(closedPort()).bodyValue("unreachable")));
-
-        assertThat(mirror.bodies()).containsExactly("refused", "unreachable");
-    }
-
-    @OnEveryConnector
-    void aResponseThatNamesNoRequestIsJudgedByWhatTheConnectorGot(Transport over) {
-        serve(over, ok("placed"), status(429));
-        WebClient client = sendingTwo(post -> post, post -> moved(post, "/receipt"))
-                .mutate()
-                .filter((request, next) -> next.exchange(request)
-                        .flatMap(response -> response.releaseBody()
-                                .thenReturn(ClientResponse.create(response.statusCode())
-                                        .build())))
-                .build();
-
-        assertFailsWithStatus(429, text(client.post()));
-        assertThat(server.requests()).hasSize(2);
-    }
-
-    @Test
-    void aConnectorThatAddsAQueryParameterIsNoRedirect() {
-        serve(Transport.NETTY_HTTP1, status(429), ok("placed"));
-        ClientHttpConnector netty = new ReactorClientHttpConnector(netty());
-        WebClient client = clientOn((method, uri, send) -> netty.connect(method, URI.create(uri + "?key=k"), send))
-                .filter(WebClientRetry.filter(policy().build()))
-                .build();
-
-        assertThat(text(client.post().uri("/order")).block()).isEqualTo("placed");
-    }
-
-    @OnEveryConnector
-    void aConnectorsOwnSpellingOfAnAddressIsNoRedirect(Transport over) {
-        serve(over, status(429));
-        String host = "http://" + URI.create(server.url()).getRawAuthority();
-        List<String> paths = List.of("", "?", "?a=%20", "/a%2Fb;c=d?e=%C3%A9&f", "/a/./b/../c", "/a#b", "//");
-        WebClient rewriting = following(Idempotency.BY_METHOD)
-                .mutate()
-                .filter((post, next) ->
-                        next.exchange(moved(post, host + post.headers().getFirst("Path"))))
-                .build();
-
-        for (String path : paths) {
-            assertFailsWithStatus(
-                    429, text(following(Idempotency.BY_METHOD).post().uri(URI.create(host + path))));
-            assertFailsWithStatus(429, text(rewriting.post().uri("/old").header("Path", path)));
-        }
-
-        assertThat(stops()).hasSize(2 * paths.size()).containsOnly(StopReason.ATTEMPTS_EXHAUSTED);
-    }
-
-    /** A load balancer's filter builds a new request in this way, without the callback of the old one. */
-    @Test
-    void aRedirectIsSeenBehindALaterFilterThatRebuildsTheRequest() {
-        serve(Transport.NETTY_HTTP1, SEE_RECEIPT, status(429), SEE_RECEIPT, status(429));
-        WebClient client = following(Idempotency.BY_METHOD)
-                .mutate()
-                .filter((request, next) -> next.exchange(ClientRequest.create(request.method(), request.url())
-                        .body(request.body())
-                        .build()))
-                .build();
-
-        assertFailsWithStatus(429, text(client.post().bodyValue("order")));
-        assertFailsWithStatus(429, text(client.post()));
-        assertThat(posts()).isEqualTo(2);
     }
 }
