@@ -47,7 +47,7 @@ public final class LaterRequests {
         }
     }
 
-    /** Forgets requests that turn out never to have left. */
+    /** Forgets the requests so far, which turn out never to have left or not to be the caller's. */
     public synchronized void forgetSent() {
         callers = null;
         wasCopied = false;
