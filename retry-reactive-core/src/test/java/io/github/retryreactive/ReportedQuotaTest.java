@@ -125,6 +125,63 @@ class ReportedQuotaTest {
         assertThat(secondsToWait(pacer, 9_000, 0)).isEqualTo(7);
     }
 
+    /** Between them they cost all that the bucket was last said to hold. */
+    private List<Turn> threeAttemptsAtOnce() {
+        report(tokensLeft(30_000));
+        return List.of(start(pacer, 10_000, 0), start(pacer, 10_000, 0), start(pacer, 10_000, 0));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0,1,2", "0,2,1", "1,0,2", "1,2,0", "2,0,1", "2,1,0"})
+    void tokensThatTheServerDidNotTakeAreBackOnceAllHaveAnsweredInAnyOrder(int first, int second, int third) {
+        List<Turn> burst = threeAttemptsAtOnce();
+
+        IntStream.of(first, second, third).forEach(i -> answer(burst.get(i), 0, Nanos.UNLIMITED, tokensLeft(2_000)));
+
+        assertThat(secondsToWait(pacer, 3_000, 0)).isEqualTo(1);
+    }
+
+    @Test
+    void soAreRequests() {
+        report(requestsLeft(3));
+        List<Turn> burst = List.of(start(pacer, 1, 0), start(pacer, 1, 0), start(pacer, 1, 0));
+
+        burst.forEach(turn -> answer(turn, 0, Nanos.UNLIMITED, requestsLeft(0)));
+
+        assertThat(secondsToWait(pacer, 1, 0)).isEqualTo(1);
+    }
+
+    @Test
+    void anAttemptThatEndsWithoutHeadersMayHaveTakenItsTokens() {
+        List<Turn> burst = threeAttemptsAtOnce();
+
+        answer(burst.get(0), 0, Nanos.UNLIMITED, tokensLeft(20_000));
+        burst.get(1).release(atMillis(0));
+        answer(burst.get(2), 0, Nanos.UNLIMITED, tokensLeft(10_000));
+
+        assertThat(secondsToWait(pacer, 10_000, 0)).isEqualTo(10);
+    }
+
+    @Test
+    void soMayStreamsThatHaveNotAnsweredYet() {
+        List<Turn> streams = threeAttemptsAtOnce();
+        streams.forEach(Turn::markAnswered);
+
+        answer(streams.get(0), 0, Nanos.UNLIMITED, tokensLeft(20_000));
+
+        assertThat(secondsToWait(pacer, 10_000, 0)).isEqualTo(10);
+    }
+
+    @Test
+    void theFiguresOfOneBurstDoNotCountForTheNext() {
+        report(tokensLeft(1_000));
+        List<Turn> burst = List.of(start(pacer, 10_000, 30_000), start(pacer, 10_000, 30_000));
+
+        burst.forEach(turn -> answer(turn, 30_000, Nanos.UNLIMITED, tokensLeft(8_000)));
+
+        assertThat(secondsToWait(pacer, 9_000, 30_000)).isEqualTo(1);
+    }
+
     @Test
     void withoutTheBucketsSizeACallWaitsForTheReset() {
         report("x-ratelimit-remaining-tokens:500", "x-ratelimit-reset-tokens:30s");
@@ -242,9 +299,9 @@ class ReportedQuotaTest {
         answer(first, 0, Nanos.UNLIMITED, requestsLeft(0));
         refuse(second, 0, requestsLeft(0));
 
-        start(limited, 1, 2_000);
+        start(limited, 1, 1_000);
 
-        assertThat(secondsToWait(limited, 1, 2_000)).isEqualTo(1);
+        assertThat(secondsToWait(limited, 1, 1_000)).isEqualTo(1);
     }
 
     @Test

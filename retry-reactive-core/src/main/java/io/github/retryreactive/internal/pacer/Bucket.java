@@ -18,6 +18,9 @@ final class Bucket {
     private double level;
     private long levelAt;
 
+    /** The lowest figure since all attempts were last answered. An attempt that brings none could have left any. */
+    private double lowestFigure = Double.POSITIVE_INFINITY;
+
     boolean isKnown() {
         return report != null;
     }
@@ -57,6 +60,7 @@ final class Bucket {
 
     /** Takes in an attempt's headers, given its own amount and what later attempts have taken, which they cannot show. */
     void onReport(long now, Turn turn, RateLimit latest, long amount, long takenSince, long longestWait) {
+        lowestFigure = Math.min(lowestFigure, (double) latest.remaining());
         if (report == null || turn.number > reporter) {
             // An attempt that started without the line's lock does not know which others came later.
             double most = (double) latest.remaining() - (turn.number == 0 ? 0 : takenSince);
@@ -75,11 +79,20 @@ final class Bucket {
 
     /** Forgets a bucket that the server no longer reports. */
     void onNoReport(long now, Turn turn) {
+        lowestFigure = Double.NEGATIVE_INFINITY;
         if (report != null
                 && now - reportedAt >= Math.min(report.nanosUntilFull(), LONGEST_UNREPORTED)
                 && turn.since > reportedAt) {
             report = null;
         }
+    }
+
+    /** Gives back what the server did not charge, as for a refusal. Its lowest figure now covers every attempt. */
+    void onAllAnswered(long now, long starts) {
+        if (reporter == starts) { // A stream that may stay silent counts as answered from its start.
+            setLevel(now, Math.max(refilled(now), lowestFigure));
+        }
+        lowestFigure = Double.POSITIVE_INFINITY;
     }
 
     private double refilled(long now) {

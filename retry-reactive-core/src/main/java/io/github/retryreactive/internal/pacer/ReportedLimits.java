@@ -103,5 +103,9 @@ final class ReportedLimits {
         } else {
             tokens.onReport(now, turn, ofTokens, turn.cost, spent - turn.spentAtStart, longest);
         }
+        if (turn.share.line.whole.unanswered.intValue() == 0) {
+            requests.onAllAnswered(now, starts);
+            tokens.onAllAnswered(now, starts);
+        }
     }
 }

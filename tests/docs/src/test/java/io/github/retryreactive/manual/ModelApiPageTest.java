@@ -39,7 +39,7 @@ import reactor.core.publisher.Mono;
 
 /**
  * Runs the examples of {@code docs/model-api.md} against a server that enforces a model API's limits. All times are virtual.
- * The examples set no seed, so each assertion has to hold for any jitter.
+ * The examples set no seed, so each assertion has to hold for any jitter, and for any order of answers.
  */
 class ModelApiPageTest {
     private static final int MAX_TOKENS = 500;
