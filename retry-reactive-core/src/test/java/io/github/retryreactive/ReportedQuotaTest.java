@@ -125,7 +125,7 @@ class ReportedQuotaTest {
         assertThat(secondsToWait(pacer, 9_000, 0)).isEqualTo(7);
     }
 
-    /** Between them they cost all that the bucket was last said to hold. */
+    /** The three attempts together cost all the tokens that the server last reported. */
     private List<Turn> threeAttemptsAtOnce() {
         report(tokensLeft(30_000));
         return List.of(start(pacer, 10_000, 0), start(pacer, 10_000, 0), start(pacer, 10_000, 0));
@@ -142,7 +142,7 @@ class ReportedQuotaTest {
     }
 
     @Test
-    void soAreRequests() {
+    void requestsThatTheServerDidNotCountAreBackOnceAllHaveAnswered() {
         report(requestsLeft(3));
         List<Turn> burst = List.of(start(pacer, 1, 0), start(pacer, 1, 0), start(pacer, 1, 0));
 
@@ -163,13 +163,26 @@ class ReportedQuotaTest {
     }
 
     @Test
-    void soMayStreamsThatHaveNotAnsweredYet() {
-        List<Turn> streams = threeAttemptsAtOnce();
-        streams.forEach(Turn::markAnswered);
+    void streamsThatAreStillSilentKeepTheirTokens() {
+        List<Turn> burst = threeAttemptsAtOnce();
+        burst.subList(1, 3).forEach(Turn::markAnswered);
 
-        answer(streams.get(0), 0, Nanos.UNLIMITED, tokensLeft(20_000));
+        answer(burst.get(0), 0, Nanos.UNLIMITED, tokensLeft(20_000));
 
         assertThat(secondsToWait(pacer, 10_000, 0)).isEqualTo(10);
+    }
+
+    /** A stream counts as answered before its headers come, and so does an attempt around another layer. */
+    @Test
+    void theLateFigureOfAnAttemptThatCountsAsAnsweredRaisesNothing() {
+        List<Turn> burst = threeAttemptsAtOnce();
+        burst.get(0).markAnswered();
+
+        answer(burst.get(1), 0, Nanos.UNLIMITED, tokensLeft(10_000));
+        answer(burst.get(2), 0, Nanos.UNLIMITED, tokensLeft(1_000));
+        answer(burst.get(0), 0, Nanos.UNLIMITED, tokensLeft(20_000));
+
+        assertThat(secondsToWait(pacer, 10_000, 0)).isEqualTo(9);
     }
 
     @Test

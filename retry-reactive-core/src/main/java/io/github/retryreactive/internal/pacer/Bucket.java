@@ -18,8 +18,11 @@ final class Bucket {
     private double level;
     private long levelAt;
 
-    /** The lowest figure since all attempts were last answered. An attempt that brings none could have left any. */
-    private double lowestFigure = Double.POSITIVE_INFINITY;
+    /**
+     * The lowest count reported since all attempts were last answered. It is negative infinity if an attempt ended without
+     * headers, because the server may have charged it.
+     */
+    private double lowestRemaining = Double.POSITIVE_INFINITY;
 
     boolean isKnown() {
         return report != null;
@@ -60,7 +63,7 @@ final class Bucket {
 
     /** Takes in an attempt's headers, given its own amount and what later attempts have taken, which they cannot show. */
     void onReport(long now, Turn turn, RateLimit latest, long amount, long takenSince, long longestWait) {
-        lowestFigure = Math.min(lowestFigure, (double) latest.remaining());
+        lowestRemaining = Math.min(lowestRemaining, (double) latest.remaining());
         if (report == null || turn.number > reporter) {
             // An attempt that started without the line's lock does not know which others came later.
             double most = (double) latest.remaining() - (turn.number == 0 ? 0 : takenSince);
@@ -79,7 +82,7 @@ final class Bucket {
 
     /** Forgets a bucket that the server no longer reports. */
     void onNoReport(long now, Turn turn) {
-        lowestFigure = Double.NEGATIVE_INFINITY;
+        lowestRemaining = Double.NEGATIVE_INFINITY;
         if (report != null
                 && now - reportedAt >= Math.min(report.nanosUntilFull(), LONGEST_UNREPORTED)
                 && turn.since > reportedAt) {
@@ -87,12 +90,13 @@ final class Bucket {
         }
     }
 
-    /** Gives back what the server did not charge, as for a refusal. Its lowest figure now covers every attempt. */
+    /** Gives back what the server did not charge, such as the cost of refused attempts. */
     void onAllAnswered(long now, long starts) {
-        if (reporter == starts) { // A stream that may stay silent counts as answered from its start.
-            setLevel(now, Math.max(refilled(now), lowestFigure));
+        // Streams count as answered before their headers come, so the latest attempt must also have reported.
+        if (reporter == starts) {
+            setLevel(now, Math.max(refilled(now), lowestRemaining));
         }
-        lowestFigure = Double.POSITIVE_INFINITY;
+        lowestRemaining = Double.POSITIVE_INFINITY;
     }
 
     private double refilled(long now) {

@@ -103,9 +103,10 @@ final class ReportedLimits {
         } else {
             tokens.onReport(now, turn, ofTokens, turn.cost, spent - turn.spentAtStart, longest);
         }
-        if (turn.share.line.whole.unanswered.intValue() == 0) {
-            requests.onAllAnswered(now, starts);
-            tokens.onAllAnswered(now, starts);
-        }
+    }
+
+    void onAllAnswered(long now) {
+        requests.onAllAnswered(now, starts);
+        tokens.onAllAnswered(now, starts);
     }
 }

@@ -247,9 +247,18 @@ public final class Turn {
     public void onQuota(CallContext call, @Nullable RateLimit requests, @Nullable RateLimit tokens, long longestWait) {
         if (line.adapts && (requests != null || tokens != null)) {
             report(call, now -> {
-                markAnswered();
+                boolean wasAwaited = markAnswered();
                 line.congestion.reported.onHeaders(now, this, requests, tokens, longestWait);
+                if (wasAwaited) { // The figure of a stream or of an outer layer may be older than all the others.
+                    checkAllAnswered();
+                }
             });
+        }
+    }
+
+    private void checkAllAnswered() {
+        if (line.whole.unanswered.intValue() == 0) {
+            line.congestion.reported.onAllAnswered(line.now());
         }
     }
 
@@ -275,6 +284,7 @@ public final class Turn {
             change.accept(line.now());
             if (started && markAnswered()) {
                 line.congestion.reported.onHeaders(line.now(), this, null, null, 0);
+                checkAllAnswered();
             }
             return 0;
         });
