@@ -4,6 +4,7 @@ import static io.github.retryreactive.services.Outcome.PATIENCE;
 import static io.github.retryreactive.services.Outcome.threeAttempts;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.springframework.core.NestedExceptionUtils.getMostSpecificCause;
 
 import io.github.retryreactive.Idempotency;
 import io.github.retryreactive.RetryEvent;
@@ -29,6 +30,7 @@ import io.lettuce.core.support.BoundedPoolConfig;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
@@ -311,15 +313,27 @@ class RedisTest {
     }
 
     @Test
-    void aRefusedConnectionIsRetriedAndAWrongPasswordIsNot() throws Exception {
-        admin().configSet("requirepass", "secret");
-
+    void aRefusedConnectionIsRetried() throws Exception {
         assertThat(Outcome.await(Library.REACTOR, threeAttempts(), connecting(Server.freePort()))
                         .summary())
                 .isEqualTo("3 ATTEMPTS_EXHAUSTED");
-        assertThat(Outcome.await(Library.REACTOR, threeAttempts(), connecting(server.port))
-                        .summary())
-                .isEqualTo("1 NOT_RETRYABLE");
+    }
+
+    /** Lettuce loses the reply if the handshake ends before it starts to listen, so the replies count, not the attempts. */
+    @Test
+    void theFirstReplyThatThePasswordIsWrongEndsTheCall() {
+        admin().configSet("requirepass", "secret");
+        List<Throwable> errors = new CopyOnWriteArrayList<>();
+
+        Outcome outcome = Outcome.await(
+                Library.REACTOR,
+                threeAttempts().maxAttempts(100).noBudget(),
+                connecting(server.port).doOnError(errors::add));
+
+        assertThat(outcome.reason()).as("%s", outcome).isEqualTo(StopReason.NOT_RETRYABLE);
+        assertThat(errors)
+                .filteredOn(error -> getMostSpecificCause(error).toString().contains("WRONGPASS"))
+                .containsExactly(outcome.error());
     }
 
     private Mono<?> connecting(int port) {

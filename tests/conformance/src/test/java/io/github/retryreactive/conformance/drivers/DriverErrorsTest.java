@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.net.ConnectException;
 import java.nio.channels.ClosedChannelException;
 import java.security.cert.CertificateException;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -102,6 +103,19 @@ class DriverErrorsTest {
                 .startsWith("never");
         assertThat(Reading.of(new RedisCommandTimeoutException())).isEqualTo("reads, failure");
         assertThat(Reading.of(new RedisException(new ClosedChannelException()))).isEqualTo("reads, failure");
+    }
+
+    /** A full server and a wrong password both give these errors when Lettuce loses the reply. */
+    @Test
+    void aHandshakeWhoseReplyLettuceLostIsAFailedConnection() {
+        for (Exception cause : new Exception[] {
+            new IllegalStateException("RedisHandshakeHandler not registered"),
+            new RedisConnectionException("Connection closed prematurely"),
+            new ClosedChannelException()
+        }) {
+            assertThat(Reading.of(new RedisConnectionException("Unable to connect", new CompletionException(cause))))
+                    .isEqualTo("writes, failure");
+        }
     }
 
     @Test
