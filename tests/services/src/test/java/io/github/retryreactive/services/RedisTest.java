@@ -83,16 +83,23 @@ class RedisTest {
 
         AsyncPool<StatefulRedisConnection<String, String>> pool = AsyncConnectionPoolSupport.createBoundedObjectPool(
                 () -> client.connectAsync(StringCodec.UTF8, uri),
-                BoundedPoolConfig.builder().testOnAcquire().build(),
+                BoundedPoolConfig.builder()
+                        .maxTotal(100)
+                        .maxIdle(100)
+                        .testOnAcquire()
+                        .build(),
                 false);
 
+        // The future is the resource, so that a connection that comes after a cancellation goes back too.
         Function<String, Mono<Long>> increment = key -> Mono.usingWhen(
-                Mono.fromFuture(pool::acquire),
-                connection -> connection.reactive().incr(key),
-                connection -> Mono.fromFuture(pool.release(connection)),
-                (connection, error) ->
-                        Mono.fromFuture(connection.closeAsync().thenCompose(closed -> pool.release(connection))),
-                connection -> Mono.fromFuture(pool.release(connection)));
+                Mono.fromSupplier(pool::acquire),
+                acquired -> Mono.fromFuture(acquired, true)
+                        .flatMap(connection -> connection.reactive().incr(key)),
+                acquired -> Mono.fromFuture(acquired.thenCompose(pool::release)),
+                (acquired, error) -> Mono.fromFuture(acquired.thenCompose(
+                                connection -> connection.closeAsync().thenCompose(closed -> pool.release(connection))))
+                        .onErrorComplete(),
+                acquired -> Mono.fromFuture(acquired.thenCompose(pool::release)).onErrorComplete());
 
         return increment;
     }
@@ -298,6 +305,30 @@ class RedisTest {
         assertThat(Outcome.await(Library.REACTOR, threeAttempts().idempotency(Idempotency.ALWAYS), stalls)
                         .summary())
                 .isEqualTo("3 ATTEMPTS_EXHAUSTED");
+    }
+
+    /** Ordinary load fills a pool, also between two writes of one attempt. A retry would repeat the first. */
+    @Test
+    void aFullPoolIsNotRetried() {
+        RedisURI uri = RedisURI.create("127.0.0.1", server.port);
+        var pool = AsyncConnectionPoolSupport.createBoundedObjectPool(
+                () -> client.connectAsync(StringCodec.UTF8, uri),
+                BoundedPoolConfig.builder().maxTotal(1).build());
+        pool.acquire().join();
+
+        assertThat(Witness.report(RetryPolicy.transaction(), Mono.fromFuture(pool::acquire)))
+                .startsWith("1 NOT_RETRYABLE");
+    }
+
+    @Test
+    void theManualsPoolServesManyCallsAtOnce() {
+        Function<String, Mono<Long>> increment = pooledIncrement(server.port);
+
+        Flux.range(0, COUNTERS)
+                .flatMap(id -> increment.apply("counter" + id), 64)
+                .blockLast(PATIENCE);
+
+        assertThat(counters()).containsOnly(1L);
     }
 
     @Test

@@ -73,6 +73,8 @@ class DriverErrorsTest {
             LOADING                                       | writes, failure
             BUSYGROUP Consumer Group name already exists  | never, success
             ERR value is not an integer                   | never, success
+            WRONGPASS invalid username-password pair      | never, success
+            NOAUTH Authentication required.               | never, success
             MISCONF Errors writing to the AOF file        | never, nothing
             """)
     void theFirstWordsOfRedissReplyDecide(String reply, String expected) {
