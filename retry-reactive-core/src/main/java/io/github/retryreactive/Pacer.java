@@ -47,8 +47,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The WebClient filter and the Retrofit adapter give the pacer the rate-limit headers of successful responses too.
  * If those are true and nobody else uses your quota, you get no 429 after the first answers, unless calls with
- * different costs overtake each other. Where a limit refills steadily, as OpenAI's and Anthropic's do, the pacer goes on
- * as soon as one request is allowed.
+ * different costs overtake each other, or an attempt ends without the headers, as a cancelled hedge does. Where a limit
+ * refills steadily, as OpenAI's and Anthropic's do, the pacer goes on as soon as one request is allowed.
  *
  * <p>For any other limit, the pacer subtracts the unanswered requests from what remains. It also does so for half an
  * hour after a 429 that the headers did not foresee. Calls that last about as long as the limit's period then use only

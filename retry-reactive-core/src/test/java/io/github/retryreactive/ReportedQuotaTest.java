@@ -294,6 +294,16 @@ class ReportedQuotaTest {
     }
 
     @Test
+    void evenAfterSuchARefusalAnAttemptWithoutHeadersHasEmptiedTheBucket() {
+        emptyTheBucketOfRequests();
+        refuse(start(pacer, 1, 1_000), 1_000, requestsLeft(0));
+
+        start(pacer, 1, 2_000).release(atMillis(2_000));
+
+        assertThat(secondsToWait(pacer, 1, 2_000)).isEqualTo(1);
+    }
+
+    @Test
     void aRefusalForWantOfTokensDoesNotCountAgainstTheBucketOfRequests() {
         emptyTheBucketOfRequests();
         refuse(start(pacer, 1, 1_000), 1_000, tokensLeft(0));
@@ -328,6 +338,34 @@ class ReportedQuotaTest {
         start(pacer, 1, 174_000).release(atMillis(174_000));
 
         assertThat(secondsToWait(pacer, 1, 174_000)).isZero();
+    }
+
+    private void endWithoutHeaders(int attempts, long millis) {
+        IntStream.range(0, attempts).forEach(i -> start(pacer, 1, millis).release(atMillis(millis)));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"1, 10", "2, 10", "3, 0"})
+    void aNewWindowGetsSingleAttemptsUntilThreeHaveEndedWithoutHeaders(int ended, int secondsBehindTheNext) {
+        report("RateLimit:limit=10, remaining=0, reset=60");
+        endWithoutHeaders(ended, 60_000);
+
+        start(pacer, 1, 60_000);
+
+        assertThat(secondsToWait(pacer, 1, 60_000)).isEqualTo(secondsBehindTheNext);
+    }
+
+    @Test
+    void eachWindowGetsThreeSuchAttempts() {
+        String spent = "RateLimit:limit=10, remaining=0, reset=60";
+        report(spent);
+        endWithoutHeaders(2, 60_000);
+        answer(start(pacer, 1, 60_000), 60_000, Nanos.UNLIMITED, spent);
+        endWithoutHeaders(2, 120_000);
+
+        start(pacer, 1, 120_000);
+
+        assertThat(secondsToWait(pacer, 1, 120_000)).isEqualTo(10);
     }
 
     @Test

@@ -12,11 +12,15 @@ final class Quota {
     /** How long an attempt that is never answered can hold back the others. */
     private static final long LONGEST_SILENCE = 10_000_000_000L;
 
+    /** One failure must not release the whole line on a window, and a dead server must not get the calls one by one. */
+    private static final int MOST_UNREPORTED = 3;
+
     private @Nullable RateLimit report;
     private long remaining;
     private long renewedAt;
     private long startsAtReport;
     private long lastStartAt;
+    private int unreported;
 
     boolean isKnown() {
         return report != null;
@@ -51,13 +55,15 @@ final class Quota {
             remaining = latest.remaining();
             renewedAt = now + Math.min(latest.nanosUntilReset(), longestWait);
             startsAtReport = starts;
+            unreported = 0;
         }
     }
 
     /** Takes in an attempt that ended without such headers, and which the server may have counted. */
     void onNoReport(long now, long number) {
         remaining = Math.max(0, remaining - 1);
-        if (now >= renewedAt && number > startsAtReport) {
+        // A bucket can go at once, because Bucket takes over and knows the refill.
+        if (now >= renewedAt && number > startsAtReport && (isBucket() || ++unreported >= MOST_UNREPORTED)) {
             report = null;
         }
     }
