@@ -355,6 +355,23 @@ class ReportedQuotaTest {
         assertThat(secondsToWait(pacer, 1, 60_000)).isEqualTo(secondsBehindTheNext);
     }
 
+    /** Such an endpoint may be slow and have no limit, so its calls must not go one by one. */
+    @ParameterizedTest
+    @CsvSource({"false, 0", "true, 10"})
+    void oneSuccessLiftsARenewedWindowUnlessItHasHeaders(boolean hasHeaders, int secondsBehindTheNext) {
+        report("RateLimit:limit=10, remaining=0, reset=60");
+        Turn first = start(pacer, 1, 60_000);
+        if (hasHeaders) {
+            RateLimit oneLeft = RateLimit.tightest(HttpError.headers("RateLimit:limit=10, remaining=1, reset=0"));
+            first.onQuota(atMillis(60_000), oneLeft, null, Nanos.UNLIMITED);
+        }
+        first.onSuccess(atMillis(60_000), 0, Nanos.UNLIMITED);
+
+        start(pacer, 1, 60_000);
+
+        assertThat(secondsToWait(pacer, 1, 60_000)).isEqualTo(secondsBehindTheNext);
+    }
+
     @Test
     void eachWindowGetsThreeSuchAttempts() {
         String spent = "RateLimit:limit=10, remaining=0, reset=60";

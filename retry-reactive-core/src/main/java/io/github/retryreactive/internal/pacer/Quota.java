@@ -63,8 +63,20 @@ final class Quota {
     void onNoReport(long now, long number) {
         remaining = Math.max(0, remaining - 1);
         // A bucket can go at once, because Bucket takes over and knows the refill.
-        if (now >= renewedAt && number > startsAtReport && (isBucket() || ++unreported >= MOST_UNREPORTED)) {
+        if (missedRenewal(now, number) && (isBucket() || ++unreported >= MOST_UNREPORTED)) {
             report = null;
         }
+    }
+
+    /** Comes after the attempt's headers. A success that had none shows at once that the server no longer reports. */
+    void onSuccess(long now, long number) {
+        if (missedRenewal(now, number)) {
+            report = null;
+        }
+    }
+
+    /** Returns true if the quota has been renewed, and this attempt started after the last report and brought none. */
+    private boolean missedRenewal(long now, long number) {
+        return now >= renewedAt && number > startsAtReport;
     }
 }

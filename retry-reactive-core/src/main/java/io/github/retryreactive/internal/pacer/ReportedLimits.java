@@ -105,6 +105,10 @@ final class ReportedLimits {
         }
     }
 
+    void onSuccess(long now, Turn turn) {
+        quota.onSuccess(now, turn.number);
+    }
+
     void onAllAnswered(long now) {
         requests.onAllAnswered(now, starts);
         tokens.onAllAnswered(now, starts);
