@@ -93,7 +93,7 @@ class RedisTest {
         // The future is the resource, so that a connection that comes after a cancellation goes back too.
         Function<String, Mono<Long>> increment = key -> Mono.usingWhen(
                 Mono.fromSupplier(pool::acquire),
-                acquired -> Mono.fromFuture(acquired, true)
+                acquired -> Mono.fromFuture(acquired.copy())
                         .flatMap(connection -> connection.reactive().incr(key)),
                 acquired -> Mono.fromFuture(acquired.thenCompose(pool::release)),
                 (acquired, error) -> Mono.fromFuture(acquired.thenCompose(
