@@ -340,49 +340,15 @@ class ReportedQuotaTest {
         assertThat(secondsToWait(pacer, 1, 174_000)).isZero();
     }
 
-    private void endWithoutHeaders(int attempts, long millis) {
-        IntStream.range(0, attempts).forEach(i -> start(pacer, 1, millis).release(atMillis(millis)));
-    }
-
-    @ParameterizedTest
-    @CsvSource({"1, 10", "2, 10", "3, 0"})
-    void aNewWindowGetsSingleAttemptsUntilThreeHaveEndedWithoutHeaders(int ended, int secondsBehindTheNext) {
-        report("RateLimit:limit=10, remaining=0, reset=60");
-        endWithoutHeaders(ended, 60_000);
-
-        start(pacer, 1, 60_000);
-
-        assertThat(secondsToWait(pacer, 1, 60_000)).isEqualTo(secondsBehindTheNext);
-    }
-
-    /** Such an endpoint may be slow and have no limit, so its calls must not go one by one. */
-    @ParameterizedTest
-    @CsvSource({"false, 0", "true, 10"})
-    void oneSuccessLiftsARenewedWindowUnlessItHasHeaders(boolean hasHeaders, int secondsBehindTheNext) {
-        report("RateLimit:limit=10, remaining=0, reset=60");
-        Turn first = start(pacer, 1, 60_000);
-        if (hasHeaders) {
-            RateLimit oneLeft = RateLimit.tightest(HttpError.headers("RateLimit:limit=10, remaining=1, reset=0"));
-            first.onQuota(atMillis(60_000), oneLeft, null, Nanos.UNLIMITED);
-        }
-        first.onSuccess(atMillis(60_000), 0, Nanos.UNLIMITED);
-
-        start(pacer, 1, 60_000);
-
-        assertThat(secondsToWait(pacer, 1, 60_000)).isEqualTo(secondsBehindTheNext);
-    }
-
+    /** To wait for another single attempt would save 429s, but calls with a time limit would fail meanwhile. */
     @Test
-    void eachWindowGetsThreeSuchAttempts() {
-        String spent = "RateLimit:limit=10, remaining=0, reset=60";
-        report(spent);
-        endWithoutHeaders(2, 60_000);
-        answer(start(pacer, 1, 60_000), 60_000, Nanos.UNLIMITED, spent);
-        endWithoutHeaders(2, 120_000);
+    void aWindowIsForgottenIfItsFirstAttemptEndsWithoutHeaders() {
+        report("RateLimit:limit=10, remaining=0, reset=60");
+        start(pacer, 1, 60_000).release(atMillis(60_000));
 
-        start(pacer, 1, 120_000);
+        start(pacer, 1, 60_000);
 
-        assertThat(secondsToWait(pacer, 1, 120_000)).isEqualTo(10);
+        assertThat(secondsToWait(pacer, 1, 60_000)).isZero();
     }
 
     @Test

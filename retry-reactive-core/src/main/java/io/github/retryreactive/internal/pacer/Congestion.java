@@ -130,7 +130,6 @@ final class Congestion {
     }
 
     void onSuccess(long now, Turn turn, long latency, int inFlight, boolean othersWait) {
-        reported.onSuccess(now, turn);
         noise.onSuccess(turn.attempt);
         badItems.onSuccess(now, turn.attempt, turn.since);
         throughput.onSuccess(turn.number, latency);

@@ -12,15 +12,11 @@ final class Quota {
     /** How long an attempt that is never answered can hold back the others. */
     private static final long LONGEST_SILENCE = 10_000_000_000L;
 
-    /** One failure must not release the whole line on a window, and a dead server must not get the calls one by one. */
-    private static final int MOST_UNREPORTED = 3;
-
     private @Nullable RateLimit report;
     private long remaining;
     private long renewedAt;
     private long startsAtReport;
     private long lastStartAt;
-    private int unreported;
 
     boolean isKnown() {
         return report != null;
@@ -55,28 +51,14 @@ final class Quota {
             remaining = latest.remaining();
             renewedAt = now + Math.min(latest.nanosUntilReset(), longestWait);
             startsAtReport = starts;
-            unreported = 0;
         }
     }
 
     /** Takes in an attempt that ended without such headers, and which the server may have counted. */
     void onNoReport(long now, long number) {
         remaining = Math.max(0, remaining - 1);
-        // A bucket can go at once, because Bucket takes over and knows the refill.
-        if (missedRenewal(now, number) && (isBucket() || ++unreported >= MOST_UNREPORTED)) {
+        if (now >= renewedAt && number > startsAtReport) {
             report = null;
         }
-    }
-
-    /** Comes after the attempt's headers. A success that had none shows at once that the server no longer reports. */
-    void onSuccess(long now, long number) {
-        if (missedRenewal(now, number)) {
-            report = null;
-        }
-    }
-
-    /** Returns true if the quota has been renewed, and this attempt started after the last report and brought none. */
-    private boolean missedRenewal(long now, long number) {
-        return now >= renewedAt && number > startsAtReport;
     }
 }

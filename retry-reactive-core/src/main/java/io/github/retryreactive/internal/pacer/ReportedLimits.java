@@ -105,10 +105,6 @@ final class ReportedLimits {
         }
     }
 
-    void onSuccess(long now, Turn turn) {
-        quota.onSuccess(now, turn.number);
-    }
-
     void onAllAnswered(long now) {
         requests.onAllAnswered(now, starts);
         tokens.onAllAnswered(now, starts);
